@@ -1,0 +1,79 @@
+//! The front end of lanecl: OpenCL C to IR. This crate is internal, and its API changes in any release.
+//!
+//! Nesting in the source is bounded, so that every function here fits in a stack of 16 MiB.
+
+#![forbid(unsafe_code)]
+
+mod c;
+mod library;
+mod options;
+
+pub use c::{compile, compile_library, preprocess};
+pub use library::{
+    Access, Base, Export, ImageKind, Library, MalformedSignature, NoLibrary, ParamType, Pointer, Scalar, Signature,
+    Space, Widths,
+};
+pub use options::{MacroOption, OptionError, Options, Standard};
+
+/// A translation unit and all that its meaning depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit<'a> {
+    /// What messages and `__FILE__` call the source.
+    pub name: &'a str,
+    pub source: &'a [u8],
+    pub options: &'a Options,
+    /// Searched before the include directories.
+    pub headers: &'a [Header<'a>],
+    /// The device's extension and feature macros, each defined as 1: `cl_khr_fp64`, `__opencl_c_images`,
+    /// `__IMAGE_SUPPORT__`, `FP_FAST_FMAF`. Those that start with `__opencl_c_` are hidden before OpenCL C 2.0.
+    pub features: &'a [&'a str],
+    /// The value of `__OPENCL_VERSION__`.
+    pub device_version: u32,
+    /// Whether no other unit will be linked with this one. If so, what no kernel reaches is dropped, and using
+    /// something that is declared but never defined is an error.
+    pub whole_program: bool,
+}
+
+impl<'a> Unit<'a> {
+    /// A whole program without embedded headers, for an OpenCL 3.0 device without optional features.
+    pub fn new(source: &'a [u8], options: &'a Options) -> Self {
+        Self {
+            name: "<source>",
+            source,
+            options,
+            headers: &[],
+            features: &[],
+            device_version: 300,
+            whole_program: true,
+        }
+    }
+}
+
+/// An embedded header, as `clCompileProgram` takes them.
+#[derive(Clone, Copy, Debug)]
+pub struct Header<'a> {
+    pub name: &'a str,
+    pub source: &'a [u8],
+}
+
+/// What came of a unit.
+#[derive(Debug)]
+pub struct Outcome<T> {
+    /// Absent if there was an error.
+    pub output: Option<T>,
+    /// The errors and warnings, ready to show.
+    pub log: String,
+    /// Whether a header came from the file system. If none did, [`preprocess`] gives the same text at any later time.
+    pub read_files: bool,
+}
+
+/// A compiled unit of the built-in library.
+#[derive(Debug)]
+pub struct LibraryUnit {
+    pub module: crate::Module,
+    /// Each definition that is `overloadable` and not `static`, in source order.
+    pub exports: Vec<Export>,
+}
+
+/// Stands for `lanecl_ir::Module` until that exists.
+pub type Module = ();

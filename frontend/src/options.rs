@@ -1,0 +1,242 @@
+//! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
+
+use std::path::PathBuf;
+
+/// A version of OpenCL C.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Standard {
+    Cl10,
+    Cl11,
+    /// What a program gets when it names no version.
+    #[default]
+    Cl12,
+    Cl20,
+    Cl30,
+    Cl31,
+}
+
+impl Standard {
+    /// The value of `__OPENCL_C_VERSION__`.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::Cl10 => 100,
+            Self::Cl11 => 110,
+            Self::Cl12 => 120,
+            Self::Cl20 => 200,
+            Self::Cl30 => 300,
+            Self::Cl31 => 310,
+        }
+    }
+
+    fn parse(name: &str) -> Option<Self> {
+        Some(match name.to_ascii_uppercase().as_str() {
+            "CL1.0" => Self::Cl10,
+            "CL1.1" => Self::Cl11,
+            "CL1.2" => Self::Cl12,
+            "CL2.0" => Self::Cl20,
+            "CL3.0" => Self::Cl30,
+            "CL3.1" => Self::Cl31,
+            _ => return None,
+        })
+    }
+}
+
+/// A `-D` or a `-U`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// `NAME`, `NAME=BODY` or `NAME(PARAMETERS)=BODY`.
+    Define(String),
+    Undefine(String),
+}
+
+/// Parsed options. One that implies others, as `-cl-fast-relaxed-math` does, has set them too.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub standard: Standard,
+    /// In the order given.
+    pub macros: Vec<MacroOption>,
+    pub include_dirs: Vec<PathBuf>,
+    pub single_precision_constant: bool,
+    pub denorms_are_zero: bool,
+    pub correctly_rounded_divide_sqrt: bool,
+    pub opt_disable: bool,
+    pub mad_enable: bool,
+    pub no_signed_zeros: bool,
+    pub unsafe_math: bool,
+    pub finite_math_only: bool,
+    pub fast_relaxed_math: bool,
+    /// The option alone: see [`Options::needs_uniform_work_groups`].
+    pub uniform_work_group_size: bool,
+    pub no_subgroup_ifp: bool,
+    pub kernel_arg_info: bool,
+    pub debug: bool,
+    pub no_warnings: bool,
+    pub warnings_are_errors: bool,
+    /// Linking only.
+    pub create_library: bool,
+    /// Linking only.
+    pub enable_link_options: bool,
+}
+
+/// Why a string of options was refused. Each of these is the call's `CL_INVALID_*_OPTIONS`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OptionError {
+    #[error("unknown option '{0}'")]
+    Unknown(String),
+    #[error("option '{0}' needs a value")]
+    MissingValue(String),
+    #[error("unknown language version in '-cl-std={0}': expected CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")]
+    UnknownStandard(String),
+    #[error("a quotation mark in the options is never closed")]
+    UnclosedQuote,
+    #[error("'-enable-link-options' needs '-create-library'")]
+    LinkOptionsWithoutLibrary,
+}
+
+impl Options {
+    /// Parses the options of a build or a compile.
+    pub fn parse(text: &str) -> Result<Self, OptionError> {
+        let mut options = Self::default();
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
+                let value = match &word[2..] {
+                    "" => words.next().ok_or_else(|| OptionError::MissingValue(word.clone()))?,
+                    joined => joined.to_owned(),
+                };
+                match flag {
+                    "-D" => options.macros.push(MacroOption::Define(value)),
+                    "-U" => options.macros.push(MacroOption::Undefine(value)),
+                    _ => options.include_dirs.push(value.into()),
+                }
+            } else if let Some(name) = word.strip_prefix("-cl-std=") {
+                options.standard = Standard::parse(name).ok_or_else(|| OptionError::UnknownStandard(name.into()))?;
+            } else if !options.set_math_flag(&word) && !options.set_compile_flag(&word) {
+                return Err(OptionError::Unknown(word));
+            }
+        }
+        Ok(options)
+    }
+
+    /// Parses the options of a link.
+    pub fn parse_link(text: &str) -> Result<Self, OptionError> {
+        let mut options = Self::default();
+        for word in split(text)? {
+            match word.as_str() {
+                "-create-library" => options.create_library = true,
+                "-enable-link-options" => options.enable_link_options = true,
+                "-g" => options.debug = true,
+                flag if options.set_math_flag(flag) => {}
+                _ => return Err(OptionError::Unknown(word)),
+            }
+        }
+        if options.enable_link_options && !options.create_library {
+            return Err(OptionError::LinkOptionsWithoutLibrary);
+        }
+        Ok(options)
+    }
+
+    /// Whether the local size of a launch must divide its global size.
+    pub fn needs_uniform_work_groups(&self) -> bool {
+        self.uniform_work_group_size || self.standard < Standard::Cl20
+    }
+
+    /// Sets a flag that both compiling and linking take, and says whether `flag` is one.
+    fn set_math_flag(&mut self, flag: &str) -> bool {
+        match flag {
+            "-cl-denorms-are-zero" => self.denorms_are_zero = true,
+            // The specification has used both spellings.
+            "-cl-no-signed-zeros" | "-cl-no-signed-zeroes" => self.no_signed_zeros = true,
+            "-cl-finite-math-only" => self.finite_math_only = true,
+            "-cl-no-subgroup-ifp" => self.no_subgroup_ifp = true,
+            "-cl-unsafe-math-optimizations" => {
+                self.unsafe_math = true;
+                self.no_signed_zeros = true;
+                self.mad_enable = true;
+            }
+            "-cl-fast-relaxed-math" => {
+                self.fast_relaxed_math = true;
+                self.finite_math_only = true;
+                self.set_math_flag("-cl-unsafe-math-optimizations");
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn set_compile_flag(&mut self, flag: &str) -> bool {
+        match flag {
+            "-cl-single-precision-constant" => self.single_precision_constant = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt = true,
+            "-cl-opt-disable" | "-O0" => self.opt_disable = true,
+            "-cl-mad-enable" => self.mad_enable = true,
+            "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            "-g" => self.debug = true,
+            "-w" => self.no_warnings = true,
+            "-Werror" => self.warnings_are_errors = true,
+            // These change no result, and programs written for compilers built on clang pass them.
+            "-cl-strict-aliasing" | "-O1" | "-O2" | "-O3" | "-Wall" | "-Wextra" => {}
+            _ => return flag.starts_with("-Wno-"),
+        }
+        true
+    }
+}
+
+/// Splits at white space. Double quotes group and are dropped; a backslash keeps a quote or a space.
+fn split(text: &str) -> Result<Vec<String>, OptionError> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quoted = false;
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '"' => {
+                quoted = !quoted;
+                word.get_or_insert_default();
+            }
+            '\\' => word.get_or_insert_default().push(chars.next_if(|c| matches!(c, '"' | ' ')).unwrap_or('\\')),
+            c if c.is_whitespace() && !quoted => words.extend(word.take()),
+            c => word.get_or_insert_default().push(c),
+        }
+    }
+    if quoted {
+        return Err(OptionError::UnclosedQuote);
+    }
+    words.extend(word);
+    Ok(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn macros_and_directories_keep_their_order_and_text() {
+        let options =
+            Options::parse(r#"-D S(x)=#x -DA=1,2; -U A -I "/a b" -I/c -DT=\"t\" -D "V=unsigned int""#).unwrap();
+        let define = |text: &str| MacroOption::Define(text.into());
+        let undefine = MacroOption::Undefine("A".into());
+        let expected = [define("S(x)=#x"), define("A=1,2;"), undefine, define("T=\"t\""), define("V=unsigned int")];
+        assert_eq!(options.macros, expected);
+        assert_eq!(options.include_dirs, [PathBuf::from("/a b"), PathBuf::from("/c")]);
+    }
+
+    #[test]
+    fn relaxed_math_implies_the_other_math_flags() {
+        let options = Options::parse("-cl-fast-relaxed-math").unwrap();
+        assert!(options.finite_math_only && options.unsafe_math && options.no_signed_zeros && options.mad_enable);
+    }
+
+    #[test]
+    fn invalid_options_are_told_apart() {
+        assert_eq!(Options::parse("-x"), Err(OptionError::Unknown("-x".into())));
+        assert_eq!(Options::parse("é"), Err(OptionError::Unknown("é".into())));
+        assert_eq!(Options::parse("-D"), Err(OptionError::MissingValue("-D".into())));
+        assert_eq!(Options::parse("-cl-std=CL9"), Err(OptionError::UnknownStandard("CL9".into())));
+        assert_eq!(Options::parse("-I \"a"), Err(OptionError::UnclosedQuote));
+        assert_eq!(Options::parse("-create-library"), Err(OptionError::Unknown("-create-library".into())));
+        assert_eq!(Options::parse_link("-DA"), Err(OptionError::Unknown("-DA".into())));
+        assert_eq!(Options::parse_link("-enable-link-options"), Err(OptionError::LinkOptionsWithoutLibrary));
+    }
+}
