@@ -1,0 +1,64 @@
+//! What the host can ask about a kernel and its arguments.
+
+use crate::{Space, named_enum};
+
+named_enum! {
+    ImageType {
+        Image1d = "image1d",
+        Image1dBuffer = "image1d_buffer",
+        Image1dArray = "image1d_array",
+        Image2d = "image2d",
+        Image2dArray = "image2d_array",
+        Image2dDepth = "image2d_depth",
+        Image2dArrayDepth = "image2d_array_depth",
+        Image3d = "image3d",
+    }
+}
+
+named_enum! {
+    AccessQualifier {
+        None = "none",
+        ReadOnly = "read_only",
+        WriteOnly = "write_only",
+        ReadWrite = "read_write",
+    }
+}
+
+/// How an argument is set, and how it reaches the kernel's parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgKind {
+    /// A scalar or vector, as itself. A 3-vector's size is a 4-vector's.
+    Value { size: u32 },
+    /// A struct or union, as a private pointer to a copy that the work-item may change.
+    Aggregate { size: u32, align: u32 },
+    /// A `global`, `constant` or `local` pointer.
+    Pointer(Space),
+    /// A `constant` pointer to an [`ImageDescriptor`](crate::abi::ImageDescriptor).
+    Image(ImageType),
+    /// An `i32` of [`sampler`](crate::abi::sampler) bits.
+    Sampler,
+    /// A `global` pointer.
+    Pipe,
+}
+
+/// One argument, as `clGetKernelArgInfo` describes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelArg {
+    pub name: String,
+    pub type_name: String,
+    pub kind: ArgKind,
+    pub access: AccessQualifier,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+/// What makes a function a kernel. It has a parameter for each argument.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KernelInfo {
+    pub args: Vec<KernelArg>,
+    pub required_group_size: Option<[u64; 3]>,
+    pub required_sub_group_size: Option<u32>,
+    /// The answer to `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+}

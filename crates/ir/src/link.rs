@@ -1,0 +1,151 @@
+//! Joining modules by the names of their functions and globals.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
+
+use crate::{Function, Global, Linkage, Module, Op};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LinkError {
+    #[error("'{0}' is defined more than once")]
+    Duplicate(String),
+    #[error("'{0}' is declared with different types")]
+    Mismatch(String),
+}
+
+/// A function or a global.
+trait Symbol {
+    fn name(&self) -> &str;
+    fn linkage(&self) -> Linkage;
+    fn same_type(&self, other: &Self) -> bool;
+}
+
+impl Symbol for Function {
+    fn name(&self) -> &str {
+        &self.name
+    }
+    fn linkage(&self) -> Linkage {
+        self.linkage
+    }
+    fn same_type(&self, other: &Self) -> bool {
+        self.result == other.result && self.param_types() == other.param_types()
+    }
+}
+
+impl Symbol for Global {
+    fn name(&self) -> &str {
+        &self.name
+    }
+    fn linkage(&self) -> Linkage {
+        self.linkage
+    }
+    fn same_type(&self, other: &Self) -> bool {
+        self.space == other.space
+    }
+}
+
+/// For each incoming symbol, its id after linking and whether it supplies the contents.
+fn resolve<K: EntityRef, S: Symbol>(
+    present: &PrimaryMap<K, S>,
+    incoming: &PrimaryMap<K, S>,
+) -> Result<Vec<(K, bool)>, LinkError> {
+    let visible = present.iter().filter(|(_, symbol)| symbol.linkage() != Linkage::Internal);
+    let by_name: FxHashMap<&str, K> = visible.map(|(id, symbol)| (symbol.name(), id)).collect();
+    let mut next = present.len();
+    let resolve_one = |symbol: &S| {
+        let Some(&id) = by_name.get(symbol.name()).filter(|_| symbol.linkage() != Linkage::Internal) else {
+            next += 1;
+            return Ok((K::new(next - 1), true));
+        };
+        if !present[id].same_type(symbol) {
+            return Err(LinkError::Mismatch(symbol.name().into()));
+        }
+        match (present[id].linkage(), symbol.linkage()) {
+            (Linkage::Export, Linkage::Export) => Err(LinkError::Duplicate(symbol.name().into())),
+            (Linkage::Import, Linkage::Weak) | (_, Linkage::Export) => Ok((id, true)),
+            _ => Ok((id, false)),
+        }
+    };
+    incoming.values().map(resolve_one).collect()
+}
+
+fn put<K: EntityRef, S>(symbols: &mut PrimaryMap<K, S>, id: K, symbol: S) {
+    match symbols.get_mut(id) {
+        Some(slot) => *slot = symbol,
+        None => drop(symbols.push(symbol)),
+    }
+}
+
+impl Module {
+    /// Adds another module. The ids of this one keep their meaning, and after an error it is unchanged.
+    /// Imports may remain.
+    pub fn link(&mut self, other: Module) -> Result<(), LinkError> {
+        let functions = resolve(&self.functions, &other.functions)?;
+        let globals = resolve(&self.globals, &other.globals)?;
+        let first_file = self.files.len();
+        for (_, file) in other.files {
+            self.files.push(file);
+        }
+        for ((_, mut global), &(id, supplies)) in other.globals.into_iter().zip(&globals) {
+            if supplies {
+                for address in &mut global.addresses {
+                    address.target = globals[address.target.index()].0;
+                }
+                put(&mut self.globals, id, global);
+            }
+        }
+        let map_op = |op: &mut Op| match op {
+            Op::GlobalAddr(id) => *id = globals[id.index()].0,
+            Op::Call(id) | Op::CallEach(id) => *id = functions[id.index()].0,
+            _ => {}
+        };
+        for ((_, mut function), &(id, supplies)) in other.functions.into_iter().zip(&functions) {
+            if supplies {
+                function.renumber(map_op, first_file);
+                put(&mut self.functions, id, function);
+            }
+        }
+        Ok(())
+    }
+
+    /// A module with one function and the globals that it needs, importing the functions that it calls.
+    /// All its functions become weak or imported, so their names must be unique. It has no source positions.
+    pub fn isolate(&self, id: crate::FunctionId) -> Module {
+        let mut part = Module::default();
+        let mut function = self.functions[id].clone();
+        let mut functions = FxHashMap::default();
+        let mut globals = FxHashMap::default();
+        let map_op = |op: &mut Op| match op {
+            Op::GlobalAddr(id) => *id = self.copy_global(*id, &mut part, &mut globals),
+            Op::Call(id) | Op::CallEach(id) => {
+                let callee = &self.functions[*id];
+                let import = || Function::new(&callee.name, Linkage::Import, &callee.param_types(), callee.result);
+                *id = *functions.entry(*id).or_insert_with(|| part.functions.push(import()));
+            }
+            _ => {}
+        };
+        function.renumber(map_op, 0);
+        function.linkage = Linkage::Weak;
+        function.places.clear();
+        function.insts.values_mut().for_each(|inst| inst.place = crate::Place::NONE);
+        part.functions.push(function);
+        part
+    }
+
+    fn copy_global(
+        &self,
+        id: crate::GlobalId,
+        part: &mut Module,
+        copied: &mut FxHashMap<crate::GlobalId, crate::GlobalId>,
+    ) -> crate::GlobalId {
+        if let Some(&copy) = copied.get(&id) {
+            return copy;
+        }
+        let copy = part.globals.push(self.globals[id].clone());
+        copied.insert(id, copy);
+        for (index, address) in self.globals[id].addresses.iter().enumerate() {
+            part.globals[copy].addresses[index].target = self.copy_global(address.target, part, copied);
+        }
+        copy
+    }
+}

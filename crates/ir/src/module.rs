@@ -1,0 +1,67 @@
+//! A unit of compilation, or several linked.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{Function, Space, named_enum};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(u32);
+entity_impl!(FileId, "file");
+
+named_enum! {
+    /// What a name means to other units.
+    Linkage {
+        /// Defined elsewhere.
+        Import = "import",
+        /// Defined here for all units.
+        Export = "export",
+        /// As `Export`, but any other definition of the name may stand in for it: C's `inline`, and the library.
+        Weak = "weak",
+        /// Defined here for this unit. The name need not be unique.
+        Internal = "internal",
+    }
+}
+
+/// An object outside any work-item: `global` or `constant` (one for the program) or `local` (one for a work-group).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    pub name: String,
+    pub linkage: Linkage,
+    pub space: Space,
+    pub size: u64,
+    pub align: u32,
+    /// The first bytes of its initial value. The rest are zero, except that local memory starts with no value.
+    pub bytes: Vec<u8>,
+    pub addresses: Vec<InitialAddress>,
+}
+
+/// A pointer in a global's initial value: the 8 bytes at `offset` hold the address of `target`, plus `addend`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InitialAddress {
+    pub offset: u64,
+    pub target: GlobalId,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    /// The names of the source files.
+    pub files: PrimaryMap<FileId, String>,
+}
+
+impl Module {
+    /// The first function of this name.
+    pub fn find_function(&self, name: &str) -> Option<FunctionId> {
+        self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
+    }
+}
