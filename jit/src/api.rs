@@ -74,7 +74,10 @@ pub enum Arg<'a> {
     /// A scalar, vector or struct of the size that the kernel declares, or a sampler's four bytes.
     Bytes(&'a [u8]),
     /// A buffer or a pipe: memory that the kernel reaches only within these bytes. Null is 0 bytes at 0.
-    Buffer { address: usize, bytes: usize },
+    Buffer {
+        address: usize,
+        bytes: usize,
+    },
     /// A pointer into memory of unknown extent, such as shared virtual memory.
     Pointer(usize),
     /// This many bytes of local memory.
