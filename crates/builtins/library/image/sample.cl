@@ -1,0 +1,61 @@
+// Addressing and filtering, for every type of image at once. An image has 1 to 3 `dimensions`, not counting layers.
+// The JIT makes a sampler a constant.
+
+#define ADDRESSING(sampler) ((sampler) & 0xE)
+
+static int3 extent(Image image) { return (int3)(image->width, image->height, image->depth); }
+
+// The channels at `at`, or of the nearest pixel or the border if that is outside. Even where the specification leaves
+// such a read undefined, it stays inside the image.
+static uint4 fetch(Image image, uint sampler, int dimensions, int3 at, int layer) {
+    int3 used = (int3)(0, 1, 2) < dimensions, inside = clamp(at, 0, extent(image) - 1) & used;
+    bool border = (ADDRESSING(sampler) == CLK_ADDRESS_CLAMP) & any(inside != (at & used));
+    return load_channels(image, (int3)(inside.xy, inside.z + layer), border);
+}
+
+// A coordinate in pixels, folded into the image if the sampler repeats it.
+LANEWISE_HELPER float in_pixels(float s, int size, uint sampler) {
+    if (ADDRESSING(sampler) == CLK_ADDRESS_REPEAT) s -= floor(s);
+    if (ADDRESSING(sampler) == CLK_ADDRESS_MIRRORED_REPEAT) s = fabs(s - 2 * rint(0.5f * s));
+    return sampler & CLK_NORMALIZED_COORDS_TRUE ? s * size : s;
+}
+
+// A repeating image's index is at most one past either edge.
+LANEWISE_HELPER int wrap(int index, int size, uint sampler) {
+    int wrapped = index < 0 ? index + size : index >= size ? index - size : index;
+    return ADDRESSING(sampler) == CLK_ADDRESS_REPEAT ? wrapped : index;
+}
+
+// A whole number as an index. Every index past -2 or `size` samples the same as those, and within them the sum holds
+// the integer in its low bits.
+LANEWISE_HELPER int to_index(float whole, int size) {
+    float bounded = min((float)size, max(-2.0f, whole));
+    return as_int(bounded + 0x1.8p23f) - as_int(0x1.8p23f);
+}
+
+static uint4 fetch_nearest(Image image, uint sampler, int dimensions, float3 coordinates, int layer) {
+    int3 size = extent(image), at = to_index(floor(in_pixels(coordinates, size, sampler)), size);
+    return fetch(image, sampler, dimensions, wrap(at, size, sampler), layer);
+}
+
+static float4 sample(Image image, uint sampler, int dimensions, float3 coordinates, int layer) {
+    if (!(sampler & CLK_FILTER_LINEAR)) {
+        return decode_f(image, fetch_nearest(image, sampler, dimensions, coordinates, layer));
+    }
+    int3 size = extent(image);
+    float3 position = in_pixels(coordinates, size, sampler) - 0.5f, below = floor(position), fraction = position - below;
+    int3 first = to_index(below, size), low = wrap(first, size, sampler), high = wrap(first + 1, size, sampler);
+    float4 colour = 0;
+#pragma unroll
+    for (int corner = 0; corner < 1 << dimensions; corner++) {
+        int3 is_high = ((int3)(1, 2, 4) & corner) != 0;
+        float3 weights = is_high ? fraction : 1 - fraction;
+        float weight = weights.x * (dimensions > 1 ? weights.y : 1) * (dimensions > 2 ? weights.z : 1);
+        float4 texel = decode_f(image, fetch(image, sampler, dimensions, is_high ? high : low, layer));
+        colour = mul_add(texel, (float4)weight, colour);
+    }
+    return colour;
+}
+
+HELPER int nearest_layer(Image image, int layer) { return clamp(layer, 0, image->array_size - 1); }
+HELPER int nearest_layer(Image image, float layer) { return nearest_layer(image, (int)rint(layer)); }

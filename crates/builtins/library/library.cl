@@ -1,0 +1,20 @@
+// The built-in library, as one unit. Each file may call what the files before it define.
+
+#include "prelude.h"
+
+#include "work_item.cl"
+#include "integer.cl"
+#include "convert.cl"
+#include "relational.cl"
+#include "common.cl"
+#include "math/math.cl"
+#include "geometric.cl"
+#include "vector_data.cl"
+#include "atomic.cl"
+#include "sub_group.cl"
+#include "work_group.cl"
+#include "async_copy.cl"
+#include "pipe.cl"
+#include "image/pixel.cl"
+#include "image/sample.cl"
+#include "image/functions.cl"

@@ -1,0 +1,63 @@
+// Loads and stores of vectors at the alignment of their elements, and shuffles.
+
+#define LOAD_AND_STORE(N, T)                                                                                \
+    BUILTIN T##N vload##N(size_t offset, const T *p) { return __lanecl_load##N(p + offset * N); }           \
+    BUILTIN T##N vload##N(size_t offset, const constant T *p) { return __lanecl_load##N(p + offset * N); }  \
+    BUILTIN void vstore##N(T##N data, size_t offset, T *p) { __lanecl_store##N(data, p + offset * N); }
+#define AT_EACH_VECTOR_WIDTH(T, F) EACH_VECTOR_WIDTH(F, T)
+EACH_TYPE(AT_EACH_VECTOR_WIDTH, LOAD_AND_STORE)
+
+// The half forms. `a` is the letter that marks the aligned ones, whose vectors of three have a stride of four.
+#define LOAD_HALVES(N, a, stride, space) \
+    BUILTIN float##N vload##a##_half##N(size_t offset, const space half *p) { return convert_float(LOAD_##N(p + offset * stride)); }
+#define STORE_HALVES(N, a, stride, T, mode, rounding)                             \
+    BUILTIN void vstore##a##_half##N##mode(T##N data, size_t offset, half *p) {   \
+        STORE_##N(convert_half##rounding(data), p + offset * stride);             \
+    }
+#define STORE_HALVES_IN_EACH_MODE(...)                                                   \
+    STORE_HALVES(__VA_ARGS__, , ) STORE_HALVES(__VA_ARGS__, _rte, ) STORE_HALVES(__VA_ARGS__, _rtz, _rtz) \
+    STORE_HALVES(__VA_ARGS__, _rtp, _rtp) STORE_HALVES(__VA_ARGS__, _rtn, _rtn)
+#define HALF_FORMS(...)                                           \
+    LOAD_HALVES(__VA_ARGS__, ) LOAD_HALVES(__VA_ARGS__, constant) \
+    STORE_HALVES_IN_EACH_MODE(__VA_ARGS__, float) STORE_HALVES_IN_EACH_MODE(__VA_ARGS__, double)
+
+#define LOAD_(p) (*(p))
+#define STORE_(value, p) (*(p) = (value))
+#define LOAD_2 __lanecl_load2
+#define LOAD_3 __lanecl_load3
+#define LOAD_4 __lanecl_load4
+#define LOAD_8 __lanecl_load8
+#define LOAD_16 __lanecl_load16
+#define STORE_2 __lanecl_store2
+#define STORE_3 __lanecl_store3
+#define STORE_4 __lanecl_store4
+#define STORE_8 __lanecl_store8
+#define STORE_16 __lanecl_store16
+
+HALF_FORMS(, , 1) HALF_FORMS(2, , 2) HALF_FORMS(3, , 3) HALF_FORMS(4, , 4) HALF_FORMS(8, , 8) HALF_FORMS(16, , 16)
+HALF_FORMS(, a, 1) HALF_FORMS(2, a, 2) HALF_FORMS(3, a, 4) HALF_FORMS(4, a, 4) HALF_FORMS(8, a, 8) HALF_FORMS(16, a, 16)
+
+// Shuffles only move bits, so those of the unsigned types do the work for all. Each halves the mask until it has two
+// indices, which leaves no loop: with a constant mask, only the moves remain.
+#define SHUFFLE_PAIR(M, U)                                                                   \
+    BUILTIN U##2 shuffle(U##M x, U##2 mask) { return (U##2)(x[mask.x % M], x[mask.y % M]); } \
+    BUILTIN U##2 shuffle2(U##M x, U##M y, U##2 mask) {                                       \
+        return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                  \
+    }
+#define SHUFFLE_HALVES(N, M, U)                                                                                   \
+    BUILTIN U##N shuffle(U##M x, U##N mask) { return (U##N)(shuffle(x, mask.lo), shuffle(x, mask.hi)); }          \
+    BUILTIN U##N shuffle2(U##M x, U##M y, U##N mask) {                                                            \
+        return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                                       \
+    }
+#define SHUFFLE_AS(N, M, T, U)                                                                      \
+    BUILTIN T##N shuffle(T##M x, U##N mask) { return AS(T##N, shuffle(AS(U##M, x), mask)); }        \
+    BUILTIN T##N shuffle2(T##M x, T##M y, U##N mask) { return AS(T##N, shuffle2(AS(U##M, x), AS(U##M, y), mask)); }
+
+#define UNSIGNED_SHUFFLES(M, U) SHUFFLE_PAIR(M, U) SHUFFLE_HALVES(4, M, U) SHUFFLE_HALVES(8, M, U) SHUFFLE_HALVES(16, M, U)
+#define OTHER_SHUFFLES(M, T)                                               \
+    APPLY(SHUFFLE_AS, 2, M, T, UNSIGNED(T)) APPLY(SHUFFLE_AS, 4, M, T, UNSIGNED(T)) \
+    APPLY(SHUFFLE_AS, 8, M, T, UNSIGNED(T)) APPLY(SHUFFLE_AS, 16, M, T, UNSIGNED(T))
+#define FROM_EACH_WIDTH(T, F) F(2, T) F(4, T) F(8, T) F(16, T)
+EACH_UNSIGNED(FROM_EACH_WIDTH, UNSIGNED_SHUFFLES)
+EACH_SIGNED(FROM_EACH_WIDTH, OTHER_SHUFFLES)
+EACH_FLOAT(FROM_EACH_WIDTH, OTHER_SHUFFLES)

@@ -1,0 +1,64 @@
+//! The built-in functions of OpenCL C. This crate is internal, and its API changes in any release.
+//!
+//! The functions are written in OpenCL C, in `library/`, and compiled to IR when the crate builds. A front end finds
+//! their signatures through [`Builtins`] and emits calls, and [`link`] adds the definitions. Nothing is decoded until a
+//! program uses it.
+
+#![forbid(unsafe_code)]
+
+mod conversion;
+mod features;
+pub mod pipe;
+mod table;
+
+use std::collections::HashSet;
+
+use lanecl_frontend::{Library, Signature};
+use lanecl_ir::{Linkage, Module};
+
+use conversion::Conversion;
+pub use features::{EXTENSIONS, Extension, FEATURES, MAX_WORK_GROUP_SIZE};
+use table::Table;
+
+/// For each name in the library's source, a line for each overload.
+static SIGNATURES: Table = include!(concat!(env!("OUT_DIR"), "/signatures.rs"));
+/// For each symbol, the text of a module that defines it and imports what it calls.
+static DEFINITIONS: Table = include!(concat!(env!("OUT_DIR"), "/definitions.rs"));
+
+/// The signatures of all built-in functions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Builtins;
+
+impl Library for Builtins {
+    fn overloads(&self, name: &str) -> Vec<Signature> {
+        match name.strip_prefix("convert_") {
+            Some(rest) => Conversion::parse(rest).map_or_else(Vec::new, |conversion| conversion.overloads()),
+            None => defined_overloads(name),
+        }
+    }
+}
+
+fn defined_overloads(name: &str) -> Vec<Signature> {
+    let lines = SIGNATURES.get(name).unwrap_or_default().lines();
+    lines.map(|line| line.parse().expect("the build script printed a signature")).collect()
+}
+
+/// Defines each built-in function that `module` imports, and those that they call. Other imports remain.
+pub fn link(module: &mut Module) {
+    // The parts are gathered apart, because each link visits every function that is already there.
+    let mut library = Module::default();
+    let mut pending: Vec<String> = imports(module).collect();
+    let mut seen: HashSet<String> = pending.iter().cloned().collect();
+    while let Some(symbol) = pending.pop() {
+        let Some(text) = DEFINITIONS.get(&symbol) else { continue };
+        let part = lanecl_ir::text::parse(text).expect("the build script printed a module");
+        pending.extend(imports(&part).filter(|callee| seen.insert(callee.clone())));
+        library.link(part).expect("the parts come from one module");
+    }
+    module.link(library).expect("a front end declares built-in functions from their signatures");
+}
+
+fn imports(module: &Module) -> impl Iterator<Item = String> {
+    let imported = module.functions.values().filter(|function| function.linkage == Linkage::Import);
+    imported.map(|function| function.name.clone())
+}
