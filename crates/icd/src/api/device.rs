@@ -1,0 +1,92 @@
+//! Finding and partitioning devices, and their timers.
+
+use std::sync::OnceLock;
+
+use super::platform::{check_listing, check_or_null};
+use super::prelude::*;
+
+pub struct Device {
+    pub inner: rt::Device,
+    pub parent: Option<Ref<Device>>,
+    /// The properties that made this sub-device.
+    pub partition: Vec<isize>,
+}
+object!(Device, InvalidDevice, "device");
+
+/// The root device, if it is of one of the types in `kind`.
+pub fn find(kind: u64) -> Result<&'static Ref<Device>> {
+    static ROOT: OnceLock<Ref<Device>> = OnceLock::new();
+    const OURS: u64 = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
+    const KNOWN: u64 = OURS | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    let is_valid = kind == CL_DEVICE_TYPE_ALL || kind != 0 && kind & !KNOWN == 0;
+    ensure!(is_valid, InvalidDeviceType, "{kind:#x} is not a device type");
+    ensure!(kind & OURS != 0, DeviceNotFound, "the only device is a CPU, which type {kind:#x} leaves out");
+    Ok(ROOT.get_or_init(|| Ref::new(Device { inner: rt::Device::root(), parent: None, partition: Vec::new() })))
+}
+
+pub fn list(
+    platform: Raw<Platform>,
+    kind: u64,
+    capacity: u32,
+    devices: Out<Raw<Device>>,
+    count: Out<u32>,
+) -> Result<()> {
+    check_or_null(platform)?;
+    check_listing(capacity, devices, count)?;
+    count.write(0);
+    devices.write(find(kind)?.raw());
+    count.write(1);
+    Ok(())
+}
+
+pub fn partition(
+    device: Raw<Device>,
+    properties: In<isize>,
+    capacity: u32,
+    devices: Out<Raw<Device>>,
+    count: Out<u32>,
+) -> Result<()> {
+    let device = device.get()?;
+    let scheme = properties.require("properties")?;
+    ensure!(device.inner.compute_units() > 1, InvalidValue, "a device of one compute unit cannot be partitioned");
+    let (parts, partition) = match scheme {
+        CL_DEVICE_PARTITION_EQUALLY => {
+            let list = properties.slice(2).unwrap_or_default();
+            (device.inner.partition_equally(list[1] as usize)?, [list, &[0]].concat())
+        }
+        CL_DEVICE_PARTITION_BY_COUNTS => {
+            let list = properties.terminated(1, 1);
+            let counts = bytemuck::cast_slice(&list[1..list.len() - 1]);
+            (device.inner.partition_by_counts(counts)?, [list, &[0]].concat())
+        }
+        _ => bail!(InvalidValue, "the device cannot be partitioned by scheme {scheme:#x}"),
+    };
+    if !devices.is_null() {
+        ensure!(parts.len() <= capacity as usize, InvalidValue, "{} sub-devices exceed num_devices", parts.len());
+        let make = |&inner| Ref::new(Device { inner, parent: Some(device.clone()), partition: partition.clone() });
+        devices.write_all(&parts.iter().map(|part| make(part).into_raw()).collect::<Vec<_>>());
+    }
+    count.write(parts.len() as u32);
+    Ok(())
+}
+
+pub fn retain(device: Raw<Device>) -> Result<()> {
+    if device.get()?.parent.is_some() { device.retain() } else { Ok(()) }
+}
+
+pub fn release(device: Raw<Device>) -> Result<()> {
+    if device.get()?.parent.is_some() { device.release() } else { Ok(()) }
+}
+
+pub fn timers(device: Raw<Device>, on_device: Out<u64>, on_host: Out<u64>) -> Result<()> {
+    device.get()?;
+    ensure!(!on_device.is_null() && !on_host.is_null(), InvalidValue, "a place for a timestamp is null");
+    let now = rt::now_ns();
+    on_device.write(now);
+    on_host.write(now);
+    Ok(())
+}
+
+pub fn host_timer(device: Raw<Device>, on_host: Out<u64>) -> Result<()> {
+    timers(device, on_host, on_host)
+}

@@ -1,0 +1,245 @@
+//! `clGetDeviceInfo`, by family of query.
+
+use lanecl_runtime::{Machine, has_feature, limits};
+
+use super::platform;
+use super::prelude::*;
+
+pub fn info(device: Raw<Device>, name: u32) -> Result<Info> {
+    let device = device.get()?;
+    let families = [identity, execution, memory, images_and_pipes, arithmetic, language];
+    partitioning(&device, name).or_else(|| families.iter().find_map(|family| family(name))).ok_or_else(|| unknown(name))
+}
+
+fn partitioning(device: &Ref<Device>, name: u32) -> Option<Info> {
+    let units = device.inner.compute_units();
+    Some(match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS => units.into(),
+        CL_DEVICE_PARENT_DEVICE => (&device.parent).into(),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => if units > 1 { units } else { 0 }.into(),
+        CL_DEVICE_PARTITION_PROPERTIES if units == 1 => 0isize.into(),
+        CL_DEVICE_PARTITION_PROPERTIES => Info::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
+        CL_DEVICE_PARTITION_TYPE if device.parent.is_none() => 0isize.into(),
+        CL_DEVICE_PARTITION_TYPE => device.partition[..].into(),
+        CL_DEVICE_REFERENCE_COUNT => if device.parent.is_some() { device.reference_count() } else { 1 }.into(),
+        _ => return None,
+    })
+}
+
+fn identity(name: u32) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_TYPE => CL_DEVICE_TYPE_CPU.into(),
+        CL_DEVICE_NAME => format!("lanecl on {}", Machine::get().cpu_name).into(),
+        CL_DEVICE_VENDOR => platform::NAME.into(),
+        // Khronos has assigned us none, and programs take a CPU maker's id for that maker's GPU.
+        CL_DEVICE_VENDOR_ID => 0u32.into(),
+        CL_DEVICE_PLATFORM => platform::the_platform().into(),
+        CL_DEVICE_PROFILE => platform::PROFILE.into(),
+        CL_DEVICE_VERSION => platform::VERSION.into(),
+        CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
+        CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
+        CL_DEVICE_EXTENSIONS => platform::extension_names(),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extension_versions(),
+        // The format is fixed, and this value says that none has been passed.
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
+        CL_DEVICE_UUID => uuid(&Machine::get().cpu_name),
+        CL_DRIVER_UUID => uuid(platform::VERSION),
+        CL_DEVICE_LUID_VALID => false.into(),
+        CL_DEVICE_LUID => 0u64.into(),
+        CL_DEVICE_NODE_MASK => 0u32.into(),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => true.into(),
+        _ => return None,
+    })
+}
+
+/// Sixteen bytes that depend on `text` alone.
+fn uuid(text: &str) -> Info {
+    Info::list([u64::from_le_bytes(*b"lanecl\x80\0"), rt::checksum(text.as_bytes())])
+}
+
+fn execution(name: u32) -> Option<Info> {
+    let has_sub_groups = has_feature("__opencl_c_subgroups");
+    Some(match name {
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([limits::WORK_GROUP_SIZE; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => limits::WORK_GROUP_SIZE.into(),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => limits::WORK_GROUP_MULTIPLE.into(),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => if has_sub_groups { limits::WORK_GROUP_SIZE as u32 } else { 0 }.into(),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => has_feature("cl_khr_subgroups").into(),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if has_feature("cl_intel_required_subgroup_size") => {
+            Info::list(limits::SUB_GROUP_SIZES.map(|size| size as usize))
+        }
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => Machine::get().clock_mhz.into(),
+        CL_DEVICE_EXECUTION_CAPABILITIES => (CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL).into(),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => super::queue::HOST_BITS.into(),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
+        CL_DEVICE_MAX_PARAMETER_SIZE => limits::PARAMETER_SIZE.into(),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => limits::PRINTF_BUFFER.into(),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),
+        CL_DEVICE_BUILT_IN_KERNELS => "".into(),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::default(),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => 0u64.into(),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => 0u32.into(),
+        _ => return None,
+    })
+}
+
+fn memory(name: u32) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_ADDRESS_BITS => usize::BITS.into(),
+        CL_DEVICE_ENDIAN_LITTLE => cfg!(target_endian = "little").into(),
+        CL_DEVICE_GLOBAL_MEM_SIZE => Machine::get().memory.into(),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => (rt::Device::max_allocation() as u64).into(),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => limits::CONSTANT_BUFFER.into(),
+        CL_DEVICE_MAX_CONSTANT_ARGS => limits::OBJECT_ARGUMENTS.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Machine::get().cache_size.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Machine::get().cache_line.into(),
+        CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
+        CL_DEVICE_LOCAL_MEM_SIZE => limits::LOCAL_MEMORY.into(),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => (limits::BUFFER_ALIGNMENT as u32 * 8).into(),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (limits::BUFFER_ALIGNMENT as u32).into(),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => true.into(),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            if has_feature("__opencl_c_program_scope_global_variables") { limits::GLOBAL_VARIABLE } else { 0 }.into()
+        }
+        CL_DEVICE_SVM_CAPABILITIES => {
+            let buffers = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+            (buffers | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS).into()
+        }
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => {
+            Machine::get().cache_line.into()
+        }
+        CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => atomic_capabilities().into(),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+            (atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM).into()
+        }
+        _ => return None,
+    })
+}
+
+fn atomic_capabilities() -> u64 {
+    let optional = [
+        ("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+        ("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
+        ("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE),
+        ("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES),
+    ];
+    CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | feature_bits(optional)
+}
+
+/// The union of the bits whose features the device has.
+fn feature_bits<S: AsRef<str>>(bits: impl IntoIterator<Item = (S, u64)>) -> u64 {
+    bits.into_iter().filter(|(feature, _)| has_feature(feature.as_ref())).fold(0, |all, (_, bit)| all | bit)
+}
+
+/// `value` if the device has `feature`, and otherwise 0.
+fn with_feature<T: Default + Into<Info>>(feature: &str, value: T) -> Info {
+    if has_feature(feature) { value } else { T::default() }.into()
+}
+
+fn images_and_pipes(name: u32) -> Option<Info> {
+    const IMAGES: &str = "__opencl_c_images";
+    const PIPES: &str = "__opencl_c_pipes";
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT => has_feature(IMAGES).into(),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_SAMPLERS => {
+            with_feature(IMAGES, limits::OBJECT_ARGUMENTS)
+        }
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => with_feature("__opencl_c_read_write_images", limits::OBJECT_ARGUMENTS),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => with_feature(IMAGES, limits::IMAGE_2D_SIDE),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+            with_feature(IMAGES, limits::IMAGE_3D_SIDE)
+        }
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => with_feature(IMAGES, limits::IMAGE_BUFFER_SIZE),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => with_feature(IMAGES, limits::IMAGE_ARRAY_SIZE),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => with_feature(IMAGES, 1u32),
+        CL_DEVICE_PIPE_SUPPORT => has_feature(PIPES).into(),
+        CL_DEVICE_MAX_PIPE_ARGS => with_feature(PIPES, limits::OBJECT_ARGUMENTS),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => with_feature(PIPES, 1u32),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => with_feature(PIPES, limits::PIPE_PACKET_SIZE),
+        _ => return None,
+    })
+}
+
+fn arithmetic(name: u32) -> Option<Info> {
+    const FLOAT: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+    const DIRECTED: u64 = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+    let native = |element_size: u32| rt::vector_bytes() / element_size;
+    Some(match name {
+        CL_DEVICE_SINGLE_FP_CONFIG => (FLOAT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
+        CL_DEVICE_DOUBLE_FP_CONFIG => with_feature("cl_khr_fp64", FLOAT | DIRECTED),
+        CL_DEVICE_HALF_FP_CONFIG => with_feature("cl_khr_fp16", FLOAT),
+        // Kernels are vectorised across work-items, which scalar code suits best.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => 1u32.into(),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => with_feature("cl_khr_fp64", 1u32),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => with_feature("cl_khr_fp16", 1u32),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => native(1).min(16).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => native(2).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => native(4).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => native(8).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => with_feature("cl_khr_fp64", native(8)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => with_feature("cl_khr_fp16", native(4)),
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => float_atomics(32)?,
+        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => float_atomics(64)?,
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => float_atomics(16)?,
+        _ => return dot_product(name),
+    })
+}
+
+fn float_atomics(bits: u32) -> Option<Info> {
+    let operations = [
+        ("global_atomic_load_store", CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT),
+        ("global_atomic_add", CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT),
+        ("global_atomic_min_max", CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT),
+        ("local_atomic_load_store", CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT),
+        ("local_atomic_add", CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT),
+        ("local_atomic_min_max", CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT),
+    ];
+    let features = operations.map(|(operation, bit)| (format!("__opencl_c_ext_fp{bits}_{operation}"), bit));
+    // Loads and stores of float and double are part of the core language, and have no feature of their own.
+    let core = if bits == 16 { 0 } else { operations[0].1 | operations[3].1 };
+    has_feature("cl_ext_float_atomics").then(|| (core | feature_bits(features)).into())
+}
+
+fn dot_product(name: u32) -> Option<Info> {
+    let info = match name {
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
+            (CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4X8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4X8BIT_PACKED).into()
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4X8BIT_PACKED => Info::list([false; 6]),
+        _ => return None,
+    };
+    has_feature("cl_khr_integer_dot_product").then_some(info)
+}
+
+fn language(name: u32) -> Option<Info> {
+    Some(match name {
+        // A later version here would promise all of OpenCL C 2.0, with device-side enqueue.
+        CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 lanecl".into(),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2, 0).into(),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned(
+            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
+        ),
+        CL_DEVICE_OPENCL_C_FEATURES => Info::versioned(rt::language_features().map(|name| (name, version(3, 0, 0)))),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has_feature("__opencl_c_generic_address_space").into(),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            has_feature("__opencl_c_work_group_collective_functions").into()
+        }
+        CL_DEVICE_IL_VERSION => "".into(),
+        CL_DEVICE_ILS_WITH_VERSION => Info::default(),
+        _ => return None,
+    })
+}

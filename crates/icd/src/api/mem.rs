@@ -1,0 +1,174 @@
+//! What all memory objects share: flags, queries, mapping and migration.
+
+use lanecl_runtime::{Access, Contents, Shape, Usage, Window};
+
+use super::prelude::*;
+
+pub struct Mem {
+    pub inner: Arc<rt::Memory>,
+    pub flags: Flags,
+    pub properties: Vec<u64>,
+    /// The object that this one is a view of.
+    pub parent: Option<Ref<Mem>>,
+    pub context: Ref<Context>,
+}
+object!(Mem, InvalidMemObject, "memory object");
+
+impl Mem {
+    pub fn new(context: Ref<Context>, flags: Flags, inner: Arc<rt::Memory>) -> Self {
+        Self { inner, flags, properties: Vec::new(), parent: None, context }
+    }
+
+    pub fn view(parent: Ref<Mem>, flags: Flags, inner: Arc<rt::Memory>) -> Self {
+        let context = parent.context.clone();
+        Self { parent: Some(parent), ..Self::new(context, flags, inner) }
+    }
+}
+
+/// Checked `cl_mem_flags`.
+#[derive(Clone, Copy)]
+pub struct Flags(pub u64);
+
+pub const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+const HOST_ACCESS: u64 = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+const HOST_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+impl Flags {
+    pub fn new(bits: u64) -> Result<Self> {
+        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER);
+        ensure!(unknown == 0, InvalidValue, "flags {bits:#x} hold the unknown bits {unknown:#x}");
+        let use_is_alone = bits & CL_MEM_USE_HOST_PTR == 0 || bits & HOST_POINTER == CL_MEM_USE_HOST_PTR;
+        let is_single = |group: u64| (bits & group).count_ones() <= 1;
+        let agree = use_is_alone && is_single(KERNEL_ACCESS) && is_single(HOST_ACCESS);
+        ensure!(agree, InvalidValue, "flags {bits:#x} hold bits that exclude each other");
+        Ok(Self(bits))
+    }
+
+    /// The flags of a view: what `bits` leave open comes from these, its parent's.
+    pub fn inherit(self, bits: u64) -> Result<Self> {
+        Self::new(bits)?;
+        ensure!(bits & HOST_POINTER == 0, InvalidValue, "flags {bits:#x} name a host pointer, which a view inherits");
+        let group = |group: u64| if bits & group == 0 { self.0 & group } else { bits & group };
+        Ok(Self(group(KERNEL_ACCESS) | group(HOST_ACCESS) | group(HOST_POINTER)))
+    }
+
+    fn has(self, bits: u64) -> bool {
+        self.0 & bits != 0
+    }
+
+    pub fn usage(self) -> Usage {
+        Usage {
+            kernel: Access { read: !self.has(CL_MEM_WRITE_ONLY), write: !self.has(CL_MEM_READ_ONLY) },
+            host: Access {
+                read: !self.has(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS),
+                write: !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS),
+            },
+        }
+    }
+
+    pub fn contents(self, host: *mut u8) -> Result<Contents> {
+        match (self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), host.is_null()) {
+            (true, true) => bail!(InvalidHostPtr, "the flags ask to use or copy host_ptr, which is null"),
+            (false, false) => bail!(InvalidHostPtr, "host_ptr is given, but the flags neither use nor copy it"),
+            (false, true) => Ok(Contents::Zeroed),
+            _ if self.has(CL_MEM_USE_HOST_PTR) => Ok(Contents::Borrowed(host)),
+            _ => Ok(Contents::Copied(host)),
+        }
+    }
+}
+
+/// The properties of a new buffer or image. No extension that defines one is supported.
+pub fn checked_properties(properties: In<u64>) -> Result<Vec<u64>> {
+    match properties.read() {
+        None => Ok(Vec::new()),
+        Some(0) => Ok(vec![0]),
+        Some(name) => bail!(InvalidProperty, "{name:#x} is not a memory property that this device supports"),
+    }
+}
+
+pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
+    let mem = mem.get()?;
+    let start = mem.inner.start() as usize;
+    let uses_host = mem.flags.has(CL_MEM_USE_HOST_PTR);
+    Ok(match name {
+        CL_MEM_TYPE => match mem.inner.shape() {
+            Shape::Buffer => CL_MEM_OBJECT_BUFFER.into(),
+            Shape::Image(image) => super::image::type_of(image.kind).into(),
+            Shape::Pipe(_) => CL_MEM_OBJECT_PIPE.into(),
+        },
+        CL_MEM_FLAGS => mem.flags.0.into(),
+        CL_MEM_SIZE => mem.inner.size().into(),
+        CL_MEM_HOST_PTR => if uses_host { start } else { 0 }.into(),
+        CL_MEM_MAP_COUNT => (mem.inner.map_count() as u32).into(),
+        CL_MEM_REFERENCE_COUNT => mem.reference_count().into(),
+        CL_MEM_CONTEXT => (&mem.context).into(),
+        CL_MEM_ASSOCIATED_MEMOBJECT => (&mem.parent).into(),
+        CL_MEM_OFFSET => mem.parent.as_ref().map_or(0, |parent| start - parent.inner.start() as usize).into(),
+        CL_MEM_USES_SVM_POINTER => (uses_host && mem.context.inner.shared_bytes_from(start).is_some()).into(),
+        CL_MEM_PROPERTIES => mem.properties[..].into(),
+        _ => return Err(unknown(name)),
+    })
+}
+
+pub fn on_destroy(mem: Raw<Mem>, notify: Notify<Mem>, data: UserData) -> Result<()> {
+    let object = mem.get()?;
+    let Some(notify) = notify else { bail!(InvalidValue, "pfn_notify is null") };
+    object.inner.destructors.push(move || notify(mem, data));
+    Ok(())
+}
+
+pub fn map_access(flags: u64) -> Result<Access> {
+    let is_valid = flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
+    ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid set of map flags");
+    Ok(Access { read: flags & CL_MAP_READ != 0, write: flags & !CL_MAP_READ != 0 })
+}
+
+/// Enqueues a mapping, and returns its address. The device's memory is the host's, so nothing is copied.
+pub fn map(queue: &Ref<Queue>, mem: &Mem, window: Window, kind: u32, blocking: u32, order: Order) -> Result<usize> {
+    let command = Command::hold(vec![mem.inner.clone()]);
+    super::queue::submit(queue, Submission::new(kind, command).blocking(blocking), order)?;
+    let address = window.start() as usize;
+    mem.inner.add_mapping(address);
+    Ok(address)
+}
+
+pub fn unmap(
+    queue: Raw<Queue>,
+    mem: Raw<Mem>,
+    address: usize,
+    count: u32,
+    waits: In<Raw<Event>>,
+    event: Out<Raw<Event>>,
+) -> Result<()> {
+    let queue = queue.get()?;
+    let memory = &queue.mem(mem)?.inner;
+    memory.remove_mapping(address)?;
+    let submission = Submission::new(CL_COMMAND_UNMAP_MEM_OBJECT, Command::hold(vec![memory.clone()]));
+    super::queue::submit(&queue, submission, Order { count, waits, event }).inspect_err(|_| memory.add_mapping(address))
+}
+
+pub fn check_migration_flags(flags: u64) -> Result<()> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, InvalidValue, "{flags:#x} is not a valid set of migration flags");
+    Ok(())
+}
+
+pub fn migrate(queue: &Queue, count: u32, mems: In<Raw<Mem>>, flags: u64) -> Result<Submission> {
+    let objects = mems.nonempty(count, "mem_objects")?.iter().map(|&mem| Ok(queue.mem(mem)?.inner.clone()));
+    let objects = objects.collect::<Result<_>>()?;
+    check_migration_flags(flags)?;
+    Ok(Submission::new(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::hold(objects)))
+}
+
+/// The host's side of a transfer.
+pub fn host_window(host: *mut u8, rect: rt::Rect) -> Result<Window> {
+    ensure!(!host.is_null(), InvalidValue, "the host pointer is null");
+    // SAFETY: the specification has the caller keep these bytes valid until the command ends.
+    Ok(unsafe { Window::host(host, rect) })
+}
+
+/// The pattern of a fill.
+pub fn pattern<'call>(pattern: In<u8>, size: usize) -> Result<&'call [u8]> {
+    ensure!(size.is_power_of_two() && size <= 128, InvalidValue, "pattern size {size} is not a power of two up to 128");
+    pattern.slice(size).ok_or_else(|| error!(InvalidValue, "pattern is null"))
+}

@@ -1,0 +1,77 @@
+//! The one platform.
+
+use std::sync::OnceLock;
+
+use super::prelude::*;
+
+pub const NAME: &str = "lanecl";
+pub const PROFILE: &str = "FULL_PROFILE";
+pub const VERSION: &str = concat!("OpenCL 3.0 lanecl ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: u32 = version(3, 0, 0);
+
+/// The extensions of the host API. The compiler's come from the runtime.
+const HOST_EXTENSIONS: [&str; 5] = [
+    "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
+    "cl_khr_extended_versioning",
+    "cl_khr_icd",
+    "cl_khr_suggested_local_work_size",
+];
+
+pub struct Platform;
+object!(Platform, InvalidPlatform, "platform");
+
+pub fn the_platform() -> &'static Ref<Platform> {
+    static PLATFORM: OnceLock<Ref<Platform>> = OnceLock::new();
+    PLATFORM.get_or_init(|| Ref::new(Platform))
+}
+
+/// Where the specification leaves a null platform to us, it means ours.
+pub fn check_or_null(platform: Raw<Platform>) -> Result<()> {
+    if platform.is_null() { Ok(()) } else { platform.get().map(drop) }
+}
+
+fn extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
+    HOST_EXTENSIONS.map(|name| (name, (1, 0, 0))).into_iter().chain(rt::extensions())
+}
+
+pub fn extension_names() -> Info {
+    extensions().map(|(name, _)| name).collect::<Vec<_>>().join(" ").into()
+}
+
+pub fn extension_versions() -> Info {
+    Info::versioned(extensions().map(|(name, (major, minor, patch))| (name, version(major, minor, patch))))
+}
+
+/// Checks the arguments of a call that lists handles.
+pub fn check_listing<T>(capacity: u32, items: Out<Raw<T>>, count: Out<u32>) -> Result<()> {
+    ensure!(capacity > 0 || items.is_null(), InvalidValue, "num_entries is 0, but a list is given");
+    ensure!(!items.is_null() || !count.is_null(), InvalidValue, "both the list and the place for its count are null");
+    Ok(())
+}
+
+pub fn list(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>) -> Result<()> {
+    check_listing(capacity, platforms, count)?;
+    platforms.write(the_platform().raw());
+    count.write(1);
+    Ok(())
+}
+
+pub fn info(platform: Raw<Platform>, name: u32) -> Result<Info> {
+    check_or_null(platform)?;
+    Ok(match name {
+        CL_PLATFORM_PROFILE => PROFILE.into(),
+        CL_PLATFORM_VERSION => VERSION.into(),
+        CL_PLATFORM_NUMERIC_VERSION => NUMERIC_VERSION.into(),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => NAME.into(),
+        CL_PLATFORM_EXTENSIONS => extension_names(),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
+        CL_PLATFORM_ICD_SUFFIX_KHR => "LANECL".into(),
+        _ => return Err(unknown(name)),
+    })
+}
+
+pub fn unload_compiler(platform: Raw<Platform>) -> Result<()> {
+    platform.get().map(drop)
+}

@@ -1,0 +1,206 @@
+//! Handles: the pointers that C programs hold.
+//!
+//! The loader reads a handle's first word before we see the call, so a handle must stay readable after its release.
+//! Each type's objects therefore live in a slab that is never freed. A released slot keeps its dispatch pointer, is
+//! marked dead, and is reused oldest first. A pointer is checked against the slab's bounds before it is read, so a null,
+//! foreign or wrong-typed handle gives an error code.
+
+use std::cell::UnsafeCell;
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use lanecl_runtime::{Code, Error, Lock, Result};
+
+use crate::entry::{DISPATCH, Dispatch};
+
+/// A type that C programs hold by handle.
+pub trait Object: Sized + Send + Sync + 'static {
+    /// The error for a handle that is not one of these.
+    const INVALID: Code;
+    const NAME: &'static str;
+
+    fn slab() -> &'static Slab<Self>;
+}
+
+macro_rules! object {
+    ($type:ty, $invalid:ident, $name:literal) => {
+        impl $crate::handle::Object for $type {
+            const INVALID: lanecl_runtime::Code = lanecl_runtime::Code::$invalid;
+            const NAME: &'static str = $name;
+
+            fn slab() -> &'static $crate::handle::Slab<Self> {
+                static SLAB: $crate::handle::Slab<$type> = $crate::handle::Slab::new();
+                &SLAB
+            }
+        }
+    };
+}
+pub(crate) use object;
+
+#[repr(C)]
+struct Slot<T> {
+    dispatch: &'static Dispatch,
+    /// The API's reference count.
+    retained: AtomicU32,
+    /// The API's references plus all [`Ref`]s. The value exists exactly while this is not 0.
+    owners: AtomicU32,
+    value: UnsafeCell<MaybeUninit<T>>,
+}
+
+// SAFETY: the value is written only while no owner exists, and is shared by its owners as in an `Arc`.
+unsafe impl<T: Send + Sync> Sync for Slot<T> {}
+
+/// This many released slots are kept back, so that a stale handle is caught for a while before it means a new object.
+const QUARANTINE: usize = 16;
+
+pub struct Slab<T: 'static> {
+    /// Each is twice as long as the one before.
+    chunks: [OnceLock<Box<[Slot<T>]>>; 26],
+    free: Lock<VecDeque<&'static Slot<T>>>,
+}
+
+impl<T> Slab<T> {
+    pub const fn new() -> Self {
+        Self { chunks: [const { OnceLock::new() }; 26], free: Lock::new(VecDeque::new()) }
+    }
+
+    fn vacant_slot(&'static self) -> &'static Slot<T> {
+        let mut free = self.free.lock();
+        if free.len() <= QUARANTINE {
+            let index = self.chunks.iter().take_while(|chunk| chunk.get().is_some()).count();
+            let vacant = |_| Slot {
+                dispatch: &DISPATCH,
+                retained: AtomicU32::new(0),
+                owners: AtomicU32::new(0),
+                value: UnsafeCell::new(MaybeUninit::uninit()),
+            };
+            let chunk = self.chunks[index].get_or_init(|| (0..(2 * QUARANTINE) << index).map(vacant).collect());
+            chunk.iter().rev().for_each(|slot| free.push_front(slot));
+        }
+        free.pop_front().expect("the slab has just grown")
+    }
+
+    #[inline]
+    fn find(&'static self, address: usize) -> Option<&'static Slot<T>> {
+        self.chunks.iter().map_while(OnceLock::get).find_map(|chunk| {
+            let offset = address.wrapping_sub(chunk.as_ptr() as usize);
+            chunk.get(offset / size_of::<Slot<T>>()).filter(|_| offset.is_multiple_of(size_of::<Slot<T>>()))
+        })
+    }
+}
+
+/// A handle as C passes it: any value at all.
+#[repr(transparent)]
+pub struct Raw<T>(pub usize, std::marker::PhantomData<fn() -> T>);
+
+impl<T> Clone for Raw<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Raw<T> {}
+
+impl<T> Raw<T> {
+    pub const NULL: Self = Self::at(0);
+
+    pub const fn at(address: usize) -> Self {
+        Self(address, std::marker::PhantomData)
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl<T: Object> Raw<T> {
+    /// The live object behind this handle.
+    #[inline]
+    pub fn get(self) -> Result<Ref<T>> {
+        let slot = T::slab().find(self.0).ok_or_else(|| self.invalid("is not valid"))?;
+        match slot.owners.fetch_update(Acquire, Relaxed, |owners| (owners > 0).then_some(owners + 1)) {
+            Ok(_) => Ok(Ref(slot)),
+            Err(_) => Err(self.invalid("has been released")),
+        }
+    }
+
+    #[cold]
+    fn invalid(self, reason: &str) -> Error {
+        Error::new(T::INVALID, format!("the {} handle {:#x} {reason}", T::NAME, self.0))
+    }
+
+    pub fn retain(self) -> Result<()> {
+        self.get()?.into_raw();
+        Ok(())
+    }
+
+    pub fn release(self) -> Result<()> {
+        let object = self.get()?;
+        let counted = object.0.retained.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+        counted.map_err(|_| self.invalid("has been released"))?;
+        drop(Ref(object.0));
+        Ok(())
+    }
+}
+
+/// A counted reference to an object. It keeps the handle valid, but does not show in the API's reference count.
+pub struct Ref<T: Object>(&'static Slot<T>);
+
+impl<T: Object> Ref<T> {
+    pub fn new(value: T) -> Self {
+        let slot = T::slab().vacant_slot();
+        // SAFETY: a vacant slot has no owner, and gets none before the store below.
+        unsafe { (*slot.value.get()).write(value) };
+        slot.owners.store(1, Release);
+        Self(slot)
+    }
+
+    pub fn raw(&self) -> Raw<T> {
+        Raw::at(std::ptr::from_ref(self.0) as usize)
+    }
+
+    /// Turns this reference into one of the API's.
+    pub fn into_raw(self) -> Raw<T> {
+        self.0.retained.fetch_add(1, Relaxed);
+        std::mem::ManuallyDrop::new(self).raw()
+    }
+
+    pub fn reference_count(&self) -> u32 {
+        self.0.retained.load(Relaxed)
+    }
+}
+
+impl<T: Object> std::ops::Deref for Ref<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: this is an owner, so the value exists.
+        unsafe { (*self.0.value.get()).assume_init_ref() }
+    }
+}
+
+impl<T: Object> PartialEq for Ref<T> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl<T: Object> Clone for Ref<T> {
+    fn clone(&self) -> Self {
+        self.0.owners.fetch_add(1, Relaxed);
+        Self(self.0)
+    }
+}
+
+impl<T: Object> Drop for Ref<T> {
+    fn drop(&mut self) {
+        if self.0.owners.fetch_sub(1, AcqRel) == 1 {
+            // SAFETY: this was the last owner, and `Raw::get` makes no new one from a count of 0.
+            unsafe { (*self.0.value.get()).assume_init_drop() };
+            T::slab().free.lock().push_back(self.0);
+        }
+    }
+}

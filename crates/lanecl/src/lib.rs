@@ -1,0 +1,29 @@
+//! Runs OpenCL C kernels on the CPU, vectorised and on all cores. It needs no driver, LLVM or C compiler.
+//!
+//! ```
+//! use lanecl::{Arg, Device, Range};
+//!
+//! let device = Device::new();
+//! let program = device.build("kernel void scale(global int *x, int by) { x[get_global_id(0)] *= by; }")?;
+//! let x = device.buffer_from(&[1, 2, 3])?;
+//! // SAFETY: each work-item touches its own element of `x`.
+//! unsafe { program.kernel("scale")?.launch(Range::new([x.len()]), &[Arg::buffer(&x), Arg::value(&10)]) }?;
+//! assert_eq!(x.to_vec()?, [10, 20, 30]);
+//! # Ok::<(), lanecl::Error>(())
+//! ```
+//!
+//! Every call returns when its work is done. All types may be shared among threads, and dropped in any order.
+
+#![warn(missing_docs)]
+
+mod buffer;
+mod device;
+mod error;
+mod kernel;
+
+pub use buffer::Buffer;
+/// Types that are plain bytes, and so can be a buffer's elements or a kernel's arguments.
+pub use bytemuck::Pod;
+pub use device::{Device, Program};
+pub use error::{Error, Result};
+pub use kernel::{Arg, Kernel, Range};

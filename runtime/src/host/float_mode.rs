@@ -1,0 +1,85 @@
+//! The floating-point environment of a borrowed thread.
+
+use std::arch::asm;
+
+/// While this lives, the thread rounds to nearest, keeps denormals and traps on nothing.
+/// Dropping it restores the host's mode and its exception flags.
+pub(crate) struct FloatMode(Register);
+
+impl FloatMode {
+    #[inline]
+    pub(crate) fn standard() -> Self {
+        let saved = read();
+        if saved & !FLAGS != STANDARD {
+            write(STANDARD);
+        }
+        Self(saved)
+    }
+}
+
+impl Drop for FloatMode {
+    #[inline]
+    fn drop(&mut self) {
+        if read() != self.0 {
+            write(self.0);
+        }
+    }
+}
+
+use arch::{FLAGS, Register, STANDARD, read, write};
+
+#[cfg(target_arch = "x86_64")]
+mod arch {
+    pub type Register = u32;
+    pub const STANDARD: Register = 0x1f80;
+    pub const FLAGS: Register = 0x3f;
+
+    pub fn read() -> Register {
+        let mut value = 0;
+        // SAFETY: stores MXCSR to a local variable.
+        unsafe { super::asm!("stmxcsr [{}]", in(reg) &mut value, options(nostack, preserves_flags)) };
+        value
+    }
+
+    pub fn write(value: Register) {
+        // SAFETY: the value is the mode that Rust assumes, or the one that the thread came with.
+        unsafe { super::asm!("ldmxcsr [{}]", in(reg) &value, options(nostack, readonly)) };
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arch {
+    pub type Register = u64;
+    pub const STANDARD: Register = 0;
+    pub const FLAGS: Register = 0;
+
+    pub fn read() -> Register {
+        let value;
+        // SAFETY: reads FPCR, which has no side effect.
+        unsafe { super::asm!("mrs {}, fpcr", out(reg) value, options(nostack, preserves_flags)) };
+        value
+    }
+
+    pub fn write(value: Register) {
+        // SAFETY: the value is the mode that Rust assumes, or the one that the thread came with.
+        unsafe { super::asm!("msr fpcr, {}", in(reg) value, options(nostack, preserves_flags)) };
+    }
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hosts_mode_comes_back() {
+        const FLUSH_AND_ROUND_TO_ZERO: Register = 0xff80;
+        write(FLUSH_AND_ROUND_TO_ZERO);
+        let inside = {
+            let _mode = FloatMode::standard();
+            read()
+        };
+        let after = read();
+        write(STANDARD);
+        assert_eq!((inside, after), (STANDARD, FLUSH_AND_ROUND_TO_ZERO));
+    }
+}

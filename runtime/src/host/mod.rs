@@ -1,0 +1,10 @@
+//! All that depends on the operating system or the CPU. A port changes these files alone.
+
+mod float_mode;
+mod machine;
+mod os;
+
+pub(crate) use float_mode::FloatMode;
+pub use machine::{Machine, vector_bytes};
+pub use os::now_ns;
+pub(crate) use os::{on_fork_in_child, use_huge_pages, write_stdout};

@@ -1,0 +1,225 @@
+//! Kernel objects and their arguments.
+
+use std::sync::{Arc, Weak};
+
+use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
+use lanecl_jit::{Arg, NdRange};
+use smallvec::SmallVec;
+
+use super::grid::Rules;
+use super::{Grid, KernelTask};
+use crate::program::Executable;
+use crate::stack::run_compiler;
+use crate::{Access, Code, Command, Context, Error, Lock, Memory, Program, Queue, Result, Sampler, Shape};
+use crate::{bail, ensure, error, limits};
+
+/// A value for a kernel's argument.
+#[derive(Clone, Copy)]
+pub enum Argument<'a> {
+    /// A scalar, a vector or a struct.
+    Bytes(&'a [u8]),
+    /// A buffer, an image or a pipe. The kernel does not keep it alive, but a launch does.
+    Memory(&'a Arc<Memory>),
+    /// A null pointer, or one into shared virtual memory.
+    Pointer(usize),
+    /// This many bytes of local memory.
+    Local(usize),
+    Sampler(Sampler),
+}
+
+#[derive(Clone)]
+enum Value {
+    Unset,
+    Bytes(SmallVec<[u8; 32]>),
+    Object(Weak<Memory>, Arg<'static>),
+    Plain(Arg<'static>),
+}
+
+/// A kernel of a built program, and the arguments of its next launch.
+pub struct Kernel {
+    executable: Arc<Executable>,
+    index: usize,
+    values: Lock<Vec<Value>>,
+    context: Arc<Context>,
+}
+
+impl Clone for Kernel {
+    fn clone(&self) -> Self {
+        let values = Lock::new(self.values.lock().clone());
+        Self { executable: self.executable.clone(), index: self.index, values, context: self.context.clone() }
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Program, name: &str) -> Result<Self> {
+        let executable = program.with_executable(Arc::clone)?;
+        let kernels = executable.code.kernels();
+        let Some(index) = kernels.iter().position(|kernel| kernel.name == name) else {
+            let names: Vec<_> = kernels.iter().map(|kernel| &kernel.name).take(20).collect();
+            bail!(InvalidKernelName, "the program has no kernel {name:?}, only {names:?}");
+        };
+        let values = Lock::new(vec![Value::Unset; kernels[index].info.args.len()]);
+        Ok(Self { executable, index, values, context: program.context().clone() })
+    }
+
+    /// What the compiler says about the kernel.
+    pub fn facts(&self) -> &lanecl_jit::Kernel {
+        &self.executable.code.kernels()[self.index]
+    }
+
+    pub fn parameter(&self, index: usize) -> Result<&KernelArg> {
+        let (name, all) = (&self.facts().name, &self.facts().info.args);
+        all.get(index)
+            .ok_or_else(|| error!(InvalidArgIndex, "kernel {name} has {} arguments, not {index} + 1", all.len()))
+    }
+
+    /// An error that names the argument.
+    #[cold]
+    pub fn blame(&self, index: usize, code: Code, reason: impl std::fmt::Display) -> Error {
+        let (kernel, KernelArg { name, type_name, .. }) = (&self.facts().name, &self.facts().info.args[index]);
+        Error::new(code, format!("argument {index} ({type_name} {name}) of kernel {kernel}: {reason}"))
+    }
+
+    pub fn set_argument(&self, index: usize, argument: Argument) -> Result<()> {
+        let value = self.checked(self.parameter(index)?, argument);
+        self.values.lock()[index] = value.map_err(|error| self.blame(index, error.code(), error.message()))?;
+        Ok(())
+    }
+
+    fn checked(&self, parameter: &KernelArg, argument: Argument) -> Result<Value> {
+        const MEMORY: [ArgKind; 2] = [ArgKind::Pointer(Space::Global), ArgKind::Pointer(Space::Constant)];
+        Ok(match (parameter.kind, argument) {
+            (ArgKind::Value { size } | ArgKind::Aggregate { size, .. }, Argument::Bytes(bytes)) => {
+                ensure!(bytes.len() == size as usize, InvalidArgSize, "it has {size} bytes, not {}", bytes.len());
+                Value::Bytes(SmallVec::from_slice(bytes))
+            }
+            (ArgKind::Sampler, Argument::Sampler(sampler)) => {
+                Value::Bytes(SmallVec::from_slice(&sampler.bits().to_ne_bytes()))
+            }
+            (ArgKind::Pointer(Space::Local), Argument::Local(bytes)) => {
+                ensure!(bytes > 0, InvalidArgSize, "local memory cannot have 0 bytes");
+                Value::Plain(Arg::Local(bytes))
+            }
+            (kind, Argument::Pointer(0)) if MEMORY.contains(&kind) => {
+                Value::Plain(Arg::Buffer { address: 0, bytes: 0 })
+            }
+            (kind, Argument::Pointer(address)) if MEMORY.contains(&kind) => Value::Plain(Arg::Pointer(address)),
+            (kind, Argument::Memory(memory)) => {
+                self.context.check_owns(memory.context(), "the memory object")?;
+                let arg = match (kind, memory.shape()) {
+                    (ArgKind::Image(declared), Shape::Image(image)) => {
+                        let given = image.kernel_type();
+                        ensure!(given == declared, InvalidMemObject, "the memory object is an {}_t", given.name());
+                        check_image_access(parameter.access, memory.kernel_access())?;
+                        Arg::Image(image.descriptor(memory.start()))
+                    }
+                    (ArgKind::Pipe, Shape::Pipe(_)) => whole(memory),
+                    (kind, Shape::Buffer) if MEMORY.contains(&kind) => whole(memory),
+                    _ => bail!(InvalidMemObject, "it takes {}, and this memory object is not that", expected(kind)),
+                };
+                Value::Object(Arc::downgrade(memory), arg)
+            }
+            (kind, _) => bail!(InvalidArgValue, "it takes {}", expected(kind)),
+        })
+    }
+
+    /// The local memory that a group takes, with the arguments that are set so far.
+    pub fn local_bytes(&self) -> u64 {
+        self.local_bytes_with(&self.values.lock())
+    }
+
+    fn local_bytes_with(&self, values: &[Value]) -> u64 {
+        values.iter().fold(self.facts().local_bytes, |sum, value| match value {
+            Value::Plain(Arg::Local(bytes)) => sum.saturating_add(*bytes as u64),
+            _ => sum,
+        })
+    }
+
+    /// Checks that a launch on `queue` could be made, and gives its range, or `None` if that is empty.
+    fn range(&self, queue: &Queue, grid: Grid, values: &[Value]) -> Result<Option<NdRange>> {
+        queue.context().check_owns(&self.context, "the kernel")?;
+        if let Some(index) = values.iter().position(|value| matches!(value, Value::Unset)) {
+            return Err(self.blame(index, Code::InvalidKernelArgs, "it has not been set"));
+        }
+        grid.resolve(Rules {
+            required: self.facts().info.required_group_size,
+            uniform: self.executable.notes[self.index].needs_uniform_groups,
+            ignores_groups: self.facts().ignores_groups,
+            compute_units: queue.device().compute_units(),
+        })
+    }
+
+    /// The local size that a launch over `grid` would have.
+    pub fn local_size(&self, queue: &Queue, grid: Grid) -> Result<[usize; 3]> {
+        match self.range(queue, grid, &self.values.lock())? {
+            Some(range) => Ok(range.local.map(|size| size as usize)),
+            None => bail!(InvalidGlobalWorkSize, "global size {:?} is empty", grid.global),
+        }
+    }
+
+    /// A command for `queue` that runs the kernel with its present arguments. This compiles, if the launch is of a
+    /// new kind.
+    ///
+    /// # Safety
+    /// The kernel must stay within its memory objects, and within what its pointers may reach while the command runs.
+    pub unsafe fn launch(&self, queue: &Queue, grid: Grid) -> Result<Command> {
+        // Declared first, so that a destructor callback which this reference held back runs with no lock held.
+        let mut objects = SmallVec::new();
+        let values = self.values.lock();
+        let Some(range) = self.range(queue, grid, &values)? else { return Ok(Command::nothing()) };
+        let (local, most) = (self.local_bytes_with(&values), limits::LOCAL_MEMORY);
+        ensure!(
+            local <= most,
+            OutOfResources,
+            "the kernel needs {local} bytes of local memory, and a group has {most}"
+        );
+
+        let mut args = SmallVec::<[Arg; 8]>::new();
+        for (index, value) in values.iter().enumerate() {
+            args.push(match value {
+                Value::Unset => continue,
+                Value::Bytes(bytes) => Arg::Bytes(bytes),
+                Value::Plain(arg) => *arg,
+                Value::Object(memory, arg) => {
+                    let released = || self.blame(index, Code::InvalidKernelArgs, "its memory object has been released");
+                    objects.push(memory.upgrade().ok_or_else(released)?);
+                    *arg
+                }
+            });
+        }
+        let code = &self.executable.code;
+        let launch = match code.try_prepare(self.index, &range, &args)? {
+            Some(launch) => launch,
+            None => run_compiler(|| Ok(code.prepare(self.index, &range, &args)?))?,
+        };
+        let picos_per_item = self.executable.notes[self.index].picos_per_item.clone();
+        let items = range.global.iter().product();
+        Ok(KernelTask { launch, items, picos_per_item, output: Default::default(), _objects: objects }.into_command())
+    }
+}
+
+fn whole(memory: &Memory) -> Arg<'static> {
+    Arg::Buffer { address: memory.start() as usize, bytes: memory.size() }
+}
+
+fn check_image_access(declared: AccessQualifier, given: Access) -> Result<()> {
+    let wanted = match declared {
+        AccessQualifier::None | AccessQualifier::ReadOnly => Access::READ,
+        AccessQualifier::WriteOnly => Access::WRITE,
+        // The specification names no error for this.
+        AccessQualifier::ReadWrite => Access::NONE,
+    };
+    ensure!(given.allows(wanted), InvalidArgValue, "it needs {wanted}, but the image's flags give kernels {given}");
+    Ok(())
+}
+
+fn expected(kind: ArgKind) -> &'static str {
+    match kind {
+        ArgKind::Value { .. } | ArgKind::Aggregate { .. } => "a value",
+        ArgKind::Pointer(Space::Local) => "a size of local memory",
+        ArgKind::Pointer(_) => "a buffer or a pointer",
+        ArgKind::Image(_) => "an image",
+        ArgKind::Sampler => "a sampler",
+        ArgKind::Pipe => "a pipe",
+    }
+}

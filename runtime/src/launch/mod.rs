@@ -1,0 +1,68 @@
+//! From a kernel and a range to a command, and the running of it.
+
+mod grid;
+mod kernel;
+mod printf;
+mod worker;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use grid::Grid;
+pub use kernel::{Argument, Kernel};
+use lanecl_jit::Launch;
+use smallvec::SmallVec;
+
+use crate::host::FloatMode;
+use crate::schedule::Task;
+use crate::{Command, Memory, Result, stack};
+
+/// A kernel that needs more stack than this does not run on the thread's own, which may be a small one of the host's.
+const BORROWED_STACK: usize = 32 << 10;
+/// Room on a stack for our own frames and `printf`'s, beside the kernel's.
+const STACK_RESERVE: usize = 64 << 10;
+/// The guess for a kernel that has not run yet. A few hundred work-items then count as a large launch.
+const FIRST_PICOS_PER_ITEM: u64 = 100_000;
+
+struct KernelTask {
+    launch: Launch,
+    items: u64,
+    picos_per_item: Arc<AtomicU64>,
+    output: printf::Output,
+    _objects: SmallVec<[Arc<Memory>; 4]>,
+}
+
+impl KernelTask {
+    fn into_command(self) -> Command {
+        let picos = match self.picos_per_item.load(Ordering::Relaxed) {
+            0 => FIRST_PICOS_PER_ITEM,
+            measured => measured,
+        };
+        let (units, strategy, cost_ns) =
+            (self.launch.units(), self.launch.strategy(), self.items.saturating_mul(picos) / 1000);
+        let mut command = Command::new(self, units, cost_ns);
+        command.strategy = Some(strategy);
+        command
+    }
+}
+
+impl Task for KernelTask {
+    fn run(&self, units: Range<u64>) -> Result<()> {
+        let _mode = FloatMode::standard();
+        let run = || {
+            let printer = self.output.printer(units.start);
+            // SAFETY: this task keeps the memory objects alive, and the caller of `Kernel::launch` vouched for the rest.
+            Ok(worker::with_worker(printer, |worker| unsafe { self.launch.run(units, worker) })?)
+        };
+        match self.launch.stack_bytes() {
+            ..=BORROWED_STACK => run(),
+            bytes => stack::with_stack(bytes + STACK_RESERVE, run),
+        }
+    }
+
+    fn finish(&self, busy_ns: u64) {
+        self.picos_per_item.store((busy_ns.saturating_mul(1000) / self.items).max(1), Ordering::Relaxed);
+        self.output.write_out();
+    }
+}

@@ -1,0 +1,124 @@
+//! What compiled code gets from the thread that runs it: an arena, fibers and `printf`.
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+
+use corosensei::stack::{DefaultStack, Stack, StackPointer};
+use corosensei::{Coroutine, Yielder};
+use lanecl_jit::{Error, FiberBody, Worker};
+use memmap2::MmapMut;
+
+use super::STACK_RESERVE;
+use super::printf::Printer;
+
+/// An arena or a set of stacks larger than this is given back when a much smaller one is asked for.
+const KEPT_BYTES: usize = 32 << 20;
+
+/// What a thread keeps from one launch to the next.
+#[derive(Default)]
+struct Scratch {
+    arena: RefCell<Option<MmapMut>>,
+    /// The stacks, and the size that they all have.
+    stacks: RefCell<(Vec<DefaultStack>, usize)>,
+}
+
+pub(super) fn with_worker<T>(printer: Printer, body: impl FnOnce(&dyn Worker) -> T) -> T {
+    thread_local! {
+        static SCRATCH: Scratch = Scratch::default();
+    }
+    // A thread's own is gone by the time that its exit handlers run, and those may still launch kernels.
+    if SCRATCH.try_with(|_| ()).is_err() {
+        return body(&ThreadWorker { scratch: &Scratch::default(), printer });
+    }
+    SCRATCH.with(|scratch| body(&ThreadWorker { scratch, printer }))
+}
+
+struct ThreadWorker<'a> {
+    scratch: &'a Scratch,
+    printer: Printer<'a>,
+}
+
+fn suits(have: usize, need: usize) -> bool {
+    have >= need && (have <= KEPT_BYTES || have / 8 <= need)
+}
+
+impl Worker for ThreadWorker<'_> {
+    fn arena(&self, bytes: usize) -> Result<*mut u8, Error> {
+        let mut arena = self.scratch.arena.borrow_mut();
+        if let Some(map) = arena.as_mut().filter(|map| suits(map.len(), bytes)) {
+            return Ok(map.as_mut_ptr());
+        }
+        *arena = None;
+        // A mapping starts on a page, which is the alignment that the JIT asks for.
+        let map = bytes.max(1 << 20).checked_next_power_of_two().and_then(|size| MmapMut::map_anon(size).ok());
+        Ok(arena.insert(map.ok_or(Error::OutOfMemory("a work-group's arena"))?).as_mut_ptr())
+    }
+
+    fn run_fibers(&self, count: usize, stack_bytes: usize, body: &FiberBody) -> Result<(), Error> {
+        let (stacks, size) = &mut *self.scratch.stacks.borrow_mut();
+        let needed = (stack_bytes + STACK_RESERVE).next_power_of_two();
+        if *size < needed || !suits(*size * stacks.len().max(count), needed * count) {
+            stacks.clear();
+            *size = needed;
+        }
+        while stacks.len() < count {
+            stacks.push(DefaultStack::new(*size).map_err(|_| Error::OutOfMemory("a fiber's stack"))?);
+        }
+        let start = |(index, stack)| {
+            let fiber = move |yielder: &Yielder<(), ()>, ()| body(index, &|| yielder.suspend(()));
+            // SAFETY: each fiber ends, or is dropped, before this function returns and `body` goes away.
+            unsafe { Coroutine::with_stack_unchecked(Staggered(stack, index), fiber) }
+        };
+        let mut fibers: Vec<_> = stacks.iter_mut().take(count).enumerate().map(start).collect();
+        while !fibers.is_empty() {
+            fibers.retain_mut(|fiber| fiber.resume(()).as_yield().is_some());
+        }
+        Ok(())
+    }
+
+    unsafe fn printf(&self, format: &CStr, record: &[u8]) -> i32 {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.printer.printf(format.to_bytes(), record) }
+    }
+}
+
+/// A stack that starts a little lower for each index. Otherwise all fibers' frames fall in the same few cache sets.
+struct Staggered<'a>(&'a mut DefaultStack, usize);
+
+// SAFETY: this is the borrowed stack, with its guard page, less an aligned piece that is far smaller than it.
+unsafe impl Stack for Staggered<'_> {
+    fn base(&self) -> StackPointer {
+        StackPointer::new(self.0.base().get() - self.1 * 448 % 4096).unwrap_or(self.0.base())
+    }
+
+    fn limit(&self) -> StackPointer {
+        self.0.limit()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::printf::Output;
+    use super::*;
+
+    #[test]
+    fn fibers_take_turns_and_may_leave_early() {
+        let trace = RefCell::new(Vec::new());
+        let body = |index: usize, switch: &dyn Fn()| {
+            for _ in 0..[3, 1, 2][index] {
+                trace.borrow_mut().push(index);
+                switch();
+            }
+        };
+        with_worker(Output::default().printer(0), |worker| worker.run_fibers(3, 1000, &body)).unwrap();
+        assert_eq!(trace.into_inner(), [0, 1, 2, 0, 2, 0]);
+    }
+
+    #[test]
+    fn an_impossible_arena_is_an_error_and_the_next_one_works() {
+        with_worker(Output::default().printer(0), |worker| {
+            assert!(matches!(worker.arena(1 << 60), Err(Error::OutOfMemory(_))));
+            assert_eq!(worker.arena(1).unwrap().addr() % lanecl_jit::ARENA_ALIGN, 0);
+        });
+    }
+}

@@ -1,0 +1,42 @@
+//! The OpenCL objects of lanecl, and the threads that run their commands. Internal: no stable interface.
+//!
+//! The C ABI and the Rust API are two thin faces of this crate, which knows neither. Objects are shared by `Arc`, and a
+//! command keeps what it needs alive, so they may be dropped in any order and on any thread.
+//!
+//! | module | job |
+//! |---|---|
+//! | `program` | source or binary to executable |
+//! | `launch` | kernels, their arguments and ranges, and what compiled code needs from its thread |
+//! | `memory` | buffers, images, pipes, and transfers among them |
+//! | `schedule` | queues, events, and the pool |
+//! | `host` | the operating system and the CPU |
+
+mod context;
+mod device;
+mod error;
+mod features;
+mod host;
+mod launch;
+mod memory;
+mod program;
+mod schedule;
+mod settings;
+mod stack;
+mod sync;
+
+pub use context::Context;
+pub use device::{Device, limits};
+pub use error::{Code, Error, Result, contain_panic};
+pub use features::{extensions, has_feature, language_features};
+pub use host::{Machine, now_ns, vector_bytes};
+pub use lanecl_frontend::Header;
+pub use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
+pub use lanecl_jit::{Barriers, Config, Strategy};
+pub use launch::{Argument, Grid, Kernel};
+pub use memory::{
+    Access, Addressing, Contents, Format, Image, ImageKind, Memory, Pipe, Rect, Sampler, Shape, Usage, Window,
+};
+pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, checksum};
+pub use schedule::{Command, Event, Profile, Queue, QueueMode, Status};
+pub use settings::Settings;
+pub use sync::{Destructors, Lock};

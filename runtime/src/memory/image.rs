@@ -1,0 +1,201 @@
+//! Images: rows of pixels in linear memory.
+//!
+//! Every kind is stored as slices of rows. An array's images are its slices, so a 1D array has slices of one row.
+
+use std::sync::Arc;
+
+use lanecl_ir::ImageType;
+use lanecl_ir::abi::ImageDescriptor;
+
+use super::{Backing, Contents, Format, Memory, Rect, Shape, Storage, Usage, Window};
+use crate::host::FloatMode;
+use crate::{Code, Command, Context, Device, Result, bail, ensure, error, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageKind {
+    OneD,
+    OneDBuffer,
+    OneDArray,
+    TwoD,
+    TwoDArray,
+    ThreeD,
+}
+
+impl ImageKind {
+    /// The most pixels, rows and slices.
+    fn max_size(self) -> [usize; 3] {
+        use limits::{IMAGE_2D_SIDE as SIDE, IMAGE_3D_SIDE, IMAGE_ARRAY_SIZE, IMAGE_BUFFER_SIZE};
+        match self {
+            Self::OneD => [SIDE, 1, 1],
+            Self::OneDBuffer => [IMAGE_BUFFER_SIZE, 1, 1],
+            Self::OneDArray => [SIDE, 1, IMAGE_ARRAY_SIZE],
+            Self::TwoD => [SIDE, SIDE, 1],
+            Self::TwoDArray => [SIDE, SIDE, IMAGE_ARRAY_SIZE],
+            Self::ThreeD => [IMAGE_3D_SIDE; 3],
+        }
+    }
+
+    pub fn has_rows(self) -> bool {
+        self.max_size()[1] > 1
+    }
+
+    pub fn has_slices(self) -> bool {
+        self.max_size()[2] > 1
+    }
+
+    pub fn is_array(self) -> bool {
+        matches!(self, Self::OneDArray | Self::TwoDArray)
+    }
+
+    /// The API gives a 1D array's index second.
+    fn to_storage_order(self, [x, y, z]: [usize; 3]) -> [usize; 3] {
+        if self == Self::OneDArray { [x, z, y] } else { [x, y, z] }
+    }
+}
+
+/// An image's description. In a request, a pitch of 0 means no padding.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub kind: ImageKind,
+    pub format: Format,
+    /// Pixels, rows and slices: 1 where the kind has none.
+    pub size: [usize; 3],
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
+}
+
+impl Image {
+    pub fn pixel_size(&self) -> usize {
+        self.format.layout().map_or(0, |layout| layout.pixel_size())
+    }
+
+    /// Checks a request, and fills in its pitches. Also gives the box of all its pixels.
+    fn checked(self) -> Result<(Self, Rect)> {
+        let Self { kind, format, size, .. } = self;
+        let layout = format.layout()?;
+        ensure!(!size.contains(&0), InvalidImageSize, "the image's size {size:?} is empty");
+        let most = kind.max_size();
+        ensure!((0..3).all(|axis| size[axis] <= most[axis]), InvalidImageSize, "size {size:?} exceeds {most:?}");
+        ensure!(layout.suits(kind), ImageFormatNotSupported, "{format} is only for 2D images and their arrays");
+        let pixel = layout.pixel_size();
+        let slice_pitch = if kind.has_slices() { self.slice_pitch } else { 0 };
+        let whole = Rect::new([0; 3], [size[0] * pixel, size[1], size[2]], self.row_pitch, slice_pitch)
+            .map_err(|error| error.with_code(Code::InvalidImageDescriptor))?;
+        let (row_pitch, slice_pitch) = whole.pitches();
+        ensure!(
+            row_pitch.is_multiple_of(pixel) && slice_pitch.is_multiple_of(row_pitch),
+            InvalidImageDescriptor,
+            "pixel size {pixel}, row pitch {row_pitch} and slice pitch {slice_pitch} do not each divide the next"
+        );
+        Ok((Self { row_pitch, slice_pitch, ..self }, whole))
+    }
+
+    fn bytes(&self) -> usize {
+        self.slice_pitch.saturating_mul(self.size[2])
+    }
+
+    /// The type that a kernel must declare for this image.
+    pub(crate) fn kernel_type(&self) -> ImageType {
+        let is_depth = self.format.layout().is_ok_and(|layout| layout.is_depth());
+        match self.kind {
+            ImageKind::OneD => ImageType::Image1d,
+            ImageKind::OneDBuffer => ImageType::Image1dBuffer,
+            ImageKind::OneDArray => ImageType::Image1dArray,
+            ImageKind::TwoD if is_depth => ImageType::Image2dDepth,
+            ImageKind::TwoD => ImageType::Image2d,
+            ImageKind::TwoDArray if is_depth => ImageType::Image2dArrayDepth,
+            ImageKind::TwoDArray => ImageType::Image2dArray,
+            ImageKind::ThreeD => ImageType::Image3d,
+        }
+    }
+
+    pub(crate) fn descriptor(&self, pixels: *mut u8) -> ImageDescriptor {
+        let [width, height, slices] = self.size.map(|size| size as u32);
+        let (depth, array_size) = if self.kind.is_array() { (1, slices) } else { (slices, 1) };
+        ImageDescriptor {
+            channel_order: self.format.order,
+            channel_type: self.format.channel,
+            pixels: pixels as u64,
+            row_pitch: self.row_pitch as u64,
+            slice_pitch: self.slice_pitch as u64,
+            width,
+            height,
+            depth,
+            array_size,
+        }
+    }
+
+    /// How many of a colour's components a fill takes.
+    pub fn color_components(&self) -> usize {
+        if self.format.layout().is_ok_and(|layout| layout.is_depth()) { 1 } else { 4 }
+    }
+}
+
+impl Memory {
+    /// An image. The request's pitches are those of the host's pixels.
+    ///
+    /// # Safety
+    /// As for [`Memory::buffer`], for all the bytes that the request describes.
+    pub unsafe fn image(context: Arc<Context>, usage: Usage, request: Image, contents: Contents) -> Result<Arc<Self>> {
+        let (given, given_rect) = request.checked()?;
+        let (packed, packed_rect) = Image { row_pitch: 0, slice_pitch: 0, ..request }.checked()?;
+        let (bytes, most) = (packed.bytes(), Device::max_allocation);
+        ensure!(Device::can_allocate(bytes), MemObjectAllocationFailure, "the image's {bytes} bytes exceed {}", most());
+        if let Contents::Borrowed(start) = contents {
+            return Ok(Self::new(context, usage, Shape::Image(given), given.bytes(), Backing::Borrowed(start)));
+        }
+        let image = Self::new(context, usage, Shape::Image(packed), bytes, Backing::Owned(Storage::new(bytes)?));
+        if let Contents::Copied(source) = contents {
+            // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
+            let source = unsafe { Window::host(source.cast_mut(), given_rect) };
+            Command::copy(source, Window::within(&image, packed_rect)?)?.run_here()?;
+        }
+        Ok(image)
+    }
+
+    /// An image over the bytes of this buffer, or over this 2D image's pixels in another channel order.
+    pub fn image_view(self: &Arc<Self>, usage: Usage, request: Image) -> Result<Arc<Self>> {
+        let image = match (&self.shape, request.kind) {
+            (Shape::Buffer, ImageKind::OneDBuffer | ImageKind::TwoD) => {
+                let (image, whole) = request.checked()?;
+                let (needs, has) = (whole.end(), self.size);
+                ensure!(needs <= has, InvalidImageSize, "the image needs {needs} bytes, but its buffer has {has}");
+                image
+            }
+            (Shape::Image(parent), ImageKind::TwoD) if parent.kind == ImageKind::TwoD => {
+                let (format, old) = (request.format, parent.format);
+                let is_alike = format.layout()?.stores_like(old.layout()?);
+                ensure!(is_alike, InvalidImageFormatDescriptor, "{format} cannot view an image of {old}");
+                let is_same = request.size == parent.size && [0, parent.row_pitch].contains(&request.row_pitch);
+                ensure!(is_same, InvalidImageDescriptor, "the size or pitch differs from the other image's");
+                Image { format, ..*parent }
+            }
+            _ => bail!(InvalidImageDescriptor, "an image of this type cannot be made from this memory object"),
+        };
+        self.view(usage, Shape::Image(image), 0, image.bytes().min(self.size))
+    }
+
+    pub fn as_image(&self) -> Result<&Image> {
+        match &self.shape {
+            Shape::Image(image) => Ok(image),
+            _ => Err(error!(InvalidMemObject, "the memory object is not an image")),
+        }
+    }
+
+    /// A box of this image, in the API's coordinates.
+    pub fn pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3]) -> Result<Window> {
+        let image = self.as_image()?;
+        let size = image.kind.to_storage_order(image.size);
+        let is_inside = (0..3).all(|axis| origin[axis] < size[axis] && region[axis] <= size[axis] - origin[axis]);
+        ensure!(is_inside, InvalidValue, "region {region:?} at {origin:?} is outside the image of size {size:?}");
+        let pixel = image.pixel_size();
+        let in_bytes = |[x, y, z]: [usize; 3]| image.kind.to_storage_order([x * pixel, y, z]);
+        Window::within(self, Rect::new(in_bytes(origin), in_bytes(region), image.row_pitch, image.slice_pitch)?)
+    }
+
+    /// Fills a box of this image with a colour, given as the bits of floats or integers, as its format asks.
+    pub fn fill_pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3], color: [u32; 4]) -> Result<Command> {
+        let _mode = FloatMode::standard();
+        Command::fill(self.pixels(origin, region)?, &self.as_image()?.format.layout()?.encode(color))
+    }
+}

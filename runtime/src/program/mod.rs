@@ -1,0 +1,225 @@
+//! Program objects: their states, and the calls that move them from one to the next.
+//!
+//! A build runs on the calling thread, and serves all devices of the context, since they are one CPU.
+
+mod binary;
+mod pipeline;
+
+use std::sync::Arc;
+
+pub use binary::{BinaryKind, checksum};
+use lanecl_frontend::{Header, OptionError, Options};
+use lanecl_jit::Config;
+pub(crate) use pipeline::Executable;
+use pipeline::{Linked, Unit};
+
+use crate::stack::run_compiler;
+use crate::{Code, Context, Error, Lock, Result, Settings, bail, ensure, error};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BuildStatus {
+    #[default]
+    None,
+    InProgress,
+    Error,
+    Success,
+}
+
+/// What came of the last build, compile or link.
+#[derive(Clone, Debug, Default)]
+pub struct BuildInfo {
+    pub status: BuildStatus,
+    pub options: String,
+    pub log: String,
+}
+
+enum Origin {
+    Source(Arc<[u8]>),
+    Binary,
+    Link,
+}
+
+/// What a binary would hold, and the code if there is some.
+#[derive(Clone)]
+struct Product {
+    kind: BinaryKind,
+    units: Vec<Arc<Unit>>,
+    executable: Option<Arc<Executable>>,
+}
+
+impl Product {
+    fn executable(units: Vec<Arc<Unit>>, linked: Linked, config: Config) -> Result<Self> {
+        Ok(Self { kind: BinaryKind::Executable, units, executable: Some(Arc::new(linked.into_executable(config)?)) })
+    }
+}
+
+#[derive(Default)]
+struct State {
+    info: BuildInfo,
+    product: Option<Product>,
+}
+
+pub struct Program {
+    context: Arc<Context>,
+    origin: Origin,
+    state: Lock<State>,
+}
+
+impl Program {
+    pub fn from_source(context: Arc<Context>, source: &[u8]) -> Self {
+        Self { context, origin: Origin::Source(source.into()), state: Lock::default() }
+    }
+
+    pub fn from_binary(context: Arc<Context>, bytes: &[u8]) -> Result<Self> {
+        let (kind, stored) = binary::decode(bytes)?;
+        let units = stored.iter().map(|(options, text)| Unit::stored(options, text).map(Arc::new));
+        let product = Product { kind, units: units.collect::<Result<_>>()?, executable: None };
+        Ok(Self {
+            context,
+            origin: Origin::Binary,
+            state: Lock::new(State { product: Some(product), ..State::default() }),
+        })
+    }
+
+    /// Makes the program executable, with the environment's settings.
+    pub fn build(&self, options: &str) -> Result<()> {
+        self.build_with(options, Settings::get().config)
+    }
+
+    /// Makes the program executable. On failure, the error's message holds the compiler's errors.
+    pub fn build_with(&self, option_text: &str, config: Config) -> Result<()> {
+        ensure!(!matches!(self.origin, Origin::Link), InvalidOperation, "a linked program cannot be built again");
+        self.advance(option_text, Code::BuildProgramFailure, |before, log| {
+            let options = Options::parse(option_text).map_err(invalid(Code::InvalidBuildOptions))?;
+            if let Origin::Source(source) = &self.origin {
+                let (unit, linked) = Linked::from_source(source.clone(), (option_text, options), log)?;
+                return Product::executable(vec![Arc::new(unit)], linked, config);
+            }
+            let units = before.map(|product| product.units).unwrap_or_default();
+            let linked = Linked::from_units(&units, true, log)?;
+            Product::executable(units, linked, Config { optimise: config.optimise && !options.opt_disable, ..config })
+        })
+    }
+
+    /// Compiles the source to an object, for [`Program::link`].
+    pub fn compile(&self, option_text: &str, headers: &[Header]) -> Result<()> {
+        let Origin::Source(source) = &self.origin else { bail!(InvalidOperation, "the program has no source") };
+        self.advance(option_text, Code::CompileProgramFailure, |_, log| {
+            let options = Options::parse(option_text).map_err(invalid(Code::InvalidCompilerOptions))?;
+            let unit = Unit::object(source.clone(), (option_text, options), headers, log)?;
+            Ok(Product { kind: BinaryKind::Object, units: vec![Arc::new(unit)], executable: None })
+        })
+    }
+
+    /// Links objects and libraries. Once linking has begun there is a program, whose log explains a failure.
+    pub fn link(context: Arc<Context>, inputs: &[&Self], option_text: &str) -> Result<(Self, Result<()>)> {
+        let options = Options::parse_link(option_text).map_err(invalid(Code::InvalidLinkerOptions))?;
+        let mut units = Vec::new();
+        for (index, input) in inputs.iter().enumerate() {
+            context.check_owns(&input.context, "an input program")?;
+            match input.product() {
+                Some(product) if product.kind != BinaryKind::Executable => units.extend(product.units),
+                _ => bail!(InvalidOperation, "input program {index} is neither a compiled object nor a library"),
+            }
+        }
+        let program = Self { context, origin: Origin::Link, state: Lock::default() };
+        let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
+            let linked = Linked::from_units(&units, !options.create_library, log)?;
+            if options.create_library {
+                return Ok(Product { kind: BinaryKind::Library, units, executable: None });
+            }
+            Product::executable(units, linked, Settings::get().config)
+        });
+        Ok((program, outcome))
+    }
+
+    /// Runs one `step` with no lock held, and records what came of it. A fault in the program gets the code `failure`.
+    fn advance(
+        &self,
+        options: &str,
+        failure: Code,
+        step: impl FnOnce(Option<Product>, &mut String) -> Result<Product>,
+    ) -> Result<()> {
+        let mut state = self.state.lock();
+        ensure!(state.info.status != BuildStatus::InProgress, InvalidOperation, "another thread is building it");
+        let executable = state.product.as_ref().and_then(|product| product.executable.as_ref());
+        let has_kernels = executable.is_some_and(|executable| Arc::strong_count(executable) > 1);
+        ensure!(!has_kernels, InvalidOperation, "kernel objects are attached to the program");
+        state.info = BuildInfo { status: BuildStatus::InProgress, options: options.into(), log: String::new() };
+        // A binary stays what it is if its build fails.
+        let before = state.product.take().filter(|_| matches!(self.origin, Origin::Binary));
+        state.product = before.clone().map(|product| Product { executable: None, ..product });
+        drop(state);
+
+        let mut log = String::new();
+        let outcome = run_compiler(|| step(before, &mut log));
+        if let Err(error) = &outcome
+            && !log.contains(error.message())
+        {
+            let label = if error.message().contains("error: ") { "" } else { "error: " };
+            log += &format!("{label}{}\n", error.message());
+        }
+        let mut state = self.state.lock();
+        state.info.log = log;
+        state.info.status = if outcome.is_ok() { BuildStatus::Success } else { BuildStatus::Error };
+        // A contained panic is `OutOfResources`. As a failed build it makes the host show the log, which names it.
+        let product = outcome.map_err(|error| match error.code() {
+            Code::BuildProgramFailure | Code::OutOfResources => error.with_code(failure),
+            _ => error,
+        });
+        state.product = Some(product?);
+        Ok(())
+    }
+
+    /// Leaves the executable out, since a reference to that stands for a kernel object.
+    fn product(&self) -> Option<Product> {
+        let state = self.state.lock();
+        let Product { kind, units, .. } = state.product.as_ref()?;
+        Some(Product { kind: *kind, units: units.clone(), executable: None })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+    }
+
+    pub fn build_info(&self) -> BuildInfo {
+        self.state.lock().info.clone()
+    }
+
+    pub fn binary_kind(&self) -> Option<BinaryKind> {
+        self.state.lock().product.as_ref().map(|product| product.kind)
+    }
+
+    /// The program's binary, or nothing if it has none yet.
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        let Some(product) = self.product() else { return Ok(Vec::new()) };
+        run_compiler(|| {
+            let stored = product.units.iter().map(|unit| Ok((unit.option_text.as_str(), unit.preprocessed(&[])?)));
+            Ok(binary::encode(product.kind, &stored.collect::<Result<Vec<_>>>()?))
+        })
+    }
+
+    /// Calls `read` with the executable. A clone of it counts as a kernel object, and stops rebuilds.
+    pub(crate) fn with_executable<T>(&self, read: impl FnOnce(&Arc<Executable>) -> T) -> Result<T> {
+        let state = self.state.lock();
+        let executable = state.product.as_ref().and_then(|product| product.executable.as_ref());
+        executable.map(read).ok_or_else(|| error!(InvalidProgramExecutable, "the program has not been built"))
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        self.with_executable(|executable| executable.code.kernels().iter().map(|kernel| kernel.name.clone()).collect())
+    }
+
+    /// The size of the program-scope variables in the global address space.
+    pub fn global_variable_bytes(&self) -> u64 {
+        self.with_executable(|executable| executable.code.global_variable_bytes()).unwrap_or(0)
+    }
+}
+
+fn invalid(code: Code) -> impl Fn(OptionError) -> Error {
+    move |reason| Error::new(code, reason.to_string())
+}

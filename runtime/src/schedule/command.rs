@@ -1,0 +1,100 @@
+//! Work that has been checked but not yet enqueued.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use lanecl_jit::Strategy;
+
+use crate::{Context, Lock, Memory, Result};
+
+/// Work that threads can share, in independent units.
+pub(crate) trait Task: Send + Sync {
+    /// Runs some of the units on this thread. Each unit is run once at most.
+    fn run(&self, units: Range<u64>) -> Result<()>;
+
+    /// Called once after the last `run`, before the event ends, with the time that all threads spent together.
+    fn finish(&self, _busy_ns: u64) {}
+}
+
+/// Below this much work, calling a second thread costs more than it saves.
+pub(super) const SMALL_NS: u64 = 20_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ordering {
+    /// Ordered by its wait list, and by the queue's mode.
+    Plain,
+    /// With an empty wait list, waits for all earlier commands.
+    Marker,
+    /// A marker that all later commands wait for.
+    Barrier,
+}
+
+/// What a queue can run. See also the constructors for transfers, and [`crate::Kernel::launch`].
+pub struct Command {
+    pub(super) task: Option<Arc<dyn Task>>,
+    pub(super) units: u64,
+    /// An estimate of the time on one thread.
+    pub(super) cost_ns: u64,
+    /// The estimate is a bound and the task cannot block, so the enqueuing thread may run it.
+    pub(super) bounded: bool,
+    pub(super) ordering: Ordering,
+    pub(crate) strategy: Option<Strategy>,
+}
+
+impl Command {
+    pub(crate) fn new(task: impl Task + 'static, units: u64, cost_ns: u64) -> Self {
+        Self { task: Some(Arc::new(task)), units, cost_ns, ..Self::nothing() }
+    }
+
+    /// Promises that the cost is a bound and that the task runs none of the user's code.
+    pub(crate) fn bounded(self) -> Self {
+        Self { bounded: true, ..self }
+    }
+
+    /// Runs all of it now, outside any queue.
+    pub(crate) fn run_here(self) -> Result<()> {
+        self.task.map_or(Ok(()), |task| task.run(0..self.units))
+    }
+
+    /// Does nothing, in its turn. Mapping and migration are this, since the device's memory is the host's.
+    pub fn nothing() -> Self {
+        Self { task: None, units: 0, cost_ns: 0, bounded: false, ordering: Ordering::Plain, strategy: None }
+    }
+
+    /// Ends after its wait list or, if that is empty, after all earlier commands of the queue.
+    pub fn marker() -> Self {
+        Self { ordering: Ordering::Marker, ..Self::nothing() }
+    }
+
+    /// A marker that also holds back all later commands of the queue.
+    pub fn barrier() -> Self {
+        Self { ordering: Ordering::Barrier, ..Self::nothing() }
+    }
+
+    /// Calls a function on some thread.
+    pub fn call(function: impl FnOnce() + Send + 'static) -> Self {
+        Self::new(Call(Lock::new(Some(function))), 1, SMALL_NS)
+    }
+
+    /// Does nothing but keep `objects` alive until its turn.
+    pub fn hold(objects: Vec<Arc<Memory>>) -> Self {
+        Self { cost_ns: 0, bounded: true, ..Self::call(|| drop(objects)) }
+    }
+
+    /// Frees shared allocations. Addresses that the context does not own are skipped.
+    pub fn free_shared(context: Arc<Context>, addresses: Vec<usize>) -> Self {
+        Self::call(move || addresses.into_iter().for_each(|address| drop(context.free_shared(address))))
+    }
+}
+
+struct Call<F>(Lock<Option<F>>);
+
+impl<F: FnOnce() + Send> Task for Call<F> {
+    fn run(&self, _: Range<u64>) -> Result<()> {
+        let function = self.0.lock().take();
+        if let Some(function) = function {
+            function();
+        }
+        Ok(())
+    }
+}

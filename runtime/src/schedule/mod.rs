@@ -1,0 +1,26 @@
+//! The command graph and the threads that run it.
+//!
+//! A [`Command`] is work that has been checked. A [`Queue`] turns it into an [`Event`], the graph's node, with an edge
+//! from each event that it waits for. When the last of those ends, the event is posted on the scheduler's board, and
+//! any thread may take a seat at it and run a share of its units. There is no thread per queue.
+//!
+//! Three kinds of thread take seats: one that waits for an event runs what that event depends on (`wait`), the pool's
+//! workers are called for large or flushed commands (`pool`), and a watcher calls workers for whatever was left lying.
+//! So a small launch and its wait involve one thread and no system call.
+//!
+//! No two of the locks here are held at once, except a queue's while it adds edges, and none during a callback.
+
+mod command;
+mod event;
+mod pool;
+mod queue;
+mod shares;
+mod wait;
+
+pub use command::Command;
+pub(crate) use command::Task;
+pub use event::{Event, Profile, Status};
+pub use queue::{Queue, QueueMode};
+
+#[cfg(test)]
+mod tests;

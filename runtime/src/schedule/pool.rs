@@ -1,0 +1,282 @@
+//! The board of ready commands, the workers that serve it, and the rule for how many run.
+//!
+//! Workers and waiting host threads together never outnumber the cores. A host thread that has just enqueued is about
+//! to wait, or has work of its own, so a core is kept for it. If it does neither, the watcher hands that core out.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
+use std::sync::{Arc, Condvar, MutexGuard, Once, OnceLock, PoisonError};
+use std::time::Duration;
+
+use crossbeam_utils::CachePadded;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::Event;
+use crate::host::{now_ns, on_fork_in_child};
+use crate::{Lock, Settings};
+
+/// How long an idle thread spins before it sleeps: enough to bridge a host program's gap between two launches.
+const SPIN_NS: u64 = 100_000;
+/// The watcher's period while commands keep coming.
+const TICK: Duration = Duration::from_millis(2);
+/// A command that has had a free seat for this long gets a worker from the watcher.
+const OVERDUE_NS: u64 = 200_000;
+/// Native kernels and callbacks run on workers, and expect a main thread's stack.
+const WORKER_STACK: usize = 8 << 20;
+
+/// The kind of thread that is acting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Runner {
+    Host,
+    Worker,
+}
+
+#[derive(Default)]
+pub(super) struct Scheduler {
+    cores: u32,
+    board: Lock<Board>,
+    /// Changes to call the spinning workers back to the board.
+    bell: CachePadded<AtomicU32>,
+    /// Host threads in a wait that are awake, and those that are asleep.
+    helpers: CachePadded<AtomicU32>,
+    sleepers: AtomicU32,
+    /// `None` if its threads could not start. Waiting threads and the watcher then run everything.
+    pool: OnceLock<Option<ThreadPool>>,
+    alarm: Condvar,
+}
+
+#[derive(Default)]
+struct Board {
+    /// Ready commands, oldest first, with the time of posting. One without vacancies is dead and dropped when met.
+    posts: VecDeque<(Arc<Event>, u64)>,
+    last_post_ns: u64,
+    /// Workers that are awake or being woken, and those of them that have no command.
+    workers: u32,
+    idle: u32,
+    watcher: Watcher,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Watcher {
+    #[default]
+    Absent,
+    Asleep,
+    Ticking,
+}
+
+impl Board {
+    fn oldest(&mut self) -> Option<&(Arc<Event>, u64)> {
+        while self.posts.front()?.0.vacancies() == 0 {
+            self.posts.pop_front();
+        }
+        self.posts.front()
+    }
+
+    /// The free seats, counted no further than `enough`.
+    fn vacancies(&mut self, enough: u32) -> u32 {
+        self.oldest();
+        let mut count = 0;
+        for (event, _) in &self.posts {
+            count += event.vacancies();
+            if count >= enough {
+                break;
+            }
+        }
+        count
+    }
+}
+
+static CURRENT: AtomicPtr<Scheduler> = AtomicPtr::new(std::ptr::null_mut());
+
+impl Scheduler {
+    #[inline]
+    pub(super) fn get() -> &'static Self {
+        // SAFETY: `CURRENT` is null or points to a scheduler that is never freed.
+        unsafe { CURRENT.load(Acquire).as_ref() }.unwrap_or_else(Self::start)
+    }
+
+    #[cold]
+    fn start() -> &'static Self {
+        /// A child of `fork` has none of the threads, so it starts afresh.
+        extern "C" fn forget() {
+            CURRENT.store(std::ptr::null_mut(), Release);
+        }
+        static WATCH_FORKS: Once = Once::new();
+        WATCH_FORKS.call_once(|| on_fork_in_child(forget));
+
+        let fresh = Box::leak(Box::new(Self { cores: Settings::get().threads, ..Self::default() }));
+        // The loser of a race leaks an empty scheduler.
+        let _ = CURRENT.compare_exchange(std::ptr::null_mut(), fresh, AcqRel, Acquire);
+        Self::get()
+    }
+
+    /// Puts a ready command on the board. Only a large one gets workers at once.
+    pub(super) fn post(&'static self, event: Arc<Event>, poster: Runner) {
+        let (now, is_large) = (now_ns(), event.is_large());
+        let mut board = self.board.lock();
+        board.oldest();
+        board.posts.push_back((event, now));
+        board.last_post_ns = now;
+        let has_watcher = board.watcher == Watcher::Ticking || self.rouse_watcher(&mut board);
+        if is_large || !has_watcher {
+            // A worker that posts is on its way back to the board.
+            self.recruit(board, u32::from(poster == Runner::Worker), has_watcher);
+        }
+    }
+
+    /// Calls workers for all that is ready, whatever its size.
+    pub(super) fn flush(&'static self) {
+        self.recruit(self.board.lock(), 0, true);
+    }
+
+    fn recruit(&'static self, mut board: MutexGuard<'_, Board>, coming: u32, keep_core: bool) {
+        let wanted = board.vacancies(self.cores + coming).saturating_sub(coming);
+        if wanted == 0 {
+            return;
+        }
+        if board.idle > 0 {
+            self.bell.fetch_add(1, Relaxed);
+        }
+        let keep_core = keep_core && self.cores > 1 && self.sleepers.load(Relaxed) == 0;
+        let hosts = self.helpers.load(Relaxed).max(keep_core.into());
+        let count = wanted.saturating_sub(board.idle).min(self.cores.saturating_sub(hosts + board.workers));
+        board.workers += count;
+        board.idle += count;
+        drop(board);
+        for _ in 0..count {
+            match self.pool() {
+                Some(pool) => pool.spawn(|| self.serve()),
+                None if keep_core => self.retire_worker(&mut self.board.lock()),
+                None => self.serve(),
+            }
+        }
+    }
+
+    fn pool(&self) -> Option<&ThreadPool> {
+        let build = || {
+            let builder = ThreadPoolBuilder::new().num_threads(self.cores as usize).stack_size(WORKER_STACK);
+            // Without a handler, rayon aborts the process on a panic.
+            builder.thread_name(|index| format!("lanecl-{index}")).panic_handler(drop).build().ok()
+        };
+        self.pool.get_or_init(build).as_ref()
+    }
+
+    /// A worker's turn: runs commands until the board has been empty for a short spin.
+    fn serve(&self) {
+        let mut board = self.board.lock();
+        let mut may_spin = true;
+        loop {
+            if let Some(event) = board.oldest().map(|(event, _)| event.clone()) {
+                board.idle -= 1;
+                drop(board);
+                event.take_part(Runner::Worker);
+                drop(event);
+                board = self.board.lock();
+                board.idle += 1;
+                may_spin = true;
+            } else if may_spin && board.workers + self.helpers.load(Relaxed).max(1) <= self.cores {
+                let rung = self.bell.load(Relaxed);
+                drop(board);
+                may_spin = spin_until(|| self.bell.load(Relaxed) != rung);
+                board = self.board.lock();
+            } else {
+                return self.retire_worker(&mut board);
+            }
+        }
+    }
+
+    fn retire_worker(&self, board: &mut Board) {
+        board.workers -= 1;
+        board.idle -= 1;
+    }
+
+    /// Returns false if there is no watcher and none could start.
+    #[cold]
+    fn rouse_watcher(&'static self, board: &mut Board) -> bool {
+        if board.watcher == Watcher::Asleep {
+            self.alarm.notify_one();
+        } else {
+            let builder = std::thread::Builder::new().name("lanecl-watch".into()).stack_size(WORKER_STACK);
+            if builder.spawn(|| self.watch()).is_err() {
+                return false;
+            }
+        }
+        board.watcher = Watcher::Ticking;
+        true
+    }
+
+    /// Sees to it that work proceeds with nobody waiting, without a wake-up for each command.
+    fn watch(&'static self) {
+        let mut board = self.board.lock();
+        loop {
+            board = match board.watcher {
+                Watcher::Ticking => self.alarm.wait_timeout(board, TICK).unwrap_or_else(PoisonError::into_inner).0,
+                _ => self.alarm.wait(board).unwrap_or_else(PoisonError::into_inner),
+            };
+            let now = now_ns();
+            match board.oldest().map(|&(_, posted)| posted) {
+                Some(posted) if now > posted + OVERDUE_NS => {
+                    self.recruit(board, 0, false);
+                    board = self.board.lock();
+                }
+                None if now > board.last_post_ns + 2 * TICK.as_nanos() as u64 => board.watcher = Watcher::Asleep,
+                _ => {}
+            }
+        }
+    }
+
+    /// Counts this host thread as running commands until the result is dropped.
+    pub(super) fn enlist(&'static self) -> Helper {
+        self.helpers.fetch_add(1, Relaxed);
+        Helper(self)
+    }
+}
+
+/// A host thread in a wait.
+pub(super) struct Helper(&'static Scheduler);
+
+impl Helper {
+    /// Whether this thread can run without pushing another off its core.
+    pub(super) fn has_core(&self) -> bool {
+        let board = self.0.board.lock();
+        board.workers - board.idle + self.0.helpers.load(Relaxed) <= self.0.cores
+    }
+
+    /// Gives this thread's core to the workers until `event` has ended.
+    pub(super) fn sleep_on(&self, event: &Event) {
+        let scheduler = self.0;
+        scheduler.helpers.fetch_sub(1, Relaxed);
+        scheduler.sleepers.fetch_add(1, Relaxed);
+        scheduler.flush();
+        event.sleep();
+        scheduler.sleepers.fetch_sub(1, Relaxed);
+        scheduler.helpers.fetch_add(1, Relaxed);
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        self.0.helpers.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Spins for a short while, and tells whether `done` came true.
+pub(super) fn spin_until(done: impl Fn() -> bool) -> bool {
+    /// Past this, the thread that we wait for may be one that needs our core.
+    const YIELD_AFTER_NS: u64 = 20_000;
+    let start = now_ns();
+    loop {
+        for _ in 0..16 {
+            if done() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        match now_ns() - start {
+            ..YIELD_AFTER_NS => {}
+            YIELD_AFTER_NS..SPIN_NS => std::thread::yield_now(),
+            _ => return false,
+        }
+    }
+}

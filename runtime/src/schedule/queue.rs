@@ -1,0 +1,105 @@
+//! Command queues. A queue only adds edges to the graph.
+
+use std::sync::Arc;
+
+use super::command::Ordering;
+use super::pool::Scheduler;
+use super::{Command, Event};
+use crate::{Context, Device, Lock, Result};
+
+/// A queue's properties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct QueueMode {
+    pub out_of_order: bool,
+    pub profiling: bool,
+}
+
+/// A command queue. Dropping it lets its commands run on.
+pub struct Queue {
+    context: Arc<Context>,
+    device: Device,
+    state: Lock<State>,
+}
+
+#[derive(Default)]
+struct State {
+    mode: QueueMode,
+    /// What every new command waits for: the last barrier or, in order, the last command.
+    fence: Option<Arc<Event>>,
+    /// Commands that no fence covers yet.
+    loose: Vec<Arc<Event>>,
+}
+
+impl Queue {
+    pub fn new(context: Arc<Context>, device: Device, mode: QueueMode) -> Self {
+        Self { context, device, state: Lock::new(State { mode, ..State::default() }) }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    pub fn mode(&self) -> QueueMode {
+        self.state.lock().mode
+    }
+
+    /// Changes the mode for later commands. They start after all earlier ones.
+    pub fn set_mode(&self, mode: QueueMode) -> Result<()> {
+        self.enqueue(Command::barrier(), &[])?;
+        self.state.lock().mode = mode;
+        Ok(())
+    }
+
+    /// Enqueues `command` to start after the events of `wait_list`.
+    ///
+    /// It fails if one of those does, or if a pending command that the queue orders before it does. A failure that
+    /// came before this call does not count in that way, so the queue stays usable.
+    pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
+        for event in wait_list {
+            self.context.check_owns(event.context(), "an event of the wait list")?;
+        }
+        let ordering = command.ordering;
+        let mut state = self.state.lock();
+        let units = self.device.compute_units();
+        let event = Arc::new(Event::new(self.context.clone(), command, units, state.mode.profiling));
+
+        let waits_for_all = ordering != Ordering::Plain && wait_list.is_empty();
+        let loose = if waits_for_all { &state.loose[..] } else { &[] };
+        let pending = loose.iter().chain(&state.fence).filter(|earlier| !earlier.status().has_ended());
+        pending.chain(wait_list).for_each(|earlier| event.depend_on(earlier));
+        if waits_for_all {
+            state.loose.clear();
+        }
+        if ordering == Ordering::Barrier || !state.mode.out_of_order {
+            state.fence = Some(event.clone());
+        } else {
+            if state.loose.len() == state.loose.capacity() {
+                state.loose.retain(|earlier| !earlier.status().has_ended());
+                // Room for as many again keeps the sweeps' cost linear.
+                let kept = state.loose.len();
+                state.loose.reserve(kept);
+            }
+            state.loose.push(event.clone());
+        }
+        drop(state);
+        event.submit();
+        Ok(event)
+    }
+
+    /// Starts the queue's commands now. Without it, small ones start at a wait, or within a few milliseconds.
+    pub fn flush(&self) {
+        Scheduler::get().flush();
+    }
+
+    /// Blocks until all commands enqueued so far have ended. Their events tell whether they failed.
+    pub fn finish(&self) {
+        let state = self.state.lock();
+        let (fence, loose) = (state.fence.clone(), state.loose.clone());
+        drop(state);
+        fence.iter().chain(&loose).for_each(|event| drop(event.wait()));
+    }
+}

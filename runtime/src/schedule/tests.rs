@@ -1,0 +1,179 @@
+//! The graph and the scheduler, driven by host functions. A deadline here only turns a hang into a failure.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use super::shares::Shares;
+use super::*;
+use crate::{Code, Context, Device, Lock, Result, bail};
+
+const DEADLINE: Duration = Duration::from_secs(60);
+const OUT_OF_ORDER: QueueMode = QueueMode { out_of_order: true, profiling: false };
+
+fn queue(mode: QueueMode) -> Queue {
+    Queue::new(Context::new(), Device::root(), mode)
+}
+
+type Trace = Arc<Lock<Vec<u32>>>;
+
+fn note(trace: &Trace, value: u32) -> Command {
+    let trace = trace.clone();
+    Command::call(move || trace.lock().push(value))
+}
+
+struct Units<F>(F);
+
+impl<F: Fn(u64) -> Result<()> + Send + Sync> Task for Units<F> {
+    fn run(&self, mut units: Range<u64>) -> Result<()> {
+        units.try_for_each(&self.0)
+    }
+}
+
+#[test]
+fn an_in_order_queue_keeps_its_order_behind_a_user_event() {
+    let (queue, trace) = (queue(QueueMode::default()), Trace::default());
+    let gate = Event::user(queue.context().clone());
+    let first = queue.enqueue(note(&trace, 0), std::slice::from_ref(&gate)).unwrap();
+    (1..500).for_each(|value| drop(queue.enqueue(note(&trace, value), &[]).unwrap()));
+    assert_eq!((first.poll(), trace.lock().len()), (Status::QUEUED, 0));
+    gate.end_user_event(Status::COMPLETE).unwrap();
+    queue.finish();
+    assert_eq!(*trace.lock(), (0..500).collect::<Vec<_>>());
+    assert_eq!(gate.end_user_event(Status::COMPLETE).unwrap_err().code(), Code::InvalidOperation);
+}
+
+#[test]
+fn out_of_order_commands_pass_a_blocked_one_but_not_a_barrier() {
+    let (queue, trace) = (queue(OUT_OF_ORDER), Trace::default());
+    let gate = Event::user(queue.context().clone());
+    queue.enqueue(note(&trace, 1), std::slice::from_ref(&gate)).unwrap();
+    let marker = queue.enqueue(Command::marker(), &[]).unwrap();
+    queue.enqueue(note(&trace, 0), &[]).unwrap().wait().unwrap();
+    queue.enqueue(Command::barrier(), &[]).unwrap();
+    queue.enqueue(note(&trace, 2), &[]).unwrap();
+    assert_eq!(marker.status(), Status::QUEUED);
+    gate.end_user_event(Status::COMPLETE).unwrap();
+    queue.finish();
+    assert_eq!(*trace.lock(), [0, 1, 2]);
+}
+
+#[test]
+fn out_of_order_commands_overlap() {
+    let queue = queue(OUT_OF_ORDER);
+    let ((to_b, from_a), (to_a, from_b)) = (mpsc::channel(), mpsc::channel());
+    let meet = |tell: mpsc::Sender<()>, hear: mpsc::Receiver<()>| {
+        Command::call(move || {
+            tell.send(()).unwrap();
+            hear.recv_timeout(DEADLINE).unwrap();
+        })
+    };
+    if queue.device().compute_units() > 1 {
+        let events = [meet(to_b, from_b), meet(to_a, from_a)].map(|command| queue.enqueue(command, &[]).unwrap());
+        events.iter().for_each(|event| event.wait().unwrap());
+    }
+}
+
+#[test]
+fn a_small_command_runs_with_nobody_waiting_or_flushing() {
+    let (done, heard) = mpsc::channel();
+    let task = Units(move |_| {
+        done.send(()).unwrap();
+        Ok(())
+    });
+    queue(QueueMode::default()).enqueue(Command::new(task, 1, 1), &[]).unwrap();
+    heard.recv_timeout(DEADLINE).unwrap();
+}
+
+#[test]
+fn a_failure_reaches_all_dependents_and_the_queue_lives_on() {
+    let (queue, trace) = (queue(QueueMode::default()), Trace::default());
+    let gate = Event::user(queue.context().clone());
+    let failing = Command::new(Units(|_| bail!(OutOfResources, "no room")), 100, 1 << 30);
+    let failed = queue.enqueue(failing, std::slice::from_ref(&gate)).unwrap();
+    let next = queue.enqueue(note(&trace, 1), &[]).unwrap();
+    gate.end_user_event(Status::COMPLETE).unwrap();
+    assert_eq!(next.wait().unwrap_err().to_string(), "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: no room");
+    assert_eq!(failed.status(), Status(Code::OutOfResources as i32));
+    assert!(queue.enqueue(note(&trace, 2), &[failed]).unwrap().wait().is_err());
+    queue.enqueue(note(&trace, 3), &[]).unwrap().wait().unwrap();
+    assert_eq!(*trace.lock(), [3]);
+}
+
+#[test]
+fn a_panic_fails_only_its_command() {
+    let event = queue(QueueMode::default()).enqueue(Command::call(|| panic!("on purpose")), &[]).unwrap();
+    assert_eq!(event.wait().unwrap_err().message(), "internal error in lanecl: on purpose");
+}
+
+#[test]
+fn long_chains_need_no_deep_stack() {
+    let chains = || {
+        for status in [Status::COMPLETE, Status(-1)] {
+            let queue = queue(QueueMode::default());
+            let gate = Event::user(queue.context().clone());
+            let mut last = gate.clone();
+            for index in 0..100_000 {
+                let command = if index < 90_000 { Command::marker() } else { Command::call(|| ()) };
+                last = queue.enqueue(command, &[last]).unwrap();
+            }
+            gate.end_user_event(status).unwrap();
+            assert_eq!(last.wait().is_ok(), status == Status::COMPLETE);
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(chains).unwrap().join().unwrap();
+}
+
+#[test]
+fn callbacks_hear_each_status_and_may_enqueue_and_wait() {
+    let (queue, trace) = (Arc::new(queue(QueueMode::default())), Trace::default());
+    let gate = Event::user(queue.context().clone());
+    let event = queue.enqueue(Command::call(|| ()), std::slice::from_ref(&gate)).unwrap();
+    let (tell, heard) = mpsc::channel();
+    for status in [Status::COMPLETE, Status::RUNNING, Status::SUBMITTED] {
+        let (queue, trace, tell) = (queue.clone(), trace.clone(), tell.clone());
+        event.on_status(status, move |given| {
+            if status == Status::COMPLETE {
+                queue.enqueue(note(&trace, 7), &[]).unwrap().wait().unwrap();
+            }
+            tell.send(given == status).unwrap();
+        });
+    }
+    gate.end_user_event(Status::COMPLETE).unwrap();
+    assert_eq!([(); 3].map(|()| heard.recv_timeout(DEADLINE).unwrap()), [true; 3]);
+    assert_eq!(*trace.lock(), [7]);
+}
+
+#[test]
+fn every_unit_runs_once_while_many_hosts_enqueue() {
+    let context = Context::new();
+    let host = |seed: u64| {
+        let queue =
+            Queue::new(context.clone(), Device::root(), QueueMode { out_of_order: seed % 2 == 1, profiling: true });
+        for round in 0..300 {
+            let counts: Arc<[_]> = (0..1 + (seed + round) * 37 % 200).map(|_| AtomicU32::new(0)).collect();
+            let shared = counts.clone();
+            let task = Units(move |unit: u64| {
+                shared[unit as usize].fetch_add(1, Ordering::Relaxed);
+                Ok(())
+            });
+            let event = queue.enqueue(Command::new(task, counts.len() as u64, 1 << (round % 24)), &[]).unwrap();
+            queue.finish();
+            assert!(counts.iter().all(|count| count.load(Ordering::Relaxed) == 1));
+            assert_eq!(Arc::strong_count(&counts), 1, "the task outlived its event");
+            let Profile { queued, submitted, started, ended } = event.profile().unwrap();
+            assert!([1, queued, submitted, started, ended].is_sorted());
+        }
+    };
+    std::thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || host(seed)))));
+}
+
+#[test]
+fn a_thread_steals_what_an_absent_one_leaves() {
+    let shares = Shares::new(1000, 3);
+    let mut taken: Vec<_> = std::iter::from_fn(|| shares.take(1, 50)).flatten().collect();
+    assert_eq!(taken[0], 333);
+    taken.sort_unstable();
+    assert_eq!(taken, (0..1000).collect::<Vec<_>>());
+}

@@ -1,0 +1,33 @@
+//! Large stacks for work that must not depend on the size of a host thread's.
+
+use corosensei::stack::DefaultStack;
+
+use crate::host::FloatMode;
+use crate::{Lock, Result, contain_panic, error};
+
+/// Four times what the front end's limits on nesting need. Only the pages that are touched cost memory.
+const COMPILER_STACK: usize = 64 << 20;
+
+/// Stacks with guard pages, and their sizes.
+static SPARE: Lock<Vec<(usize, DefaultStack)>> = Lock::new(Vec::new());
+
+/// Runs `body` on this thread, on a stack of at least `bytes`.
+pub(crate) fn with_stack<T>(bytes: usize, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    let spare = SPARE.lock().pop().filter(|&(size, _)| size >= bytes);
+    let (size, mut stack) = match spare {
+        Some(spare) => spare,
+        None => {
+            let size = bytes.max(COMPILER_STACK);
+            (size, DefaultStack::new(size).map_err(|reason| error!(OutOfHostMemory, "no room for a stack: {reason}"))?)
+        }
+    };
+    let result = corosensei::on_stack(&mut stack, || contain_panic(body));
+    SPARE.lock().push((size, stack));
+    result
+}
+
+/// Runs a part of the compiler. It folds constants, so the host's floating-point mode must not reach it.
+pub(crate) fn run_compiler<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _mode = FloatMode::standard();
+    with_stack(COMPILER_STACK, body)
+}
