@@ -47,6 +47,10 @@ impl<'a> Unit<'a> {
             whole_program: true,
         }
     }
+
+    fn has(&self, feature: &str) -> bool {
+        self.features.contains(&feature)
+    }
 }
 
 /// An embedded header, as `clCompileProgram` takes them.
@@ -70,10 +74,7 @@ pub struct Outcome<T> {
 /// A compiled unit of the built-in library.
 #[derive(Debug)]
 pub struct LibraryUnit {
-    pub module: crate::Module,
+    pub module: lanecl_ir::Module,
     /// Each definition that is `overloadable` and not `static`, in source order.
     pub exports: Vec<Export>,
 }
-
-/// Stands for `lanecl_ir::Module` until that exists.
-pub type Module = ();

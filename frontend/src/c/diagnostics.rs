@@ -1,0 +1,122 @@
+//! Errors and warnings, and the build log that shows them.
+
+use std::fmt::Write;
+
+use super::source::{Pos, Sources};
+use crate::Options;
+
+/// After this many errors the rest are most likely echoes.
+const MAX_ERRORS: usize = 20;
+const MAX_WARNINGS: usize = 100;
+/// How much of a long line is shown on each side of the caret.
+const CONTEXT: usize = 100;
+
+/// Proof that an error has been reported.
+#[derive(Clone, Copy, Debug)]
+pub struct Failed;
+
+pub type Result<T> = std::result::Result<T, Failed>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+struct Diagnostic {
+    severity: Severity,
+    pos: Pos,
+    message: String,
+}
+
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+    /// What a warning counts as, if it is shown at all.
+    warning_severity: Option<Severity>,
+    stopped: bool,
+}
+
+impl Diagnostics {
+    pub fn new(options: &Options) -> Self {
+        let severity = if options.warnings_are_errors { Severity::Error } else { Severity::Warning };
+        let warning_severity = (!options.no_warnings).then_some(severity);
+        Self { list: Vec::new(), errors: 0, warnings: 0, warning_severity, stopped: false }
+    }
+
+    #[cold]
+    pub fn error(&mut self, pos: Pos, message: impl Into<String>) -> Failed {
+        self.errors += 1;
+        if self.errors <= MAX_ERRORS {
+            self.push(Severity::Error, pos, message.into());
+        } else {
+            self.push(Severity::Note, pos, "too many errors; stopping here".into());
+            self.stopped = true;
+        }
+        Failed
+    }
+
+    /// Reports an error after which nothing more can usefully be said.
+    #[cold]
+    pub fn fatal(&mut self, pos: Pos, message: impl Into<String>) -> Failed {
+        self.error(pos, message);
+        self.stopped = true;
+        Failed
+    }
+
+    #[cold]
+    pub fn warning(&mut self, pos: Pos, message: impl Into<String>) {
+        match self.warning_severity {
+            Some(Severity::Error) => _ = self.error(pos, message),
+            Some(severity) if self.warnings < MAX_WARNINGS => {
+                self.warnings += 1;
+                self.push(severity, pos, message.into());
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds to the last error.
+    #[cold]
+    pub fn note(&mut self, pos: Pos, message: impl Into<String>) -> Failed {
+        self.push(Severity::Note, pos, message.into());
+        Failed
+    }
+
+    fn push(&mut self, severity: Severity, pos: Pos, message: String) {
+        if !self.stopped {
+            self.list.push(Diagnostic { severity, pos, message });
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether the build should end now.
+    pub fn stopped(&self) -> bool {
+        self.stopped
+    }
+
+    pub fn render(&self, sources: &Sources) -> String {
+        let mut log = String::new();
+        for Diagnostic { severity, pos, message } in &self.list {
+            let severity = match severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+                Severity::Note => "note",
+            };
+            let at = sources.locate(*pos);
+            let (before, after) = at.text.split_at(at.text.len().min(at.column as usize - 1));
+            let before = String::from_utf8_lossy(&before[before.len().saturating_sub(CONTEXT)..]);
+            let after = String::from_utf8_lossy(&after[..after.len().min(CONTEXT)]);
+            let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+            let (file, line, column) = (at.file, at.line, at.column);
+            _ = writeln!(log, "{file}:{line}:{column}: {severity}: {message}\n{before}{after}\n{indent}^");
+        }
+        // The log leaves as a C string.
+        log.replace('\0', " ")
+    }
+}

@@ -1,0 +1,202 @@
+//! Lvalues: their addresses, and reading and writing them.
+
+use lanecl_ir::{self as ir, Access, Cast, Compare, Op, Value};
+
+use super::statement::Lowering;
+use crate::Space;
+use crate::c::ast::{ExprId, ExprKind, Initializer, ObjectId, Storage};
+use crate::c::types::{Qualified, Type};
+
+/// An evaluated lvalue: an object in memory, or some lanes of one.
+#[derive(Clone, Copy)]
+pub struct Target<'u> {
+    address: Value,
+    ty: Qualified,
+    part: Part<'u>,
+}
+
+#[derive(Clone, Copy)]
+enum Part<'u> {
+    Whole,
+    Lanes(&'u [u8]),
+    /// One lane of a private vector, by an `i64`. It is reached without its address, so the vector can be promoted.
+    Lane(Value),
+}
+
+impl<'u> Lowering<'_, 'u> {
+    pub fn target(&mut self, id: ExprId) -> Target<'u> {
+        let expr = &self.program[id];
+        match expr.kind {
+            ExprKind::Swizzle(vector, ref lanes) => Target { part: Part::Lanes(lanes), ..self.target(vector) },
+            ExprKind::Element(vector, index) => {
+                let (whole, index) = (self.target(vector), self.value(index));
+                if whole.ty.space() == Space::Private {
+                    return Target { part: Part::Lane(index), ..whole };
+                }
+                let address = self.b.ptr_add(whole.address, index, self.size(expr.ty.ty) as i64);
+                Target { address, ty: expr.ty, part: Part::Whole }
+            }
+            _ => Target { address: self.address(id), ty: expr.ty, part: Part::Whole },
+        }
+    }
+
+    /// The address of an lvalue or of an aggregate. For a private table it is in constant memory.
+    pub fn address(&mut self, id: ExprId) -> Value {
+        let expr = &self.program[id];
+        match expr.kind {
+            ExprKind::Object(object) if self.program[object].storage == Storage::Automatic => self.variable(object),
+            ExprKind::Object(object) => {
+                let global = self.unit.global(object, expr.pos);
+                let ty = ir::Type::ptr(self.unit.module.globals[global].space);
+                self.b.function.floating(Op::GlobalAddr(global), ty)
+            }
+            ExprKind::Literal(object, ref parts) => {
+                self.initialize(object, parts);
+                self.variable(object)
+            }
+            ExprKind::Deref(pointer) => self.pointer(pointer),
+            ExprKind::Member(record, offset) => {
+                let address = self.address(record);
+                self.b.offset(address, offset as i64)
+            }
+            _ => self.value(id),
+        }
+    }
+
+    /// A pointer's value, in the address space that it is really in.
+    pub fn pointer(&mut self, id: ExprId) -> Value {
+        let expr = &self.program[id];
+        match expr.kind {
+            ExprKind::AddressOf(place) => self.address(place),
+            ExprKind::PointerAdd(pointer, index, scale) => {
+                let early = self.reads_current(pointer).then(|| self.value(index));
+                let pointer = self.pointer(pointer);
+                let index = early.unwrap_or_else(|| self.value(index));
+                self.at(expr.pos);
+                self.b.ptr_add(pointer, index, scale)
+            }
+            _ => self.value(id),
+        }
+    }
+
+    fn access(&self, ty: Qualified) -> Access {
+        Access { align: self.program.types.align_of(ty), volatile: ty.qualifiers.is_volatile }
+    }
+
+    /// An aggregate's value is its address.
+    pub fn load_at(&mut self, address: Value, ty: Qualified) -> Value {
+        if ty.ty.is_aggregate() {
+            address
+        } else {
+            self.b.push(Op::Load(self.access(ty)), self.ir_type(ty.ty), &[address])
+        }
+    }
+
+    pub fn store_at(&mut self, address: Value, ty: Qualified, value: Value) {
+        if ty.ty.is_aggregate() {
+            let bytes = self.b.constant(ir::Type::I64, self.size(ty.ty));
+            // The source may be a member of a packed struct, so nothing is promised of its alignment.
+            let access = Access { align: 1, ..self.access(ty) };
+            self.b.push(Op::Copy(access), ir::Type::VOID, &[address, value, bytes]);
+        } else {
+            self.b.push(Op::Store(self.access(ty)), ir::Type::VOID, &[address, value]);
+        }
+    }
+
+    /// Copies an aggregate to a new private object.
+    pub fn copy(&mut self, from: Value, ty: Type) -> Value {
+        let to = self.temporary(ty);
+        self.store_at(to, ty.into(), from);
+        to
+    }
+
+    pub fn load(&mut self, target: Target<'_>) -> Value {
+        let whole = self.load_at(target.address, target.ty);
+        match target.part {
+            Part::Whole => whole,
+            Part::Lanes(lanes) => self.swizzle(whole, lanes),
+            Part::Lane(index) => self.pick_lane(whole, index),
+        }
+    }
+
+    pub fn swizzle(&mut self, vector: Value, lanes: &[u8]) -> Value {
+        let last = self.b.ty(vector).lanes - 1;
+        self.b.shuffle(vector, lanes.iter().map(|&lane| last.min(lane.into())))
+    }
+
+    pub fn pick_lane(&mut self, vector: Value, index: Value) -> Value {
+        let first = self.b.extract(vector, 0);
+        (1..self.b.ty(vector).lanes).fold(first, |picked, lane| {
+            let (is_this, this) = (self.b.compare_const(Compare::Eq, index, lane.into()), self.b.extract(vector, lane));
+            self.b.select(is_this, this, picked)
+        })
+    }
+
+    pub fn store(&mut self, target: Target<'_>, value: Value) {
+        let Target { address, ty, part } = target;
+        let vector = self.ir_type(ty.ty);
+        let whole = match part {
+            Part::Whole => value,
+            // Other work-items may be writing the other lanes.
+            Part::Lanes(lanes) if ty.space() != Space::Private => return self.store_lanes(target, lanes, value),
+            Part::Lanes(&[lane]) if u16::from(lane) < vector.lanes => {
+                let old = self.load_at(address, ty);
+                self.b.push(Op::Insert(lane.into()), vector, &[old, value])
+            }
+            Part::Lanes(lanes) => {
+                let old = self.load_at(address, ty);
+                let source = |lane| {
+                    lanes.iter().position(|&to| u16::from(to) == lane).map_or(lane, |at| vector.lanes + at as u16)
+                };
+                self.b.push(Op::Shuffle((0..vector.lanes).map(source).collect()), vector, &[old, value])
+            }
+            Part::Lane(index) => {
+                let mut whole = self.load_at(address, ty);
+                for lane in 0..vector.lanes {
+                    let (is_this, old) =
+                        (self.b.compare_const(Compare::Eq, index, lane.into()), self.b.extract(whole, lane));
+                    let new = self.b.select(is_this, value, old);
+                    whole = self.b.push(Op::Insert(lane), vector, &[whole, new]);
+                }
+                whole
+            }
+        };
+        self.store_at(address, ty, whole);
+    }
+
+    fn store_lanes(&mut self, target: Target<'_>, lanes: &[u8], value: Value) {
+        let element = target.ty.ty.with_lanes(1);
+        let size = self.size(element);
+        let ty = target.ty.with_type(element).aligned(self.access(target.ty).align.min(size as u32));
+        for (from, &to) in lanes.iter().enumerate().filter(|(_, to)| **to < target.ty.ty.lanes()) {
+            let address = self.b.offset(target.address, i64::from(to) * size as i64);
+            let lane = self.b.extract(value, from as u16);
+            self.store_at(address, ty, lane);
+        }
+    }
+
+    pub fn initialize(&mut self, id: ObjectId, parts: &'u Initializer) {
+        let object = &self.program[id];
+        let (address, size) = (self.variable(id), self.size(object.ty.ty));
+        let covered = parts
+            .iter()
+            .try_fold(0, |end, &(offset, value)| (offset == end).then(|| end + self.size(self.program[value].ty.ty)));
+        if object.ty.ty.is_aggregate() && covered != Some(size) {
+            let (zero, bytes) = (self.b.constant(ir::Type::I8, 0), self.b.constant(ir::Type::I64, size));
+            self.at(object.pos);
+            self.b.push(Op::Fill(Access::aligned(object.align)), ir::Type::VOID, &[address, zero, bytes]);
+        }
+        for &(offset, expr) in parts {
+            let (value, ty) = (self.value(expr), self.program[expr].ty.ty);
+            let align = 1 << (u64::from(object.align.min(self.program.types.align(ty))) | offset).trailing_zeros();
+            self.at(object.pos);
+            let to = self.b.offset(address, offset as i64);
+            self.store_at(to, object.ty.with_type(ty).aligned(align), value);
+        }
+    }
+
+    /// Gives a pointer the address space of `ty`.
+    pub fn in_space_of(&mut self, pointer: Value, ty: Type) -> Value {
+        self.b.cast(Cast::Space, pointer, self.ir_type(ty))
+    }
+}

@@ -1,0 +1,230 @@
+//! Declarators: the pointers, arrays and parameters around a name.
+
+use super::Parser;
+use super::attribute::{Attributes, VectorSize};
+use super::specifier::Specifiers;
+use crate::c::diagnostics::Result;
+use crate::c::source::Pos;
+use crate::c::token::{Keyword, Kind, Punct, Symbol};
+use crate::c::types::{Qualified, Qualifiers, Type};
+use crate::{Scalar, Space};
+
+/// No type is larger, which keeps sums and products of sizes far from overflow.
+pub const MAX_SIZE: u64 = 1 << 40;
+
+pub struct Declarator {
+    pub name: Option<Symbol>,
+    pub pos: Pos,
+    /// For a function, its result.
+    pub ty: Qualified,
+    /// Present for a function.
+    pub params: Option<Params>,
+    /// Its own and the specifiers'.
+    pub attributes: Attributes,
+    /// How many pointers and arrays it adds to the specifiers' type.
+    derivations: usize,
+}
+
+#[derive(Default)]
+pub struct Params {
+    pub list: Vec<Param>,
+    pub is_variadic: bool,
+}
+
+pub struct Param {
+    pub name: Option<Symbol>,
+    pub pos: Pos,
+    /// An array has become a pointer.
+    pub ty: Qualified,
+    /// As in [`Specifiers`].
+    pub spelling: Option<(&'static str, Symbol)>,
+    /// How many stars follow `spelling`.
+    pub stars: usize,
+}
+
+enum Derivation {
+    Pointer(Qualifiers),
+    /// The qualifiers are for the pointer that a parameter becomes.
+    Array(Option<u64>, Qualifiers),
+    Function(Params),
+}
+
+impl Parser<'_> {
+    pub(super) fn type_name(&mut self) -> Result<Qualified> {
+        self.nested(|this| {
+            let specifiers = this.specifiers()?;
+            let declarator = this.declarator(&specifiers)?;
+            if declarator.name.is_some() || declarator.params.is_some() || specifiers.storage.is_some() {
+                return this.check.error(declarator.pos, "expected only the name of an object's type");
+            }
+            Ok(declarator.ty)
+        })
+    }
+
+    /// Parses a declarator, which need not have a name.
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers) -> Result<Declarator> {
+        self.declarator_with_brackets(specifiers).map(|(declarator, _)| declarator)
+    }
+
+    /// Also gives the qualifiers inside the brackets of its outermost array.
+    fn declarator_with_brackets(&mut self, specifiers: &Specifiers) -> Result<(Declarator, Qualifiers)> {
+        let attributes = specifiers.attributes.clone();
+        let mut declarator =
+            Declarator { name: None, pos: self.pos(), ty: specifiers.ty, params: None, attributes, derivations: 0 };
+        let mut derivations = Vec::new();
+        self.derivations(&mut declarator, &mut derivations)?;
+        let pos = declarator.pos;
+        if let Some(size) = declarator.attributes.vector {
+            declarator.ty.ty = self.vector_type(declarator.ty.ty, size, pos)?;
+        }
+        let mut in_brackets = Qualifiers::default();
+        for derivation in derivations {
+            if declarator.params.is_some() {
+                return self.check.error(pos, "OpenCL C has no pointers to functions");
+            }
+            match derivation {
+                Derivation::Pointer(qualifiers) => {
+                    declarator.ty = Qualified { ty: self.pointer_type(declarator.ty, pos)?, qualifiers };
+                }
+                Derivation::Array(length, qualifiers) => {
+                    declarator.ty.ty = self.array_type(declarator.ty.ty, length, pos)?;
+                    in_brackets = qualifiers;
+                }
+                Derivation::Function(params) => declarator.params = Some(params),
+            }
+            declarator.derivations += 1;
+        }
+        Ok((declarator, in_brackets))
+    }
+
+    /// Appends the derivations in the order in which they apply to the specifiers' type.
+    fn derivations(&mut self, declarator: &mut Declarator, all: &mut Vec<Derivation>) -> Result<()> {
+        self.attributes(&mut declarator.attributes)?;
+        while self.eat(Punct::Star) {
+            let mut qualifiers = Qualifiers::default();
+            self.attributes(&mut declarator.attributes)?;
+            while self.qualifier(&mut qualifiers)? {
+                self.attributes(&mut declarator.attributes)?;
+            }
+            all.push(Derivation::Pointer(qualifiers));
+        }
+        let mut inner = Vec::new();
+        if self.peek().is(Punct::LParen) && self.peek_at(1).is(Punct::Caret) {
+            return self.check.error(self.pos(), "blocks need device-side enqueue, which the device lacks");
+        } else if self.peek().is(Punct::LParen) && !self.peek_at(1).is(Punct::RParen) && !self.starts_type(1) {
+            self.nested(|this| this.parenthesized(|this| this.derivations(declarator, &mut inner)))?;
+        } else if self.peek().kind == Kind::Identifier {
+            declarator.pos = self.pos();
+            declarator.name = Some(self.advance().symbol);
+        }
+        let first_suffix = all.len();
+        loop {
+            if self.eat(Punct::LBracket) {
+                all.push(self.array_suffix()?);
+            } else if self.peek().is(Punct::LParen) {
+                let params = self.nested(|this| this.scoped(|this| this.parenthesized(Self::params)))?;
+                all.push(Derivation::Function(params));
+            } else {
+                break;
+            }
+        }
+        all[first_suffix..].reverse();
+        all.append(&mut inner);
+        self.attributes(&mut declarator.attributes)
+    }
+
+    fn array_suffix(&mut self) -> Result<Derivation> {
+        let mut qualifiers = Qualifiers::default();
+        while self.eat_keyword(Keyword::Static) || self.qualifier(&mut qualifiers)? {}
+        if self.eat(Punct::RBracket) {
+            return Ok(Derivation::Array(None, qualifiers));
+        }
+        let pos = self.pos();
+        let expr = self.assignment()?;
+        let expr = self.check.value(expr)?;
+        let length = match self.check.as_integer(expr).map(u64::try_from) {
+            Some(Ok(length)) => length,
+            Some(Err(_)) => return self.check.error(pos, "the length of an array cannot be negative"),
+            None => return self.check.error(pos, "the length of an array must be an integer constant"),
+        };
+        self.expect(Punct::RBracket)?;
+        Ok(Derivation::Array(Some(length), qualifiers))
+    }
+
+    fn params(&mut self) -> Result<Params> {
+        let mut params = Params::default();
+        if self.peek().is(Punct::RParen) {
+            return Ok(params);
+        }
+        loop {
+            if self.eat(Punct::Ellipsis) {
+                params.is_variadic = true;
+                return Ok(params);
+            }
+            let param = self.param()?;
+            if param.ty.ty == Type::Void {
+                let is_alone = params.list.is_empty() && param.name.is_none() && self.peek().is(Punct::RParen);
+                return if is_alone { Ok(params) } else { self.check.error(param.pos, "a parameter cannot be 'void'") };
+            }
+            params.list.push(param);
+            if !self.eat(Punct::Comma) {
+                return Ok(params);
+            }
+        }
+    }
+
+    fn param(&mut self) -> Result<Param> {
+        let specifiers = self.specifiers()?;
+        let (Declarator { name, pos, mut ty, params, derivations, .. }, in_brackets) =
+            self.declarator_with_brackets(&specifiers)?;
+        if let Type::Array(id) = ty.ty {
+            let element = ty.with_type(self.check.program.types.array(id).element);
+            ty = Qualified { ty: self.pointer_type(element, pos)?, qualifiers: in_brackets };
+        }
+        let is_memory_object = matches!(ty.ty, Type::Image(..) | Type::Pipe(..));
+        let fault = match ty.space() {
+            _ if params.is_some() => "OpenCL C has no pointers to functions",
+            _ if specifiers.storage.is_some() => "a parameter cannot have a storage class",
+            _ if ty.ty.element() == Some(Scalar::Half) && !self.check.dialect.fp16 => {
+                "a 'half' value needs cl_khr_fp16"
+            }
+            space if space == Space::Private || (space == Space::Global && is_memory_object) => {
+                let ty = ty.in_space(Space::Private);
+                return Ok(Param { name, pos, ty, spelling: specifiers.spelling, stars: derivations });
+            }
+            _ => "a parameter is in the private address space; only what it points to can be in another",
+        };
+        self.check.error(pos, fault)
+    }
+
+    fn pointer_type(&mut self, mut pointee: Qualified, pos: Pos) -> Result<Type> {
+        if matches!(pointee.ty, Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
+            return self.check.error(pos, format!("there can be no pointer to {}", self.check.show(pointee.ty)));
+        }
+        pointee.qualifiers.space.get_or_insert(self.check.default_space());
+        Ok(self.check.program.types.pointer_to(pointee))
+    }
+
+    pub(super) fn array_type(&mut self, element: Type, length: Option<u64>, pos: Pos) -> Result<Type> {
+        if matches!(element, Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
+            return self.check.error(pos, format!("there can be no array of {}", self.check.show(element)));
+        }
+        if self.check.size_of(element, pos)?.max(1).saturating_mul(length.unwrap_or(0)) > MAX_SIZE {
+            return self.check.error(pos, "this array is too large");
+        }
+        Ok(self.check.program.types.array_of(element, length))
+    }
+
+    fn vector_type(&mut self, element: Type, size: VectorSize, pos: Pos) -> Result<Type> {
+        let lanes = match (element, size) {
+            (Type::BOOL, _) => 0,
+            (Type::Number(_, 1), VectorSize::Lanes(lanes)) => lanes,
+            (Type::Number(scalar, 1), VectorSize::Bytes(bytes)) => bytes / u64::from(scalar.bytes()),
+            _ => 0,
+        };
+        match lanes {
+            1..=4 | 8 | 16 => Ok(element.with_lanes(lanes as u8)),
+            _ => self.check.error(pos, "a vector must have 2, 3, 4, 8 or 16 integer or floating components"),
+        }
+    }
+}

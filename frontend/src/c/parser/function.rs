@@ -1,0 +1,260 @@
+//! Declarations and definitions of functions and kernels.
+
+use std::rc::Rc;
+
+use lanecl_ir::{AccessQualifier, ArgKind, ImageType, Inline, KernelArg, KernelInfo, Linkage};
+
+use super::Parser;
+use super::attribute::Attributes;
+use super::declarator::{Declarator, Param};
+use super::scope::Binding;
+use super::specifier::{Specifiers, StorageClass};
+use super::statement::FunctionState;
+use crate::c::ast::{Body, Function, FunctionId, Storage};
+use crate::c::diagnostics::Result;
+use crate::c::lower::ir_space;
+use crate::c::source::Pos;
+use crate::c::token::Symbol;
+use crate::c::types::Type;
+use crate::{Access, ImageKind, Space, Standard, Widths};
+
+impl Parser<'_> {
+    /// Gives none for a declaration of `printf`, which changes nothing.
+    pub(super) fn declare_function(
+        &mut self,
+        name: Symbol,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Result<Option<FunctionId>> {
+        let Declarator { pos, params: Some(params), attributes, .. } = declarator else { return Ok(None) };
+        let (pos, result) = (*pos, declarator.ty.ty);
+        if params.is_variadic {
+            return match &*self.check.name(name) {
+                "printf" => Ok(None),
+                _ => self.check.error(pos, "OpenCL C has no variadic functions but 'printf'"),
+            };
+        }
+        if matches!(result, Type::Array(_) | Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
+            return self.check.error(pos, format!("a function cannot return {}", self.check.show(result)));
+        }
+        if declarator.ty.space() != Space::Private {
+            return self.check.error(pos, "a function's result cannot have an address space");
+        }
+        let linkage = match specifiers.storage {
+            Some(StorageClass::Static) => Linkage::Internal,
+            // Each unit that includes an inline definition has one, and C99 lets any of them be used.
+            _ if attributes.weak || (specifiers.is_inline && !specifiers.is_kernel) => Linkage::Weak,
+            _ => Linkage::Export,
+        };
+        let id = self.merge_function(Function {
+            name,
+            pos,
+            params: params.list.iter().map(|param| param.ty.ty).collect(),
+            result,
+            linkage,
+            inline: Inline::Auto,
+            overloadable: attributes.overloadable,
+            widths: attributes.widths.unwrap_or(Widths::Declared),
+            symbol: None,
+            kernel: None,
+            body: None,
+        })?;
+        let function = &mut self.check.program[id];
+        function.inline = attributes.inline.unwrap_or(function.inline);
+        function.widths = attributes.widths.unwrap_or(function.widths);
+        if linkage == Linkage::Weak && function.linkage == Linkage::Export {
+            function.linkage = Linkage::Weak;
+        }
+        if function.widths != Widths::Declared && !function.params.iter().chain([&result]).all(|ty| ty.is_arithmetic())
+        {
+            return self.check.error(pos, "a lanewise function takes and returns only scalars");
+        }
+        if specifiers.is_kernel || function.kernel.is_some() {
+            self.describe_kernel(id, &params.list, attributes, pos);
+        } else if !attributes.kernel_text.is_empty() {
+            self.check.cx.log.error(pos, format!("only a kernel can have the attribute {}", attributes.kernel_text[0]));
+        }
+        Ok(Some(id))
+    }
+
+    /// Finds the function that `new` declares again, or adds it.
+    fn merge_function(&mut self, new: Function) -> Result<FunctionId> {
+        let (name, pos) = (new.name, new.pos);
+        if let Some(earlier @ (Binding::Object(_) | Binding::Typedef(_) | Binding::Enumerator(..))) =
+            self.scopes.local(name)
+        {
+            return self.redefinition(name, &earlier, pos);
+        }
+        let mut overloads = match self.scopes.linked.get(&name).cloned() {
+            None => Rc::default(),
+            Some(Binding::Functions(overloads)) => overloads,
+            Some(earlier) => return self.redefinition(name, &earlier, pos),
+        };
+        let program = &mut self.check.program;
+        // A function that serves only vectors can stand beside one of the same scalars.
+        let is_same = |&id: &FunctionId| {
+            let same_widths = (program[id].widths == Widths::Vectors) == (new.widths == Widths::Vectors);
+            (program[id].params == new.params && same_widths) || !(new.overloadable || program[id].overloadable)
+        };
+        let id = match overloads.iter().copied().find(is_same) {
+            Some(id) if program[id].params == new.params && program[id].result == new.result => id,
+            Some(id) => {
+                let earlier = program[id].pos;
+                self.check.cx.log.error(pos, format!("conflicting types for '{}'", self.check.name(name)));
+                return Err(self.check.cx.log.note(earlier, "the earlier declaration is here"));
+            }
+            None => {
+                let id = FunctionId(program.functions.len() as u32);
+                program.functions.push(new);
+                Rc::make_mut(&mut overloads).push(id);
+                id
+            }
+        };
+        self.scopes.linked.insert(name, Binding::Functions(overloads.clone()));
+        self.scopes.bind(name, Binding::Functions(overloads));
+        Ok(id)
+    }
+
+    pub(super) fn define_function(
+        &mut self,
+        name: Symbol,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Result<()> {
+        let pos = declarator.pos;
+        let (Some(id), Some(params)) = (self.declare_function(name, specifiers, declarator)?, &declarator.params)
+        else {
+            return self.check.error(pos, "a variadic function cannot be defined");
+        };
+        if self.check.program[id].body.is_some() {
+            return self.redefinition(name, &Binding::Functions(Rc::new(vec![id])), pos);
+        }
+        if declarator.ty.ty != Type::Void {
+            self.check.size_of(declarator.ty.ty, pos)?;
+        }
+        self.check.program[id].pos = pos;
+        self.function = Some(FunctionState::new(id));
+        let parsed = self.scoped(|this| {
+            let mut objects = Vec::with_capacity(params.list.len());
+            for param in &params.list {
+                this.check.size_of(param.ty.ty, param.pos)?;
+                let object =
+                    this.check.add_object(param.name.unwrap_or_default(), param.ty, Storage::Automatic, param.pos);
+                if let Some(name) = param.name {
+                    this.declare(name, Binding::Object(object), param.pos)?;
+                }
+                objects.push(object);
+            }
+            Ok((objects, this.block_items()?))
+        });
+        let labels = self.finish_labels();
+        let (params, statements) = parsed?;
+        self.check.program[id].body = Some(Box::new(Body { params, statements, labels }));
+        Ok(())
+    }
+
+    /// Lets a function that is declared but not defined stand for the built-in of the same signature.
+    pub(super) fn finish_declarations(&mut self) {
+        for id in (0..self.check.program.functions.len() as u32).map(FunctionId) {
+            if self.check.program[id].body.is_none() && self.check.program[id].symbol.is_none() {
+                let builtins = self.check.library_functions(self.check.program[id].name);
+                let program = &mut self.check.program;
+                let signature = |id: FunctionId| (&program[id].params, program[id].result);
+                let takes_scalars = |id: FunctionId| matches!(program[id].widths, Widths::Declared | Widths::All);
+                let same =
+                    builtins.iter().find(|&&builtin| signature(builtin) == signature(id) && takes_scalars(builtin));
+                program[id].symbol = same.and_then(|&builtin| program[builtin].symbol.clone());
+            }
+        }
+    }
+
+    /// Reports what is wrong with a kernel, but lets its body be checked too.
+    fn describe_kernel(&mut self, id: FunctionId, params: &[Param], attributes: &Attributes, pos: Pos) {
+        let function = &self.check.program[id];
+        let fault = match function.result {
+            _ if function.linkage == Linkage::Internal => Some("a kernel cannot be static"),
+            _ if function.overloadable => Some("a kernel cannot be overloadable"),
+            _ if &*self.check.name(function.name) == "main" => Some("a kernel cannot be called 'main'"),
+            Type::Void => None,
+            _ => Some("a kernel must return 'void'"),
+        };
+        if let Some(fault) = fault {
+            self.check.cx.log.error(pos, fault);
+        }
+        let args = params.iter().filter_map(|param| self.kernel_arg(param).ok()).collect();
+        let kernel: &mut KernelInfo = self.check.program[id].kernel.get_or_insert_default();
+        kernel.args = args;
+        kernel.required_group_size = attributes.group_size.or(kernel.required_group_size);
+        kernel.required_sub_group_size = attributes.sub_group_size.or(kernel.required_sub_group_size);
+        for text in &attributes.kernel_text {
+            if !kernel.attributes.contains(text) {
+                kernel.attributes = format!("{} {text}", kernel.attributes).trim_start().to_owned();
+            }
+        }
+    }
+
+    fn kernel_arg(&mut self, param: &Param) -> Result<KernelArg> {
+        let ty = param.ty.ty;
+        let types = &self.check.program.types;
+        let pointee = types.pointee(ty);
+        let size = u32::try_from(types.size(ty).unwrap_or(0));
+        let (kind, access) = match (ty, pointee, size) {
+            (_, Some(to), _) if matches!(to.space(), Space::Private | Space::Generic) => {
+                let message = "a kernel's pointer must point to the global, local or constant address space";
+                return self.check.error(param.pos, message);
+            }
+            (_, Some(to), _) if to.ty.is_pointer() && self.check.dialect.standard < Standard::Cl20 => {
+                return self.check.error(param.pos, "a kernel cannot take a pointer to a pointer before OpenCL C 2.0");
+            }
+            (_, Some(to), _) => (ArgKind::Pointer(ir_space(to.space())), None),
+            (Type::Number(..), _, Ok(size)) if ty != Type::BOOL => (ArgKind::Value { size }, None),
+            (Type::Record(_), _, Ok(size)) => (ArgKind::Aggregate { size, align: types.align_of(param.ty) }, None),
+            (Type::Image(kind, access), ..) => (ArgKind::Image(image_type(kind)), Some(access)),
+            (Type::Pipe(_, access), ..) => (ArgKind::Pipe, Some(access)),
+            (Type::Sampler, ..) => (ArgKind::Sampler, None),
+            _ => return self.check.error(param.pos, format!("a kernel cannot take {}", self.check.show(ty))),
+        };
+        Ok(KernelArg {
+            name: self.check.name(param.name.unwrap_or_default()).to_string(),
+            type_name: self.arg_type_name(param),
+            kind,
+            access: access.map_or(AccessQualifier::None, |access| match access {
+                Access::ReadOnly => AccessQualifier::ReadOnly,
+                Access::WriteOnly => AccessQualifier::WriteOnly,
+                Access::ReadWrite => AccessQualifier::ReadWrite,
+            }),
+            is_const: pointee.is_some_and(|to| to.is_read_only()),
+            is_restrict: pointee.is_some() && param.ty.qualifiers.is_restrict,
+            is_volatile: pointee.is_some_and(|to| to.qualifiers.is_volatile),
+        })
+    }
+
+    /// The type as it was declared, without qualifiers or white space.
+    fn arg_type_name(&self, param: &Param) -> String {
+        let types = &self.check.program.types;
+        let base = match param.spelling {
+            Some((keyword, name)) => format!("{keyword}{}", self.check.name(name)),
+            None => {
+                let mut ty = param.ty.ty;
+                while let Type::Pointer(id) | Type::Pipe(id, _) = ty {
+                    ty = types.innermost(types.target(id).ty);
+                }
+                types.display(ty, &self.check.cx.names)
+            }
+        };
+        base + &"*".repeat(param.stars)
+    }
+}
+
+fn image_type(kind: ImageKind) -> ImageType {
+    match kind {
+        ImageKind::D1 => ImageType::Image1d,
+        ImageKind::D1Array => ImageType::Image1dArray,
+        ImageKind::D1Buffer => ImageType::Image1dBuffer,
+        ImageKind::D2 => ImageType::Image2d,
+        ImageKind::D2Array => ImageType::Image2dArray,
+        ImageKind::D2Depth => ImageType::Image2dDepth,
+        ImageKind::D2ArrayDepth => ImageType::Image2dArrayDepth,
+        ImageKind::D3 => ImageType::Image3d,
+    }
+}

@@ -1,0 +1,251 @@
+//! Initialisers, with designators and elided braces, flattened to values at offsets.
+
+use super::Parser;
+use crate::Scalar;
+use crate::c::ast::{Data, ExprId, ExprKind, Initializer};
+use crate::c::diagnostics::Result;
+use crate::c::source::Pos;
+use crate::c::token::{Kind, Punct};
+use crate::c::types::Type;
+
+/// A `[first ... last]` designator may cover this many elements.
+const MAX_RANGE: u64 = 1 << 20;
+
+/// An aggregate that is being filled, and which of its parts comes next.
+#[derive(Clone, Copy)]
+struct Level {
+    ty: Type,
+    offset: u64,
+    index: u64,
+}
+
+impl Parser<'_> {
+    /// Parses the initialiser of an object. Also gives the object's type, since an array may get its length here.
+    pub(super) fn initializer(&mut self, ty: Type) -> Result<(Type, Initializer)> {
+        let pos = self.pos();
+        let mut parts = Vec::new();
+        let length = self.initialize_part(ty, 0, &mut parts)?;
+        match ty {
+            Type::Array(id) if self.check.program.types.array(id).length.is_none() => {
+                Ok((self.array_type(self.check.program.types.array(id).element, Some(length), pos)?, parts))
+            }
+            _ => Ok((ty, parts)),
+        }
+    }
+
+    /// Parses all of the initialiser of the part at `offset`, and gives the number of elements that it names.
+    fn initialize_part(&mut self, ty: Type, offset: u64, parts: &mut Initializer) -> Result<u64> {
+        if self.takes_string(ty, 0) {
+            return self.string_initializer(ty, offset, parts);
+        }
+        let pos = self.pos();
+        if !self.eat(Punct::LBrace) {
+            let value = self.assignment()?;
+            parts.push((offset, self.initial_value(value, ty)?));
+            return Ok(1);
+        }
+        let length = self.nested(|this| match ty {
+            _ if this.takes_string(ty, 0) => this.string_initializer(ty, offset, parts),
+            Type::Record(_) => this.check.size_of(ty, pos).and_then(|_| this.aggregate_items(ty, offset, parts)),
+            Type::Array(_) => this.aggregate_items(ty, offset, parts),
+            _ if ty.is_vector() => {
+                parts.push((offset, this.vector_items(ty, pos)?));
+                Ok(1)
+            }
+            _ if this.peek().is(Punct::RBrace) => {
+                this.check.size_of(ty, pos)?;
+                parts.push((offset, this.check.constant(0, ty, pos)));
+                Ok(1)
+            }
+            _ => this.initialize_part(ty, offset, parts),
+        })?;
+        self.eat(Punct::Comma);
+        self.expect(Punct::RBrace).map(|()| length)
+    }
+
+    fn initial_value(&mut self, value: ExprId, ty: Type) -> Result<ExprId> {
+        let ty = match ty {
+            Type::Atomic(scalar) => Type::Number(scalar, 1),
+            Type::AtomicFlag => Type::INT,
+            Type::Array(_) => return self.check.error(self.check.pos(value), "an array's initializer needs braces"),
+            _ => ty,
+        };
+        self.check.coerce(value, ty, "initializing")
+    }
+
+    /// Whether `ty` is an array of characters, and the item that starts `ahead` is just a string.
+    fn takes_string(&self, ty: Type, ahead: usize) -> bool {
+        let Type::Array(id) = ty else { return false };
+        let strings = (ahead..).take_while(|&ahead| self.peek_at(ahead).kind == Kind::String).count();
+        matches!(self.check.program.types.array(id).element, Type::Number(Scalar::Char | Scalar::UChar, 1))
+            && strings > 0
+            && !self.peek_at(ahead + strings).is(Punct::LBracket)
+    }
+
+    fn string_initializer(&mut self, ty: Type, offset: u64, parts: &mut Initializer) -> Result<u64> {
+        let pos = self.pos();
+        let mut bytes = self.string_bytes()?;
+        let length = self.check.program.types.size(ty).unwrap_or(bytes.len() as u64 + 1);
+        if bytes.len() as u64 > length {
+            self.check.cx.log.warning(pos, "this string is too long for its array");
+            bytes.truncate(length as usize);
+        }
+        let ty = self.check.program.types.array_of(Type::CHAR, Some(bytes.len() as u64));
+        let text = self.check.constant_object("string literal", ty, Data { bytes, addresses: Vec::new() }, pos);
+        parts.push((offset, self.check.load(text)));
+        Ok(length)
+    }
+
+    fn vector_items(&mut self, ty: Type, pos: Pos) -> Result<ExprId> {
+        let mut items = Vec::new();
+        while !self.peek().is(Punct::RBrace) {
+            items.push(self.assignment()?);
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.check.vector(ty, items, true, pos)
+    }
+
+    /// The type and offset of the part that comes next, unless the aggregate is full.
+    fn next_part(&self, level: Level) -> Option<(Type, u64)> {
+        let types = &self.check.program.types;
+        match level.ty {
+            Type::Array(id) => {
+                let array = types.array(id);
+                let offset = level.offset.saturating_add(level.index.saturating_mul(array.element_size));
+                array.length.is_none_or(|length| level.index < length).then_some((array.element, offset))
+            }
+            Type::Record(id) => {
+                let field = types.record(id).fields.get(level.index as usize)?;
+                // A flexible array has no room.
+                types.size(field.ty.ty).map(|_| (field.ty.ty, level.offset + field.offset))
+            }
+            _ => None,
+        }
+    }
+
+    /// Parses the items between the braces of an aggregate.
+    fn aggregate_items(&mut self, ty: Type, offset: u64, parts: &mut Initializer) -> Result<u64> {
+        // The aggregate itself, then those inside it that designators or elided braces have entered.
+        let mut levels = vec![Level { ty, offset, index: 0 }];
+        let mut length = 0;
+        while !self.peek().is(Punct::RBrace) {
+            let repeats = self.designators(&mut levels)?;
+            let first = parts.len();
+            if self.item(&mut levels, parts)? {
+                self.repeat(&mut levels, repeats, first, parts);
+                length = length.max(levels[0].index + 1);
+                self.step(&mut levels);
+            }
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        Ok(length)
+    }
+
+    /// Parses one item into the next part that can take it, and says whether there was one.
+    fn item(&mut self, levels: &mut Vec<Level>, parts: &mut Initializer) -> Result<bool> {
+        let pos = self.pos();
+        let mut value = None;
+        while let Some((ty, offset)) = levels.last().and_then(|&level| self.next_part(level)) {
+            let is_whole = self.peek().is(Punct::LBrace) || self.takes_string(ty, 0) || !ty.is_aggregate();
+            if value.is_none() && is_whole {
+                return self.initialize_part(ty, offset, parts).map(|_| true);
+            }
+            // Only the type of an expression says whether it is for a struct or for the struct's first member.
+            if value.is_none() && matches!(ty, Type::Record(_)) && self.peek().kind != Kind::String {
+                value = Some(self.assignment()?);
+            }
+            if let Some(value) = value.filter(|&value| !ty.is_aggregate() || self.check.ty(value) == ty) {
+                parts.push((offset, self.initial_value(value, ty)?));
+                return Ok(true);
+            }
+            levels.push(Level { ty, offset, index: 0 });
+        }
+        self.check.cx.log.warning(pos, "this initializer has more items than its object has parts");
+        if value.is_none() {
+            if self.peek().is(Punct::LBrace) { self.skip_group() } else { _ = self.assignment()? }
+        }
+        Ok(false)
+    }
+
+    /// Copies the parts from `first` on into the next `count` elements, for a range.
+    fn repeat(&mut self, levels: &mut [Level], count: u64, first: usize, parts: &mut Initializer) {
+        let Some(level) = levels.last_mut().filter(|_| count > 0) else { return };
+        let Type::Array(id) = level.ty else { return };
+        let (size, end) = (self.check.program.types.array(id).element_size, parts.len());
+        if parts[first..].iter().any(|&(_, value)| !matches!(self.check.program[value].kind, ExprKind::Constant(_)))
+            || count.saturating_mul((end - first) as u64) > MAX_RANGE
+        {
+            self.check.cx.log.error(self.pos(), format!("a range takes at most {MAX_RANGE} constant numbers"));
+            return;
+        }
+        for step in 1..=count {
+            parts.extend_from_within(first..end);
+            parts.iter_mut().rev().take(end - first).for_each(|(offset, _)| *offset += step * size);
+        }
+        level.index += count;
+    }
+
+    /// Moves on from the part just filled, out of each inner aggregate that is then full.
+    fn step(&self, levels: &mut Vec<Level>) {
+        while let Some(level) = levels.last_mut() {
+            level.index = match level.ty {
+                Type::Record(id) if self.check.program.types.record(id).is_union => u64::MAX,
+                _ => level.index + 1,
+            };
+            if self.next_part(*level).is_some() || levels.len() == 1 {
+                return;
+            }
+            levels.pop();
+        }
+    }
+
+    /// Points `levels` at the part that any designators name. Gives how many more elements a final range covers.
+    fn designators(&mut self, levels: &mut Vec<Level>) -> Result<u64> {
+        let starts = |this: &Self| this.peek().is(Punct::Dot) || this.peek().is(Punct::LBracket);
+        if !starts(self) {
+            return Ok(0);
+        }
+        let Level { mut ty, mut offset, .. } = levels[0];
+        levels.clear();
+        loop {
+            let pos = self.pos();
+            let mut repeats = 0;
+            match (self.advance().is(Punct::Dot), ty) {
+                (true, Type::Record(id)) => {
+                    let name = self.identifier()?;
+                    let Some(path) = self.check.program.types.member_path(id, name) else {
+                        let message = format!("no member named '{}' in {}", self.check.name(name), self.check.show(ty));
+                        return self.check.error(pos, message);
+                    };
+                    for (index, field) in path.into_iter().rev() {
+                        levels.push(Level { ty, offset, index: index as u64 });
+                        (ty, offset) = (field.ty.ty, offset + field.offset);
+                    }
+                }
+                (false, Type::Array(_)) => {
+                    let first = self.constant_expression()?;
+                    let last = if self.eat(Punct::Ellipsis) { self.constant_expression()? } else { first };
+                    self.expect(Punct::RBracket)?;
+                    let level = |index: i128| Level { ty, offset, index: index as u64 };
+                    let fits = 0 <= first && first <= last && last < 1 << 40 && self.next_part(level(last)).is_some();
+                    let Some(part) = self.next_part(level(first)).filter(|part| fits && part.1 < 1 << 40) else {
+                        return self.check.error(pos, "this designator is outside the array");
+                    };
+                    levels.push(level(first));
+                    ((ty, offset), repeats) = (part, (last - first) as u64);
+                }
+                _ => return self.check.error(pos, format!("this designator does not suit {}", self.check.show(ty))),
+            }
+            if repeats > 0 && ty.is_aggregate() && !self.peek_at(1).is(Punct::LBrace) {
+                return self.check.error(pos, "a range of aggregates needs their value in braces");
+            }
+            if !starts(self) {
+                return self.expect(Punct::Assign).map(|()| repeats);
+            }
+        }
+    }
+}

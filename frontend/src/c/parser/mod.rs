@@ -1,0 +1,220 @@
+//! Recursive descent over the preprocessed tokens. After an error it skips the statement or declaration and goes on.
+
+mod attribute;
+mod declaration;
+mod declarator;
+mod expression;
+mod function;
+mod initializer;
+mod record;
+mod scope;
+mod specifier;
+mod statement;
+
+use std::collections::VecDeque;
+
+pub use self::attribute::has_attribute;
+pub use self::expression::has_builtin;
+use self::scope::Scopes;
+use self::statement::FunctionState;
+use super::ast::{Program, Unroll};
+use super::check::Checker;
+use super::diagnostics::Result;
+use super::preprocessor::{Pragma, Tokens};
+use super::source::Pos;
+use super::token::{Keyword, Kind, Punct, Symbol, Token};
+use super::{Context, Dialect};
+use crate::{Library, Standard};
+
+/// Bounds the recursion of the parser, and so of all that walks statements.
+const MAX_NESTING: u32 = 1000;
+
+/// The program is whole only if no error was reported.
+pub fn parse(cx: &mut Context, input: Tokens, dialect: Dialect, library: &dyn Library) -> Program {
+    let Tokens { mut tokens, pragmas } = input;
+    for token in tokens.iter_mut().filter(|token| token.kind == Kind::Identifier) {
+        match cx.names.keyword(token.symbol) {
+            // Older programs use these two as names.
+            Some(Keyword::Pipe | Keyword::Generic)
+                if dialect.standard < Standard::Cl20 && !cx.names.text(token.symbol).starts_with('_') => {}
+            Some(keyword) => token.kind = Kind::Keyword(keyword),
+            None => {}
+        }
+    }
+    let mut parser = Parser {
+        scopes: Scopes::new(cx.names.count()),
+        check: Checker::new(cx, dialect, library),
+        tokens,
+        at: 0,
+        nesting: 0,
+        pragmas: pragmas.into(),
+        unroll: None,
+        pack: None,
+        function: None,
+    };
+    parser.translation_unit();
+    parser.check.program
+}
+
+struct Parser<'a> {
+    check: Checker<'a>,
+    tokens: Vec<Token>,
+    at: usize,
+    nesting: u32,
+    scopes: Scopes,
+    /// Those not yet applied.
+    pragmas: VecDeque<(usize, Pragma)>,
+    /// What was asked of the statement that starts here.
+    unroll: Option<Unroll>,
+    /// The greatest alignment of a member, under `#pragma pack`.
+    pack: Option<u32>,
+    /// The function being defined.
+    function: Option<FunctionState>,
+}
+
+impl Parser<'_> {
+    fn translation_unit(&mut self) {
+        while self.peek().kind != Kind::End && !self.check.cx.log.stopped() {
+            self.apply_pragmas();
+            let start = self.at;
+            if !self.eat(Punct::Semicolon) && self.declaration(&mut Vec::new()).is_err() {
+                self.skip_construct(start);
+            }
+        }
+        self.finish_declarations();
+    }
+
+    fn apply_pragmas(&mut self) {
+        while let Some((_, pragma)) = self.pragmas.pop_front_if(|(before, _)| *before <= self.at) {
+            match pragma {
+                Pragma::Unroll(unroll) => self.unroll = Some(unroll),
+                Pragma::Contract(on) => self.check.contract = on.unwrap_or(!self.check.dialect.is_library),
+                Pragma::Pack(align) => self.pack = align,
+            }
+        }
+    }
+
+    fn peek(&self) -> Token {
+        self.tokens[self.at]
+    }
+
+    fn peek_at(&self, ahead: usize) -> Token {
+        self.tokens[(self.at + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn pos(&self) -> Pos {
+        self.peek().pos
+    }
+
+    fn advance(&mut self) -> Token {
+        let token = self.peek();
+        self.at += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    fn eat(&mut self, punct: Punct) -> bool {
+        self.eat_kind(Kind::Punct(punct))
+    }
+
+    fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        self.eat_kind(Kind::Keyword(keyword))
+    }
+
+    fn eat_kind(&mut self, kind: Kind) -> bool {
+        let found = self.peek().kind == kind;
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, punct: Punct) -> Result<()> {
+        if self.eat(punct) { Ok(()) } else { self.expected(&format!("'{}'", punct.spelling())) }
+    }
+
+    fn identifier(&mut self) -> Result<Symbol> {
+        if self.peek().kind == Kind::Identifier { Ok(self.advance().symbol) } else { self.expected("a name") }
+    }
+
+    #[cold]
+    fn expected<T>(&mut self, what: &str) -> Result<T> {
+        let token = self.peek();
+        let Context { sources, names, .. } = &*self.check.cx;
+        let previous = self.tokens[self.at.saturating_sub(1)];
+        let found = match token.kind {
+            Kind::End => "the end of the source".to_owned(),
+            Kind::Keyword(_) => format!("the keyword '{}'", names.spelling(token)),
+            _ => format!("'{}'", names.spelling(token)),
+        };
+        // A missing semicolon belongs to the line before.
+        let on_new_line = sources.locate(previous.pos).line != sources.locate(token.pos).line;
+        let pos = if token.kind == Kind::End || (what == "';'" && on_new_line) { previous.pos } else { token.pos };
+        self.check.error(pos, format!("expected {what}, but found {found}"))
+    }
+
+    /// Runs `inner` one level deeper, unless that is too deep or the build has been stopped.
+    fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.nesting == MAX_NESTING || self.check.cx.log.stopped() {
+            return Err(self.check.cx.log.fatal(self.pos(), "this is nested too deeply"));
+        }
+        self.nesting += 1;
+        let result = inner(self);
+        self.nesting -= 1;
+        result
+    }
+
+    /// Runs `inner` between parentheses.
+    fn parenthesized<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect(Punct::LParen)?;
+        let result = inner(self)?;
+        self.expect(Punct::RParen)?;
+        Ok(result)
+    }
+
+    /// Skips one token, or all from an opening bracket to its partner.
+    fn skip_group(&mut self) {
+        let mut depth = 0;
+        loop {
+            match self.advance().kind {
+                Kind::Punct(Punct::LParen | Punct::LBracket | Punct::LBrace) => depth += 1,
+                Kind::Punct(Punct::RParen | Punct::RBracket | Punct::RBrace) => depth -= 1,
+                Kind::End => return,
+                _ => {}
+            }
+            if depth <= 0 {
+                return;
+            }
+        }
+    }
+
+    /// Goes past the statement or declaration that starts at `start`, and at least as far as the error.
+    fn skip_construct(&mut self, start: usize) {
+        if self.check.cx.log.stopped() {
+            self.at = self.tokens.len() - 1;
+            return;
+        }
+        let error = std::mem::replace(&mut self.at, start);
+        let mut braces = 0;
+        let mut in_for_head = 0;
+        loop {
+            let token = self.peek();
+            let mut ends = false;
+            match token.kind {
+                Kind::End => return,
+                Kind::Punct(Punct::RBrace) if braces == 0 && self.at > start => return,
+                Kind::Punct(Punct::LBrace) => braces += 1,
+                Kind::Punct(Punct::RBrace) => {
+                    braces -= 1;
+                    let goes_on = |next: Token| matches!(next.kind, Kind::Punct(p) if p != Punct::RBrace);
+                    ends = braces <= 0 && !goes_on(self.peek_at(1)) && !self.peek_at(2).is(Punct::Semicolon);
+                }
+                Kind::Keyword(Keyword::For) if braces == 0 => in_for_head = 2,
+                Kind::Punct(Punct::Semicolon) if braces == 0 && in_for_head > 0 => in_for_head -= 1,
+                Kind::Punct(Punct::Semicolon) => ends = braces <= 0,
+                _ => {}
+            }
+            self.at += 1;
+            if ends && self.at >= error && self.peek().kind != Kind::Keyword(Keyword::Else) {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Finding and opening headers.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Preprocessor;
+use crate::c::diagnostics::Result;
+use crate::c::source::Pos;
+use crate::c::token::Token;
+
+const MAX_DEPTH: usize = 200;
+/// What an inclusion counts as against the bound on work, apart from its text.
+const WORK_PER_INCLUSION: usize = 500;
+
+/// Where a file came from, which is where its own `#include "..."` looks first.
+#[derive(Clone)]
+pub enum Origin {
+    Main,
+    /// The index of an embedded header.
+    Embedded(usize),
+    Disk(PathBuf),
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn include(&mut self, pos: Pos) -> Result<()> {
+        let literal = self.file().lexer.take_header_name();
+        let rest = self.rest_of_line();
+        let name = literal.unwrap_or_else(|| self.computed_header_name(&rest, pos));
+        let Some(origin) = self.find_header(&name, pos)? else {
+            return Err(self.cx.log.fatal(pos, format!("'{}' file not found", &name[1..name.len() - 1])));
+        };
+        if self.files.len() > MAX_DEPTH {
+            return Err(self.cx.log.fatal(pos, "#include is nested too deeply"));
+        }
+        let index = self.load(&origin, pos)?;
+        if !self.once.contains(&index) {
+            self.charge(WORK_PER_INCLUSION + self.cx.sources.file(index).text.len() / 4, pos);
+            self.open(index, origin);
+        }
+        Ok(())
+    }
+
+    fn computed_header_name(&mut self, tokens: &[Token], pos: Pos) -> String {
+        let expanded = self.expand_all(tokens, pos);
+        self.cx.names.join(&expanded)
+    }
+
+    /// Searches for `spelled`, which includes its `<>` or `""`.
+    pub(super) fn find_header(&mut self, spelled: &str, pos: Pos) -> Result<Option<Origin>> {
+        let inside = |open, close| spelled.strip_prefix(open)?.strip_suffix(close);
+        let Some(name) = inside('"', '"').or_else(|| inside('<', '>')).map(Path::new) else {
+            return Err(self.cx.log.error(pos, "expected \"FILE\" or <FILE>"));
+        };
+        let headers = self.unit.headers;
+        let beside = |file: &Path| file.parent().filter(|_| spelled.starts_with('"')).map(|dir| dir.join(name));
+        let embedded = |path: &Path| {
+            let path = normalize(path);
+            headers.iter().position(|header| normalize(header.name.as_ref()) == path).map(Origin::Embedded)
+        };
+        let on_disk = |path: PathBuf| path.is_file().then_some(Origin::Disk(path));
+        let near = match &self.file().origin {
+            Origin::Main => None,
+            Origin::Embedded(index) => beside(headers[*index].name.as_ref()).and_then(|path| embedded(&path)),
+            Origin::Disk(path) => beside(path).and_then(on_disk),
+        };
+        let in_directories = || self.unit.options.include_dirs.iter().find_map(|dir| on_disk(dir.join(name)));
+        // The working directory comes last, as programs written for other implementations expect it to be searched.
+        let found = near.or_else(|| embedded(name)).or_else(in_directories).or_else(|| on_disk(name.into()));
+        self.cx.read_files |= !matches!(found, Some(Origin::Embedded(_)));
+        Ok(found)
+    }
+
+    fn load(&mut self, origin: &Origin, pos: Pos) -> Result<usize> {
+        let key = match origin {
+            Origin::Main => return Ok(0),
+            Origin::Embedded(index) => format!("<{index}>").into(),
+            Origin::Disk(path) => path.canonicalize().unwrap_or_else(|_| path.clone()),
+        };
+        if let Some(&index) = self.loaded.get(&key) {
+            return Ok(index);
+        }
+        let index = match origin {
+            Origin::Embedded(index) => {
+                let header = self.unit.headers[*index];
+                self.cx.sources.add(header.name, header.source)
+            }
+            _ => {
+                let read = std::fs::read(&key);
+                let bytes =
+                    read.map_err(|e| self.cx.log.fatal(pos, format!("cannot read '{}': {e}", key.display())))?;
+                let shown = if let Origin::Disk(path) = origin { path } else { &key };
+                self.cx.sources.add(&shown.to_string_lossy(), &bytes)
+            }
+        };
+        let index = index.ok_or_else(|| self.cx.log.fatal(pos, "the source and its headers are too large"))?;
+        self.loaded.insert(key, index);
+        Ok(index)
+    }
+}
+
+/// Resolves `.` and `..` without the file system, in which embedded headers do not exist.
+fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}

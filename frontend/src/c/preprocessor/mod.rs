@@ -1,0 +1,194 @@
+//! The C99 preprocessor, with clang's common extensions.
+//!
+//! Tokens come from a stack of macro expansions, and when that is empty from a stack of open files.
+
+mod condition;
+mod directive;
+mod expand;
+mod include;
+mod pragma;
+mod predefined;
+mod print;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::expand::{Expansion, Macro, Slot};
+pub use self::pragma::Pragma;
+pub use self::print::print;
+use super::Context;
+use super::lexer::Lexer;
+use super::source::Pos;
+use super::token::{Kind, Symbol, Token};
+use crate::{MacroOption, Unit};
+
+/// Bounds the tokens that macros and headers may produce, since either can double its work at each level.
+const MAX_WORK: usize = 1 << 26;
+/// Bounds recursion: macro calls in arguments, and operators in `#if`.
+const MAX_NESTING: u32 = 1000;
+
+/// A preprocessed unit.
+pub struct Tokens {
+    /// Ends with [`Kind::End`].
+    pub tokens: Vec<Token>,
+    /// Each pragma that the parser needs, with the index of the token after it.
+    pub pragmas: Vec<(usize, Pragma)>,
+}
+
+pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize) -> Tokens {
+    let mut preprocessor = Preprocessor {
+        cx,
+        unit,
+        files: Vec::new(),
+        pending: None,
+        expansions: Vec::new(),
+        macros: Vec::new(),
+        expands: true,
+        work: 0,
+        nesting: 0,
+        counter: 0,
+        loaded: FxHashMap::default(),
+        once: FxHashSet::default(),
+        saved_macros: Vec::new(),
+        packing: vec![None],
+        output: Tokens { tokens: Vec::with_capacity(unit.source.len() / 3), pragmas: Vec::new() },
+    };
+    preprocessor.open(main_file, include::Origin::Main);
+    preprocessor.open_command_line();
+    preprocessor.drain();
+    preprocessor.output
+}
+
+struct Preprocessor<'a> {
+    cx: &'a mut Context,
+    unit: &'a Unit<'a>,
+    files: Vec<OpenFile>,
+    /// A token read from a file and put back.
+    pending: Option<Token>,
+    expansions: Vec<Expansion>,
+    /// By symbol.
+    macros: Vec<Slot>,
+    /// False in text that is already preprocessed.
+    expands: bool,
+    work: usize,
+    nesting: u32,
+    /// `__COUNTER__`.
+    counter: u32,
+    /// The index of each header read so far, by its canonical path or its embedded name.
+    loaded: FxHashMap<PathBuf, usize>,
+    /// The files that said `#pragma once`.
+    once: FxHashSet<usize>,
+    /// The stack of `#pragma push_macro`.
+    saved_macros: Vec<(Symbol, Option<Rc<Macro>>)>,
+    /// The stack of `#pragma pack`, never empty.
+    packing: Vec<Option<u32>>,
+    output: Tokens,
+}
+
+struct OpenFile {
+    index: usize,
+    origin: include::Origin,
+    lexer: Lexer,
+    at_line_start: bool,
+    conditionals: Vec<directive::Conditional>,
+}
+
+impl Preprocessor<'_> {
+    fn open(&mut self, index: usize, origin: include::Origin) {
+        let file = self.cx.sources.file(index);
+        let lexer = Lexer::new(file.text.clone(), file.start);
+        self.files.push(OpenFile { index, origin, lexer, at_line_start: true, conditionals: Vec::new() });
+    }
+
+    /// Turns `-D` and `-U` into a file that is read first.
+    fn open_command_line(&mut self) {
+        let mut text = String::new();
+        for option in &self.unit.options.macros {
+            let line = match option {
+                MacroOption::Define(definition) => {
+                    let (name, body) = definition.split_once('=').unwrap_or((definition, "1"));
+                    format!("#define {name} {body}")
+                }
+                MacroOption::Undefine(name) => format!("#undef {name}"),
+            };
+            text.push_str(&line.replace(['\n', '\r'], " "));
+            // The second line end is for a value that ends in a backslash.
+            text.push_str(if line.ends_with('\\') { "\n\n" } else { "\n" });
+        }
+        if !text.is_empty()
+            && let Some(index) = self.cx.sources.add("<command line>", text.as_bytes())
+        {
+            self.open(index, include::Origin::Main);
+        }
+    }
+
+    fn drain(&mut self) {
+        let pragma_operator = self.cx.names.intern("_Pragma");
+        loop {
+            let token = self.next_expanded();
+            match token.kind {
+                // Only now, so that one in a macro's argument acts where the argument is used.
+                Kind::Identifier if token.symbol == pragma_operator => self.pragma_operator(token.pos),
+                Kind::End => return self.output.tokens.push(token),
+                _ => self.output.tokens.push(token),
+            }
+        }
+    }
+
+    fn file(&mut self) -> &mut OpenFile {
+        self.files.last_mut().expect("the main file is never closed")
+    }
+
+    /// The next token of the open files, after any directives.
+    fn next_from_file(&mut self) -> Token {
+        if let Some(token) = self.pending.take() {
+            return token;
+        }
+        while !self.cx.log.stopped() {
+            let file = self.files.last_mut().expect("the main file is never closed");
+            let starts_line = std::mem::take(&mut file.at_line_start);
+            if starts_line && file.lexer.take_directive_mark() {
+                self.directive();
+            } else if let Some(token) = file.lexer.next_in_line(&mut self.cx.names) {
+                return Token { after_space: token.after_space || starts_line, ..token };
+            } else if file.lexer.next_line() {
+                file.at_line_start = true;
+            } else if !self.close_file() {
+                break;
+            }
+        }
+        Token::end(self.file().lexer.pos())
+    }
+
+    /// Ends the current file, and says whether one remains.
+    fn close_file(&mut self) -> bool {
+        if let Some(pos) = self.file().lexer.unclosed_comment.take() {
+            self.cx.log.error(pos, "unterminated comment");
+        }
+        for conditional in std::mem::take(&mut self.file().conditionals) {
+            self.cx.log.error(conditional.pos, "unterminated conditional directive");
+        }
+        self.files.len() > 1 && self.files.pop().is_some()
+    }
+
+    fn charge(&mut self, work: usize, pos: Pos) {
+        self.work += work;
+        if self.work > MAX_WORK {
+            self.cx.log.fatal(pos, "macros and headers expand to too much text");
+        }
+    }
+
+    /// Runs `inner` one level deeper, unless that is too deep.
+    fn nested<T: Default>(&mut self, pos: Pos, inner: impl FnOnce(&mut Self) -> T) -> T {
+        if self.nesting == MAX_NESTING {
+            self.cx.log.fatal(pos, "macro calls or operators are nested too deeply");
+            return T::default();
+        }
+        self.nesting += 1;
+        let result = inner(self);
+        self.nesting -= 1;
+        result
+    }
+}
