@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::memory::Storage;
 use crate::{Destructors, Device, Lock, Result, ensure, limits};
 
 /// The scope within which objects may be used together.
-#[derive(Default)]
 pub struct Context {
+    /// Unique in the process. It lets an event outlive its context, and still tell it from others.
+    pub(crate) id: u64,
     /// Shared allocations by address. Any host pointer works in a kernel, so this only owns and bounds them.
     shared: Lock<BTreeMap<usize, Storage>>,
     pub destructors: Destructors,
@@ -16,7 +18,9 @@ pub struct Context {
 
 impl Context {
     pub fn new() -> Arc<Self> {
-        Arc::default()
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let id = COUNT.fetch_add(1, Ordering::Relaxed);
+        Arc::new(Self { id, shared: Lock::default(), destructors: Destructors::default() })
     }
 
     /// Allocates shared virtual memory. An `alignment` of 0 asks for the default.

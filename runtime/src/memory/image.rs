@@ -148,7 +148,7 @@ impl Memory {
         if let Contents::Copied(source) = contents {
             // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
             let source = unsafe { Window::host(source.cast_mut(), given_rect) };
-            Command::copy(source, Window::within(&image, packed_rect)?)?.run_here()?;
+            Command::copy(source, Window::within(&image, packed_rect)?)?.run(&image.context)?;
         }
         Ok(image)
     }

@@ -14,7 +14,7 @@ pub use sampler::{Addressing, Sampler};
 pub(crate) use storage::Storage;
 pub use transfer::{Rect, Window};
 
-use crate::{Context, Destructors, Device, Lock, Result, bail, ensure, limits};
+use crate::{Command, Context, Destructors, Device, Lock, Result, bail, ensure, limits};
 
 /// What one side may do with a memory object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,8 +131,10 @@ impl Memory {
         };
         let buffer = Self::new(context, usage, Shape::Buffer, size, backing);
         if let Contents::Copied(source) = contents {
-            // SAFETY: the caller vouches for the source, and the target is new and of that size.
-            unsafe { std::ptr::copy_nonoverlapping(source, buffer.start(), size) };
+            let whole = Rect::span(0, size)?;
+            // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
+            let source = unsafe { Window::host(source.cast_mut(), whole) };
+            Command::copy(source, buffer.bytes(whole)?)?.run(&buffer.context)?;
         }
         Ok(buffer)
     }

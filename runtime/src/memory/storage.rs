@@ -1,7 +1,6 @@
 //! The bytes behind memory objects.
 
 use std::alloc::Layout;
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::MmapMut;
@@ -10,20 +9,19 @@ use crate::limits::BUFFER_ALIGNMENT;
 use crate::{Result, error, host};
 
 const HUGE_PAGE: usize = 2 << 20;
-/// From this size on, storage is mapped: its zeroes are free, and untouched pages cost nothing.
-const MAPPED_FROM: usize = 256 << 10;
+const STAGGERED_FROM: usize = 128 << 10;
 /// Spare bytes at the end. Kernels written for GPUs often overrun a little, and that must not hit the host's heap.
 const SLACK: usize = 256;
 
 /// Zeroed bytes, aligned for every OpenCL C type.
 pub(crate) struct Storage {
-    start: NonNull<u8>,
+    start: *mut u8,
     len: usize,
-    owner: Owner,
+    _owner: Owner,
 }
 
 enum Owner {
-    Heap(Layout),
+    Heap(*mut u8, Layout),
     Map { _map: MmapMut },
 }
 
@@ -34,38 +32,37 @@ unsafe impl Sync for Storage {}
 
 impl Storage {
     pub(crate) fn new(len: usize) -> Result<Self> {
-        let storage = if len < MAPPED_FROM { Self::on_heap(len) } else { Self::mapped(len) };
-        storage.ok_or_else(|| error!(MemObjectAllocationFailure, "the system refused {len} bytes"))
-    }
-
-    fn on_heap(len: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(len + SLACK, BUFFER_ALIGNMENT).ok()?;
-        // SAFETY: the layout's size is not zero.
-        let start = NonNull::new(unsafe { std::alloc::alloc_zeroed(layout) })?;
-        Some(Self { start, len, owner: Owner::Heap(layout) })
-    }
-
-    fn mapped(len: usize) -> Option<Self> {
-        let stagger = next_stagger();
-        let used = len.checked_add(stagger + SLACK)?;
-        let alignment = if len >= HUGE_PAGE { HUGE_PAGE } else { BUFFER_ALIGNMENT };
-        let mut map = MmapMut::map_anon(used.checked_add(alignment)?).ok()?;
-        let skipped = map.as_ptr().align_offset(alignment);
-        if len >= HUGE_PAGE {
-            // The ragged end stays in small pages, or it would cost a whole huge one.
-            host::use_huge_pages(&map, skipped, used / HUGE_PAGE * HUGE_PAGE);
-        }
-        let start = NonNull::new(map.as_mut_ptr().wrapping_add(skipped + stagger))?;
-        Some(Self { start, len, owner: Owner::Map { _map: map } })
+        let stagger = if len < STAGGERED_FROM { 0 } else { next_stagger() };
+        // Below a huge page the heap is better, since it reuses pages that a new mapping would have to fault in.
+        let allocate = if len < HUGE_PAGE { on_heap } else { mapped };
+        let allocation = len.checked_add(stagger + SLACK).and_then(allocate);
+        let (base, owner) =
+            allocation.ok_or_else(|| error!(MemObjectAllocationFailure, "the system refused {len} bytes"))?;
+        Ok(Self { start: base.wrapping_add(stagger), len, _owner: owner })
     }
 
     pub(crate) fn start(&self) -> *mut u8 {
-        self.start.as_ptr()
+        self.start
     }
 
     pub(crate) fn len(&self) -> usize {
         self.len
     }
+}
+
+fn on_heap(size: usize) -> Option<(*mut u8, Owner)> {
+    let layout = Layout::from_size_align(size, BUFFER_ALIGNMENT).ok()?;
+    // SAFETY: the size includes the slack, so it is not zero.
+    let base = unsafe { std::alloc::alloc_zeroed(layout) };
+    (!base.is_null()).then(|| (base, Owner::Heap(base, layout)))
+}
+
+fn mapped(size: usize) -> Option<(*mut u8, Owner)> {
+    let mut map = MmapMut::map_anon(size.checked_add(HUGE_PAGE)?).ok()?;
+    let skipped = map.as_ptr().align_offset(HUGE_PAGE);
+    // The ragged end stays in small pages, or it would cost a whole huge one.
+    host::use_huge_pages(&map, skipped, size / HUGE_PAGE * HUGE_PAGE);
+    Some((map.as_mut_ptr().wrapping_add(skipped), Owner::Map { _map: map }))
 }
 
 /// An offset that differs from one large buffer to the next, within a page and in whole pages. Otherwise `a[i]`, `b[i]`
@@ -76,11 +73,11 @@ fn next_stagger() -> usize {
     turn * 4096 + turn * 5 * 256 % 4096
 }
 
-impl Drop for Storage {
+impl Drop for Owner {
     fn drop(&mut self) {
-        if let Owner::Heap(layout) = self.owner {
-            // SAFETY: `on_heap` allocated `start` with this layout.
-            unsafe { std::alloc::dealloc(self.start(), layout) };
+        if let Self::Heap(base, layout) = *self {
+            // SAFETY: `on_heap` allocated `base` with this layout.
+            unsafe { std::alloc::dealloc(base, layout) };
         }
     }
 }

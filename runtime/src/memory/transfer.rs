@@ -160,6 +160,8 @@ impl Window {
 
 /// The bytes in a unit of work.
 const UNIT: usize = 256 << 10;
+/// The largest pattern of a fill.
+const BLOCK: usize = 128;
 
 impl Command {
     /// Copies between two boxes with the same rows. Only host memory may overlap a memory object: that is how a host
@@ -177,18 +179,17 @@ impl Command {
         Ok(Self::new(copy, units, cost).bounded())
     }
 
-    /// Fills a box with a pattern, whose length must divide a row's.
+    /// Fills a box with a pattern, whose length is a power of two up to 128 that divides a row's.
     pub fn fill(mut target: Window, pattern: &[u8]) -> Result<Self> {
-        const BLOCK: usize = 4096;
         let (width, len) = (target.extent[0], pattern.len());
-        ensure!(len > 0 && width.is_multiple_of(len), InvalidValue, "size {width} is not a multiple of {len}");
+        ensure!(BLOCK.is_multiple_of(len), InvalidValue, "pattern size {len} does not divide {BLOCK}");
+        ensure!(width.is_multiple_of(len), InvalidValue, "size {width} is not a multiple of {len}");
         if target.is_dense() {
             target.flatten();
         }
-        let unit = UNIT.next_multiple_of(len);
-        let (units, cost) = target.units_and_cost(unit);
-        let block = pattern.repeat(target.extent[0].min(BLOCK).div_ceil(len));
-        Ok(Self::new(Fill { target, block, unit }, units, cost).bounded())
+        let (units, cost) = target.units_and_cost(UNIT);
+        let block = std::array::from_fn(|index| pattern[index & (len - 1)]);
+        Ok(Self::new(Fill { target, block }, units, cost).bounded())
     }
 }
 
@@ -224,17 +225,19 @@ impl Task for Copy {
 struct Fill {
     target: Window,
     /// The pattern, repeated. Every piece starts at a multiple of the pattern's length.
-    block: Vec<u8>,
-    unit: usize,
+    block: [u8; BLOCK],
 }
 
 impl Task for Fill {
     fn run(&self, units: Range<u64>) -> Result<()> {
-        self.target.for_each_piece(units, self.unit, |row, offset, len| {
-            for done in (0..len).step_by(self.block.len()) {
-                let to = self.target.row(row).wrapping_add(offset + done);
-                // SAFETY: the piece is inside the window, and the block is our own.
-                unsafe { std::ptr::copy_nonoverlapping(self.block.as_ptr(), to, self.block.len().min(len - done)) };
+        // A local copy stays in registers.
+        let block = self.block;
+        self.target.for_each_piece(units, UNIT, |row, offset, len| {
+            let start = self.target.row(row).wrapping_add(offset).cast::<[u8; BLOCK]>();
+            // SAFETY: the whole blocks and the tail make up the piece, which is inside the window.
+            unsafe {
+                (0..len / BLOCK).for_each(|index| start.add(index).write(block));
+                std::ptr::copy_nonoverlapping(self.block.as_ptr(), start.add(len / BLOCK).cast(), len % BLOCK);
             }
         });
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lanecl_jit::Strategy;
 
-use crate::{Context, Lock, Memory, Result};
+use crate::{Context, Device, Lock, Memory, Queue, QueueMode, Result};
 
 /// Work that threads can share, in independent units.
 pub(crate) trait Task: Send + Sync {
@@ -51,9 +51,9 @@ impl Command {
         Self { bounded: true, ..self }
     }
 
-    /// Runs all of it now, outside any queue.
-    pub(crate) fn run_here(self) -> Result<()> {
-        self.task.map_or(Ok(()), |task| task.run(0..self.units))
+    /// Runs it now, apart from the host's queues, and waits for it.
+    pub(crate) fn run(self, context: &Arc<Context>) -> Result<()> {
+        Queue::new(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
     }
 
     /// Does nothing, in its turn. Mapping and migration are this, since the device's memory is the host's.

@@ -45,7 +45,7 @@ type Events = SmallVec<[Arc<Event>; 2]>;
 
 /// An enqueued command, or a user event.
 pub struct Event {
-    context: Arc<Context>,
+    pub(super) context_id: u64,
     /// Written only with `state` locked.
     status: AtomicI32,
     /// Events that must end first, plus one until all edges are added.
@@ -67,6 +67,8 @@ pub struct Event {
 #[derive(Default)]
 struct State {
     task: Option<Arc<dyn Task>>,
+    /// Keeps shared virtual memory alive for the task. Dropping it may run the host's callbacks.
+    context: Option<Arc<Context>>,
     shares: Option<Arc<Shares>>,
     /// The edges in both directions. Both are dropped by the end, so a long chain is never freed recursively.
     waits_for: Events,
@@ -83,10 +85,11 @@ struct State {
 }
 
 impl Event {
-    pub(super) fn new(context: Arc<Context>, command: Command, compute_units: u32, is_profiled: bool) -> Self {
+    pub(super) fn new(context: &Arc<Context>, command: Command, compute_units: u32, is_profiled: bool) -> Self {
         let profile = Profile { queued: if is_profiled { now_ns() } else { 0 }, ..Profile::default() };
+        let held = command.task.is_some().then(|| context.clone());
         Self {
-            context,
+            context_id: context.id,
             status: AtomicI32::new(Status::QUEUED.0),
             blockers: AtomicUsize::new(1),
             vacancies: AtomicU32::new(0),
@@ -97,7 +100,7 @@ impl Event {
             is_user: false,
             is_profiled,
             strategy: command.strategy,
-            state: Lock::new(State { task: command.task, profile, ..State::default() }),
+            state: Lock::new(State { task: command.task, context: held, profile, ..State::default() }),
             ended: Condvar::new(),
         }
     }
@@ -105,11 +108,7 @@ impl Event {
     /// An event that the host ends, with [`Event::end_user_event`].
     pub fn user(context: Arc<Context>) -> Arc<Self> {
         let status = AtomicI32::new(Status::SUBMITTED.0);
-        Arc::new(Self { status, is_user: true, ..Self::new(context, Command::nothing(), 0, false) })
-    }
-
-    pub fn context(&self) -> &Arc<Context> {
-        &self.context
+        Arc::new(Self { status, is_user: true, ..Self::new(&context, Command::nothing(), 0, false) })
     }
 
     #[inline]
@@ -324,12 +323,13 @@ impl Event {
     fn retire<'a>(&'a self, mut state: MutexGuard<'a, State>) -> Ending {
         if let Some(task) = state.task.take() {
             let (has_run, busy_ns) = (state.busy_ns > 0, state.busy_ns);
-            state.shares = None;
+            let context = state.context.take();
             drop(state);
             let finished = contain_panic(move || {
                 if has_run {
                     task.finish(busy_ns);
                 }
+                drop((task, context));
                 Ok(())
             });
             state = self.state.lock();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::command::Ordering;
 use super::pool::Scheduler;
 use super::{Command, Event};
-use crate::{Context, Device, Lock, Result};
+use crate::{Context, Device, Lock, Result, ensure};
 
 /// A queue's properties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,12 +60,16 @@ impl Queue {
     /// came before this call does not count in that way, so the queue stays usable.
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         for event in wait_list {
-            self.context.check_owns(event.context(), "an event of the wait list")?;
+            ensure!(
+                event.context_id == self.context.id,
+                InvalidContext,
+                "an event to wait for belongs to another context"
+            );
         }
         let ordering = command.ordering;
         let mut state = self.state.lock();
         let units = self.device.compute_units();
-        let event = Arc::new(Event::new(self.context.clone(), command, units, state.mode.profiling));
+        let event = Arc::new(Event::new(&self.context, command, units, state.mode.profiling));
 
         let waits_for_all = ordering != Ordering::Plain && wait_list.is_empty();
         let loose = if waits_for_all { &state.loose[..] } else { &[] };
@@ -97,7 +101,8 @@ impl Queue {
 
     /// Blocks until all commands enqueued so far have ended. Their events tell whether they failed.
     pub fn finish(&self) {
-        let state = self.state.lock();
+        let mut state = self.state.lock();
+        state.loose.retain(|event| !event.status().has_ended());
         let (fence, loose) = (state.fence.clone(), state.loose.clone());
         drop(state);
         fence.iter().chain(&loose).for_each(|event| drop(event.wait()));
