@@ -32,7 +32,7 @@ impl Unit {
     ) -> Result<(Self, Module)> {
         let unit =
             Self { option_text: option_text.into(), options, source, preprocessed: OnceLock::new(), module: None };
-        let outcome = front(&unit.input(headers, whole_program));
+        let outcome = frontend::compile(&unit.input(headers, whole_program), &Builtins);
         let has_headers = outcome.read_files || !headers.is_empty();
         let module = logged(outcome, log)?;
         if has_headers {
@@ -77,15 +77,9 @@ impl Unit {
     fn module(&self, whole_program: bool, log: &mut String) -> Result<Module> {
         match &self.module {
             Some(module) => Ok(module.clone()),
-            None => logged(front(&self.input(&[], whole_program)), log),
+            None => logged(frontend::compile(&self.input(&[], whole_program), &Builtins), log),
         }
     }
-}
-
-fn front(unit: &frontend::Unit) -> Outcome<Module> {
-    let Outcome { output, log, read_files } = frontend::compile(unit, &Builtins);
-    let output = output.and_then(|module| (Box::new(module) as Box<dyn std::any::Any>).downcast().ok());
-    Outcome { output: output.map(|module| *module), log, read_files }
 }
 
 fn logged<T>(outcome: Outcome<T>, log: &mut String) -> Result<T> {
