@@ -1,32 +1,34 @@
 // Asynchronous copies. Each work-item copies its share at once, and waiting is a barrier.
 
-#define COPY_AS(Word)                                                                                         \
-    /* Each element is `words` long, and the strides count elements. */                                       \
-    HELPER void copy_share(Word *to, size_t to_stride, const Word *from, size_t from_stride, size_t count, size_t words) { \
-        for (size_t i = get_local_linear_id(); i < count * words; i += WORK_GROUP_SIZE) {                     \
-            size_t element = i / words, word = i % words;                                                     \
-            to[element * to_stride * words + word] = from[element * from_stride * words + word];              \
-        }                                                                                                     \
+#define COPY_AS(Word)                                                                                      \
+    /* Each element is `words` long, and the strides count elements. */                                    \
+    HELPER void copy_share(Word *to, size_t to_stride, const Word *from, size_t from_stride, size_t count, \
+                           size_t words) {                                                                 \
+        for (size_t i = get_local_linear_id(); i < count * words; i += WORK_GROUP_SIZE) {                  \
+            size_t element = i / words, word = i % words;                                                  \
+            to[element * to_stride * words + word] = from[element * from_stride * words + word];           \
+        }                                                                                                  \
     }
 COPY_AS(uchar) COPY_AS(ushort) COPY_AS(uint) COPY_AS(ulong)
 
-#define COPY(N, T, to_stride, from_stride)                                                                    \
+#define COPY(N, T, to_stride, from_stride)                                                                             \
     copy_share((UNSIGNED(T) *)to, to_stride, (const UNSIGNED(T) *)from, from_stride, count, sizeof(T##N) / sizeof(T)); \
     return event;
 
 // Without a stride, the vectors are one run of scalars.
-#define CONTIGUOUS(N, T, to_space, from_space)                                                                \
-    BUILTIN event_t async_work_group_copy(to_space T##N *to, const from_space T##N *from, size_t count, event_t event) { \
+#define CONTIGUOUS(N, T, to_space, from_space)                                                                 \
+    BUILTIN event_t async_work_group_copy(to_space T##N *to, const from_space T##N *from, size_t count,        \
+                                          event_t event) {                                                     \
         copy_share((UNSIGNED(T) *)to, 1, (const UNSIGNED(T) *)from, 1, count * (sizeof(T##N) / sizeof(T)), 1); \
-        return event;                                                                                         \
+        return event;                                                                                          \
     }
 
-#define COPIES(N, T)                                                                                          \
-    CONTIGUOUS(N, T, local, global)                                                                           \
-    CONTIGUOUS(N, T, global, local)                                                                           \
-    BUILTIN event_t async_work_group_strided_copy(local T##N *to, const global T##N *from, size_t count,      \
-                                                  size_t stride, event_t event) { COPY(N, T, 1, stride) }     \
-    BUILTIN event_t async_work_group_strided_copy(global T##N *to, const local T##N *from, size_t count,      \
+#define COPIES(N, T)                                                                                      \
+    CONTIGUOUS(N, T, local, global)                                                                       \
+    CONTIGUOUS(N, T, global, local)                                                                       \
+    BUILTIN event_t async_work_group_strided_copy(local T##N *to, const global T##N *from, size_t count,  \
+                                                  size_t stride, event_t event) { COPY(N, T, 1, stride) } \
+    BUILTIN event_t async_work_group_strided_copy(global T##N *to, const local T##N *from, size_t count,  \
                                                   size_t stride, event_t event) { COPY(N, T, stride, 1) }
 #define AT_EACH_WIDTH(T, F) EACH_WIDTH(F, T)
 EACH_TYPE(AT_EACH_WIDTH, COPIES)

@@ -8,19 +8,19 @@
 #define REACHES_BELOW(S, D) ((long)LEAST(S) < (long)LEAST(D))
 #define REACHES_ABOVE(S, D) ((ulong)GREATEST(S) > (ulong)GREATEST(D))
 
-#define INTEGER_TO_INTEGER(S, D)                                                                \
-    LANEWISE D convert_##D(S x) { return (D)x; }                                                \
-    LANEWISE D convert_##D##_sat(S x) {                                                         \
-        if (REACHES_BELOW(S, D)) x = ORDERED(__lanecl_, S, max)(x, (S)LEAST(D));                \
-        if (REACHES_ABOVE(S, D)) x = ORDERED(__lanecl_, S, min)(x, (S)GREATEST(D));             \
-        return (D)x;                                                                            \
+#define INTEGER_TO_INTEGER(S, D)                                                    \
+    LANEWISE D convert_##D(S x) { return (D)x; }                                    \
+    LANEWISE D convert_##D##_sat(S x) {                                             \
+        if (REACHES_BELOW(S, D)) x = ORDERED(__lanecl_, S, max)(x, (S)LEAST(D));    \
+        if (REACHES_ABOVE(S, D)) x = ORDERED(__lanecl_, S, min)(x, (S)GREATEST(D)); \
+        return (D)x;                                                                \
     }
 
 // The IR's conversion from floating point saturates, so `_sat` makes no difference.
-#define FLOAT_TO_INTEGER(S, D)                                           \
-    LANEWISE D convert_##D(S x) { return (D)x; }                         \
+#define FLOAT_TO_INTEGER(S, D)                                        \
+    LANEWISE D convert_##D(S x) { return (D)x; }                      \
     LANEWISE D convert_##D##_rte(S x) { return (D)__lanecl_rint(x); } \
-    LANEWISE D convert_##D##_rtp(S x) { return (D)__lanecl_ceil(x); }    \
+    LANEWISE D convert_##D##_rtp(S x) { return (D)__lanecl_ceil(x); } \
     LANEWISE D convert_##D##_rtn(S x) { return (D)__lanecl_floor(x); }
 
 #define TO_INTEGER(D) EACH_INTEGER(INTEGER_TO_INTEGER, D) EACH_FLOAT(FLOAT_TO_INTEGER, D)
@@ -35,18 +35,18 @@ EACH_TYPE(TO_NEAREST, double)
 // A directed conversion rounds to nearest, and steps back if that went the wrong way. A step away from zero adds one
 // to the bits of the result. `above` and `below` compare the nearest number `r` with `x` exactly.
 #define STEP(D, r, by) AS(D, (SIGNED(D))(AS(SIGNED(D), r) + (by)))
-#define DIRECTED(S, D, above, below)                              \
-    LANEWISE D convert_##D##_rtp(S x) {                           \
-        D r = (D)x;                                               \
-        return below ? STEP(D, r, x < 0 ? -1 : 1) : r;            \
-    }                                                             \
-    LANEWISE D convert_##D##_rtn(S x) {                           \
-        D r = (D)x;                                               \
-        return above ? STEP(D, r, x < 0 ? 1 : -1) : r;            \
-    }                                                             \
-    LANEWISE D convert_##D##_rtz(S x) {                           \
-        D r = (D)x;                                               \
-        return (x < 0 ? below : above) ? STEP(D, r, -1) : r;      \
+#define DIRECTED(S, D, above, below)                         \
+    LANEWISE D convert_##D##_rtp(S x) {                      \
+        D r = (D)x;                                          \
+        return below ? STEP(D, r, x < 0 ? -1 : 1) : r;       \
+    }                                                        \
+    LANEWISE D convert_##D##_rtn(S x) {                      \
+        D r = (D)x;                                          \
+        return above ? STEP(D, r, x < 0 ? 1 : -1) : r;       \
+    }                                                        \
+    LANEWISE D convert_##D##_rtz(S x) {                      \
+        D r = (D)x;                                          \
+        return (x < 0 ? below : above) ? STEP(D, r, -1) : r; \
     }
 
 // For when `Wide` holds both numbers, or at least keeps their order.

@@ -59,38 +59,38 @@ static int copy_packet(void *to, const void *from, uint size) {
 }
 
 // The front end turns read_pipe and write_pipe into calls of __read_pipe and __write_pipe, and adds the packet's size.
-#define PIPE_END(end, Data, copy_arguments)                                                                    \
-    BUILTIN reserve_id_t reserve_##end##_pipe(end##_only pipe int p, uint count) {                             \
-        return (reserve_id_t)reserve_##end(PIPE(p), count);                                                    \
-    }                                                                                                          \
+#define PIPE_END(end, Data, copy_arguments)                                                                        \
+    BUILTIN reserve_id_t reserve_##end##_pipe(end##_only pipe int p, uint count) {                                 \
+        return (reserve_id_t)reserve_##end(PIPE(p), count);                                                        \
+    }                                                                                                              \
     BUILTIN void commit_##end##_pipe(end##_only pipe int p, reserve_id_t id) { commit(&PIPE(p)->end, (ulong)id); } \
-    BUILTIN int __##end##_pipe(end##_only pipe int p, reserve_id_t id, uint index, Data *data, uint size) {    \
-        global uchar *packet = reserved_packet(PIPE(p), (ulong)id, index, size);                               \
-        return copy_packet(SPREAD copy_arguments, size);                                                       \
-    }                                                                                                          \
-    BUILTIN int __##end##_pipe(end##_only pipe int p, Data *data, uint size) {                                 \
-        reserve_id_t id = reserve_##end##_pipe(p, 1);                                                          \
-        int status = __##end##_pipe(p, id, 0, data, size);                                                     \
-        if (status == 0) commit_##end##_pipe(p, id);                                                           \
-        return status;                                                                                         \
-    }                                                                                                          \
-    GROUP_RESERVATIONS(end, work_group, get_local_linear_id())                                                 \
-    GROUP_RESERVATIONS(end, sub_group, LANE)                                                                   \
-    BUILTIN uint get_pipe_max_packets(end##_only pipe int p) { return PIPE(p)->capacity; }                     \
-    BUILTIN uint get_pipe_num_packets(end##_only pipe int p) {                                                 \
-        ulong taken = CURRENT(PIPE(p)->read.reserved);                                                         \
-        return CURRENT(PIPE(p)->write.reserved) - taken;                                                       \
+    BUILTIN int __##end##_pipe(end##_only pipe int p, reserve_id_t id, uint index, Data *data, uint size) {        \
+        global uchar *packet = reserved_packet(PIPE(p), (ulong)id, index, size);                                   \
+        return copy_packet(SPREAD copy_arguments, size);                                                           \
+    }                                                                                                              \
+    BUILTIN int __##end##_pipe(end##_only pipe int p, Data *data, uint size) {                                     \
+        reserve_id_t id = reserve_##end##_pipe(p, 1);                                                              \
+        int status = __##end##_pipe(p, id, 0, data, size);                                                         \
+        if (status == 0) commit_##end##_pipe(p, id);                                                               \
+        return status;                                                                                             \
+    }                                                                                                              \
+    GROUP_RESERVATIONS(end, work_group, get_local_linear_id())                                                     \
+    GROUP_RESERVATIONS(end, sub_group, LANE)                                                                       \
+    BUILTIN uint get_pipe_max_packets(end##_only pipe int p) { return PIPE(p)->capacity; }                         \
+    BUILTIN uint get_pipe_num_packets(end##_only pipe int p) {                                                     \
+        ulong taken = CURRENT(PIPE(p)->read.reserved);                                                             \
+        return CURRENT(PIPE(p)->write.reserved) - taken;                                                           \
     }
 
-#define GROUP_RESERVATIONS(end, group, member)                                               \
-    BUILTIN reserve_id_t group##_reserve_##end##_pipe(end##_only pipe int p, uint count) {   \
-        ulong reservation = 0;                                                               \
-        if (member == 0) reservation = reserve_##end(PIPE(p), count);                        \
-        return (reserve_id_t)group##_broadcast(reservation, 0u);                             \
-    }                                                                                        \
-    BUILTIN void group##_commit_##end##_pipe(end##_only pipe int p, reserve_id_t id) {       \
-        group##_barrier(CLK_GLOBAL_MEM_FENCE);                                               \
-        if (member == 0) commit_##end##_pipe(p, id);                                         \
+#define GROUP_RESERVATIONS(end, group, member)                                             \
+    BUILTIN reserve_id_t group##_reserve_##end##_pipe(end##_only pipe int p, uint count) { \
+        ulong reservation = 0;                                                             \
+        if (member == 0) reservation = reserve_##end(PIPE(p), count);                      \
+        return (reserve_id_t)group##_broadcast(reservation, 0u);                           \
+    }                                                                                      \
+    BUILTIN void group##_commit_##end##_pipe(end##_only pipe int p, reserve_id_t id) {     \
+        group##_barrier(CLK_GLOBAL_MEM_FENCE);                                             \
+        if (member == 0) commit_##end##_pipe(p, id);                                       \
     }
 
 PIPE_END(read, void, (data, packet))

@@ -35,53 +35,55 @@ BUILTIN uint4 get_sub_group_gt_mask(void) { return to_ballot(~UP_TO & low_bits(g
 #define SHUFFLE(T, name, parameters, index) \
     LANEWISE T name parameters { return __lanecl_sub_group_shuffle(x, (uint)(index)); }
 
-#define SHUFFLES(T, ...)                                                                                     \
-    SHUFFLE(T, sub_group_broadcast, (T x, uint index), index)                                                \
-    SHUFFLE(T, sub_group_non_uniform_broadcast, (T x, uint index), index)                                    \
-    SHUFFLE(T, sub_group_broadcast_first, (T x), FIRST_ACTIVE)                                               \
-    SHUFFLE(T, sub_group_shuffle, (T x, uint index), index)                                                  \
-    SHUFFLE(T, sub_group_shuffle_xor, (T x, uint mask), LANE ^ mask)                                         \
-    SHUFFLE(T, sub_group_shuffle_up, (T x, uint delta), LANE - delta)                                        \
-    SHUFFLE(T, sub_group_shuffle_down, (T x, uint delta), LANE + delta)                                      \
-    SHUFFLE(T, sub_group_rotate, (T x, int delta), LANE + delta)                                             \
-    SHUFFLE(T, sub_group_clustered_rotate, (T x, int delta, uint size), (LANE & -size) | ((LANE + delta) & (size - 1))) \
-    SHUFFLE(T, intel_sub_group_shuffle, (T x, uint index), index)                                            \
-    SHUFFLE(T, intel_sub_group_shuffle_xor, (T x, uint mask), LANE ^ mask)                                   \
-    LANEWISE T intel_sub_group_shuffle_down(T current, T next, uint delta) {                                 \
-        T near = sub_group_shuffle_down(current, delta), far = sub_group_shuffle_down(next, delta);          \
-        return LANE + delta < get_max_sub_group_size() ? near : far;                                         \
-    }                                                                                                        \
-    LANEWISE T intel_sub_group_shuffle_up(T previous, T current, uint delta) {                               \
-        T near = sub_group_shuffle_up(current, delta), far = sub_group_shuffle_up(previous, delta);          \
-        return delta <= LANE ? near : far;                                                                   \
-    }                                                                                                        \
+#define SHUFFLES(T, ...)                                                                            \
+    SHUFFLE(T, sub_group_broadcast, (T x, uint index), index)                                       \
+    SHUFFLE(T, sub_group_non_uniform_broadcast, (T x, uint index), index)                           \
+    SHUFFLE(T, sub_group_broadcast_first, (T x), FIRST_ACTIVE)                                      \
+    SHUFFLE(T, sub_group_shuffle, (T x, uint index), index)                                         \
+    SHUFFLE(T, sub_group_shuffle_xor, (T x, uint mask), LANE ^ mask)                                \
+    SHUFFLE(T, sub_group_shuffle_up, (T x, uint delta), LANE - delta)                               \
+    SHUFFLE(T, sub_group_shuffle_down, (T x, uint delta), LANE + delta)                             \
+    SHUFFLE(T, sub_group_rotate, (T x, int delta), LANE + delta)                                    \
+    SHUFFLE(T, sub_group_clustered_rotate, (T x, int delta, uint size),                             \
+            (LANE & -size) | ((LANE + delta) & (size - 1)))                                         \
+    SHUFFLE(T, intel_sub_group_shuffle, (T x, uint index), index)                                   \
+    SHUFFLE(T, intel_sub_group_shuffle_xor, (T x, uint mask), LANE ^ mask)                          \
+    LANEWISE T intel_sub_group_shuffle_down(T current, T next, uint delta) {                        \
+        T near = sub_group_shuffle_down(current, delta), far = sub_group_shuffle_down(next, delta); \
+        return LANE + delta < get_max_sub_group_size() ? near : far;                                \
+    }                                                                                               \
+    LANEWISE T intel_sub_group_shuffle_up(T previous, T current, uint delta) {                      \
+        T near = sub_group_shuffle_up(current, delta), far = sub_group_shuffle_up(previous, delta); \
+        return delta <= LANE ? near : far;                                                          \
+    }                                                                                               \
     BUILTIN int sub_group_non_uniform_all_equal(T x) { return BALLOT(x != sub_group_broadcast_first(x)) == 0; }
 EACH_TYPE(SHUFFLES)
 
 // Applies `F` to each way of combining values of type T: its name, its name in the IR, and its identity.
-#define EACH_ARITHMETIC(F, T, add_op, mul_op)   \
-    F(T, add, add_op, 0) F(T, mul, mul_op, 1)   \
+#define EACH_ARITHMETIC(F, T, add_op, mul_op) \
+    F(T, add, add_op, 0) F(T, mul, mul_op, 1) \
     F(T, min, ORDERED(, T, min), GREATEST(T)) F(T, max, ORDERED(, T, max), LEAST(T))
-#define EACH_INTEGER_OPERATION(T, F) EACH_ARITHMETIC(F, T, add, mul) F(T, and, and, -1) F(T, or, or, 0) F(T, xor, xor, 0)
+#define EACH_INTEGER_OPERATION(T, F) \
+    EACH_ARITHMETIC(F, T, add, mul) F(T, and, and, -1) F(T, or, or, 0) F(T, xor, xor, 0)
 #define EACH_FLOAT_OPERATION(T, F) EACH_ARITHMETIC(F, T, fadd, fmul)
 
-#define SCANS(T, prefix, name, op)                                                                     \
-    BUILTIN T prefix##reduce_##name(T x) { return PASTE(__lanecl_sub_group_reduce_, op)(x); }          \
+#define SCANS(T, prefix, name, op)                                                                       \
+    BUILTIN T prefix##reduce_##name(T x) { return PASTE(__lanecl_sub_group_reduce_, op)(x); }            \
     BUILTIN T prefix##scan_inclusive_##name(T x) { return PASTE(__lanecl_sub_group_inclusive_, op)(x); } \
     BUILTIN T prefix##scan_exclusive_##name(T x) { return PASTE(__lanecl_sub_group_exclusive_, op)(x); }
 
 // Inactive work-items cannot pass partial results on, so each work-item visits all of its cluster.
-#define NON_UNIFORM_SCANS(T, name, op, identity)                                       \
-    SCANS(T, sub_group_non_uniform_, name, op)                                         \
-    BUILTIN T sub_group_clustered_reduce_##name(T x, uint size) {                      \
+#define NON_UNIFORM_SCANS(T, name, op, identity)                                             \
+    SCANS(T, sub_group_non_uniform_, name, op)                                               \
+    BUILTIN T sub_group_clustered_reduce_##name(T x, uint size) {                            \
         if (size >= get_max_sub_group_size()) return sub_group_non_uniform_reduce_##name(x); \
-        uint first = LANE & -size, active = ACTIVE >> first;                           \
-        T result = (T)(identity);                                                      \
-        for (uint i = 0; i < size; i++) {                                              \
-            T combined = PASTE(__lanecl_, op)(result, sub_group_shuffle(x, first + i)); \
-            result = active >> i & 1 ? combined : result;                              \
-        }                                                                              \
-        return result;                                                                 \
+        uint first = LANE & -size, active = ACTIVE >> first;                                 \
+        T result = (T)(identity);                                                            \
+        for (uint i = 0; i < size; i++) {                                                    \
+            T combined = PASTE(__lanecl_, op)(result, sub_group_shuffle(x, first + i));      \
+            result = active >> i & 1 ? combined : result;                                    \
+        }                                                                                    \
+        return result;                                                                       \
     }
 EACH_INTEGER(EACH_INTEGER_OPERATION, NON_UNIFORM_SCANS)
 EACH_FLOAT(EACH_FLOAT_OPERATION, NON_UNIFORM_SCANS)
@@ -95,22 +97,24 @@ EACH_FLOAT(UNIFORM_SCANS, fadd)
 
 #define LOGICAL_SCAN(kind, name) \
     BUILTIN int kind##_logical_##name(int predicate) { return kind##_##name((int)(predicate != 0)) & 1; }
-#define LOGICAL_SCANS(prefix, name) \
-    LOGICAL_SCAN(prefix##reduce, name) LOGICAL_SCAN(prefix##scan_inclusive, name) LOGICAL_SCAN(prefix##scan_exclusive, name)
-#define SUB_GROUP_LOGICAL(name)                                                            \
-    LOGICAL_SCANS(sub_group_non_uniform_, name)                                            \
-    BUILTIN int sub_group_clustered_reduce_logical_##name(int predicate, uint size) {      \
-        return sub_group_clustered_reduce_##name((int)(predicate != 0), size) & 1;         \
+#define LOGICAL_SCANS(prefix, name)            \
+    LOGICAL_SCAN(prefix##reduce, name)         \
+    LOGICAL_SCAN(prefix##scan_inclusive, name) \
+    LOGICAL_SCAN(prefix##scan_exclusive, name)
+#define SUB_GROUP_LOGICAL(name)                                                       \
+    LOGICAL_SCANS(sub_group_non_uniform_, name)                                       \
+    BUILTIN int sub_group_clustered_reduce_logical_##name(int predicate, uint size) { \
+        return sub_group_clustered_reduce_##name((int)(predicate != 0), size) & 1;    \
     }
 SUB_GROUP_LOGICAL(and) SUB_GROUP_LOGICAL(or) SUB_GROUP_LOGICAL(xor)
 
 // Intel's block transfers. Component i of each work-item's vector is in row i, which has a word for each work-item.
 // `LOAD` and `STORE` take the place's names, the row, and the word to store.
-#define BLOCK_READ(N, count, place, LOAD)                          \
-    BUILTIN uint##N intel_sub_group_block_read##N(SPREAD place) {  \
-        uint##N data;                                              \
+#define BLOCK_READ(N, count, place, LOAD)                                  \
+    BUILTIN uint##N intel_sub_group_block_read##N(SPREAD place) {          \
+        uint##N data;                                                      \
         for (int row = 0; row < count; row++) ((uint *)&data)[row] = LOAD; \
-        return data;                                               \
+        return data;                                                       \
     }
 #define BLOCK_WRITE(N, count, place, STORE)                                   \
     BUILTIN void intel_sub_group_block_write##N(SPREAD place, uint##N data) { \

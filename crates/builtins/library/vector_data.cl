@@ -1,20 +1,22 @@
 // Loads and stores of vectors at the alignment of their elements, and shuffles.
 
-#define LOAD_AND_STORE(N, T)                                                                                \
-    BUILTIN T##N vload##N(size_t offset, const T *p) { return __lanecl_load##N(p + offset * N); }           \
-    BUILTIN T##N vload##N(size_t offset, const constant T *p) { return __lanecl_load##N(p + offset * N); }  \
+#define LOAD_AND_STORE(N, T)                                                                               \
+    BUILTIN T##N vload##N(size_t offset, const T *p) { return __lanecl_load##N(p + offset * N); }          \
+    BUILTIN T##N vload##N(size_t offset, const constant T *p) { return __lanecl_load##N(p + offset * N); } \
     BUILTIN void vstore##N(T##N data, size_t offset, T *p) { __lanecl_store##N(data, p + offset * N); }
 #define AT_EACH_VECTOR_WIDTH(T, F) EACH_VECTOR_WIDTH(F, T)
 EACH_TYPE(AT_EACH_VECTOR_WIDTH, LOAD_AND_STORE)
 
 // The half forms. `a` is the letter that marks the aligned ones, whose vectors of three have a stride of four.
-#define LOAD_HALVES(N, a, stride, space) \
-    BUILTIN float##N vload##a##_half##N(size_t offset, const space half *p) { return convert_float(LOAD_##N(p + offset * stride)); }
-#define STORE_HALVES(N, a, stride, T, mode, rounding)                             \
-    BUILTIN void vstore##a##_half##N##mode(T##N data, size_t offset, half *p) {   \
-        STORE_##N(convert_half##rounding(data), p + offset * stride);             \
+#define LOAD_HALVES(N, a, stride, space)                                      \
+    BUILTIN float##N vload##a##_half##N(size_t offset, const space half *p) { \
+        return convert_float(LOAD_##N(p + offset * stride));                  \
     }
-#define STORE_HALVES_IN_EACH_MODE(...)                                                   \
+#define STORE_HALVES(N, a, stride, T, mode, rounding)                           \
+    BUILTIN void vstore##a##_half##N##mode(T##N data, size_t offset, half *p) { \
+        STORE_##N(convert_half##rounding(data), p + offset * stride);           \
+    }
+#define STORE_HALVES_IN_EACH_MODE(...)                                                                    \
     STORE_HALVES(__VA_ARGS__, , ) STORE_HALVES(__VA_ARGS__, _rte, ) STORE_HALVES(__VA_ARGS__, _rtz, _rtz) \
     STORE_HALVES(__VA_ARGS__, _rtp, _rtp) STORE_HALVES(__VA_ARGS__, _rtn, _rtn)
 #define HALF_FORMS(...)                                           \
@@ -44,17 +46,18 @@ HALF_FORMS(, a, 1) HALF_FORMS(2, a, 2) HALF_FORMS(3, a, 4) HALF_FORMS(4, a, 4) H
     BUILTIN U##2 shuffle2(U##M x, U##M y, U##2 mask) {                                       \
         return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                  \
     }
-#define SHUFFLE_HALVES(N, M, U)                                                                                   \
-    BUILTIN U##N shuffle(U##M x, U##N mask) { return (U##N)(shuffle(x, mask.lo), shuffle(x, mask.hi)); }          \
-    BUILTIN U##N shuffle2(U##M x, U##M y, U##N mask) {                                                            \
-        return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                                       \
+#define SHUFFLE_HALVES(N, M, U)                                                                          \
+    BUILTIN U##N shuffle(U##M x, U##N mask) { return (U##N)(shuffle(x, mask.lo), shuffle(x, mask.hi)); } \
+    BUILTIN U##N shuffle2(U##M x, U##M y, U##N mask) {                                                   \
+        return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                              \
     }
-#define SHUFFLE_AS(N, M, T, U)                                                                      \
-    BUILTIN T##N shuffle(T##M x, U##N mask) { return AS(T##N, shuffle(AS(U##M, x), mask)); }        \
+#define SHUFFLE_AS(N, M, T, U)                                                               \
+    BUILTIN T##N shuffle(T##M x, U##N mask) { return AS(T##N, shuffle(AS(U##M, x), mask)); } \
     BUILTIN T##N shuffle2(T##M x, T##M y, U##N mask) { return AS(T##N, shuffle2(AS(U##M, x), AS(U##M, y), mask)); }
 
-#define UNSIGNED_SHUFFLES(M, U) SHUFFLE_PAIR(M, U) SHUFFLE_HALVES(4, M, U) SHUFFLE_HALVES(8, M, U) SHUFFLE_HALVES(16, M, U)
-#define OTHER_SHUFFLES(M, T)                                               \
+#define UNSIGNED_SHUFFLES(M, U) \
+    SHUFFLE_PAIR(M, U) SHUFFLE_HALVES(4, M, U) SHUFFLE_HALVES(8, M, U) SHUFFLE_HALVES(16, M, U)
+#define OTHER_SHUFFLES(M, T)                                                        \
     APPLY(SHUFFLE_AS, 2, M, T, UNSIGNED(T)) APPLY(SHUFFLE_AS, 4, M, T, UNSIGNED(T)) \
     APPLY(SHUFFLE_AS, 8, M, T, UNSIGNED(T)) APPLY(SHUFFLE_AS, 16, M, T, UNSIGNED(T))
 #define FROM_EACH_WIDTH(T, F) F(2, T) F(4, T) F(8, T) F(16, T)

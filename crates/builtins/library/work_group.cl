@@ -10,50 +10,50 @@ static local ulong *collective_slots(void) {
 }
 #define SLOT(T, index) (*(local T *)(collective_slots() + (index)))
 
-#define BROADCASTS(T, ...)                                                                                \
-    HELPER T broadcast_from(T x, bool is_sender) {                                                        \
-        if (is_sender) SLOT(T, MESSAGE) = x;                                                              \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        x = SLOT(T, MESSAGE);                                                                             \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        return x;                                                                                         \
-    }                                                                                                     \
+#define BROADCASTS(T, ...)                                                                                  \
+    HELPER T broadcast_from(T x, bool is_sender) {                                                          \
+        if (is_sender) SLOT(T, MESSAGE) = x;                                                                \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                       \
+        x = SLOT(T, MESSAGE);                                                                               \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                       \
+        return x;                                                                                           \
+    }                                                                                                       \
     BUILTIN T work_group_broadcast(T x, size_t i) { return broadcast_from(x, get_local_linear_id() == i); } \
-    BUILTIN T work_group_broadcast(T x, size_t i, size_t j) {                                             \
-        return work_group_broadcast(x, j * get_local_size(0) + i);                                        \
-    }                                                                                                     \
-    BUILTIN T work_group_broadcast(T x, size_t i, size_t j, size_t k) {                                   \
-        return work_group_broadcast(x, i, k * get_local_size(1) + j);                                     \
+    BUILTIN T work_group_broadcast(T x, size_t i, size_t j) {                                               \
+        return work_group_broadcast(x, j * get_local_size(0) + i);                                          \
+    }                                                                                                       \
+    BUILTIN T work_group_broadcast(T x, size_t i, size_t j, size_t k) {                                     \
+        return work_group_broadcast(x, i, k * get_local_size(1) + j);                                       \
     }
 EACH_WIDE_INTEGER(BROADCASTS)
 EACH_FLOAT(BROADCASTS)
 
-#define COLLECTIVES(T, name, op, identity)                                                     \
-    /* Fills TOTAL, and gives the combination of the sub-groups before this one. */            \
-    HELPER T combine_##name(T x) {                                                             \
-        T partial = sub_group_non_uniform_reduce_##name(x);                                    \
-        if (LANE == 0) SLOT(T, FIRST_SUB_GROUP + get_sub_group_id()) = partial;                \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                          \
-        if (get_local_linear_id() == 0) {                                                      \
-            T total = (T)(identity);                                                           \
-            for (uint i = 0; i < get_num_sub_groups(); i++) {                                  \
-                T next = PASTE(__lanecl_, op)(total, SLOT(T, FIRST_SUB_GROUP + i));            \
-                SLOT(T, FIRST_SUB_GROUP + i) = total;                                          \
-                total = next;                                                                  \
-            }                                                                                  \
-            SLOT(T, TOTAL) = total;                                                            \
-        }                                                                                      \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                          \
-        return SLOT(T, FIRST_SUB_GROUP + get_sub_group_id());                                  \
-    }                                                                                          \
-    BUILTIN T work_group_reduce_##name(T x) {                                                  \
-        combine_##name(x);                                                                     \
-        return SLOT(T, TOTAL);                                                                 \
-    }                                                                                          \
-    BUILTIN T work_group_scan_inclusive_##name(T x) {                                          \
+#define COLLECTIVES(T, name, op, identity)                                                              \
+    /* Fills TOTAL, and gives the combination of the sub-groups before this one. */                     \
+    HELPER T combine_##name(T x) {                                                                      \
+        T partial = sub_group_non_uniform_reduce_##name(x);                                             \
+        if (LANE == 0) SLOT(T, FIRST_SUB_GROUP + get_sub_group_id()) = partial;                         \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                   \
+        if (get_local_linear_id() == 0) {                                                               \
+            T total = (T)(identity);                                                                    \
+            for (uint i = 0; i < get_num_sub_groups(); i++) {                                           \
+                T next = PASTE(__lanecl_, op)(total, SLOT(T, FIRST_SUB_GROUP + i));                     \
+                SLOT(T, FIRST_SUB_GROUP + i) = total;                                                   \
+                total = next;                                                                           \
+            }                                                                                           \
+            SLOT(T, TOTAL) = total;                                                                     \
+        }                                                                                               \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                   \
+        return SLOT(T, FIRST_SUB_GROUP + get_sub_group_id());                                           \
+    }                                                                                                   \
+    BUILTIN T work_group_reduce_##name(T x) {                                                           \
+        combine_##name(x);                                                                              \
+        return SLOT(T, TOTAL);                                                                          \
+    }                                                                                                   \
+    BUILTIN T work_group_scan_inclusive_##name(T x) {                                                   \
         return PASTE(__lanecl_, op)(combine_##name(x), sub_group_non_uniform_scan_inclusive_##name(x)); \
-    }                                                                                          \
-    BUILTIN T work_group_scan_exclusive_##name(T x) {                                          \
+    }                                                                                                   \
+    BUILTIN T work_group_scan_exclusive_##name(T x) {                                                   \
         return PASTE(__lanecl_, op)(combine_##name(x), sub_group_non_uniform_scan_exclusive_##name(x)); \
     }
 EACH_WIDE_INTEGER(EACH_INTEGER_OPERATION, COLLECTIVES)

@@ -33,15 +33,19 @@ BUILTIN void barrier(cl_mem_fence_flags flags) { __lanecl_barrier(flags, memory_
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __lanecl_barrier(flags, memory_scope_work_group); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { __lanecl_barrier(flags, scope); }
 BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { __lanecl_sub_group_barrier(flags, memory_scope_sub_group); }
-BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { __lanecl_sub_group_barrier(flags, scope); }
+BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
+    __lanecl_sub_group_barrier(flags, scope);
+}
 
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
     __lanecl_fence(flags, order, scope);
 }
 
 // The specification asks only for work-group scope, but programs use these to publish results to other work-groups.
-BUILTIN void mem_fence(cl_mem_fence_flags flags) { __lanecl_fence(flags, memory_order_acq_rel, memory_scope_device); }
-BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { __lanecl_fence(flags, memory_order_acquire, memory_scope_device); }
-BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { __lanecl_fence(flags, memory_order_release, memory_scope_device); }
+#define FENCE(name, order) \
+    BUILTIN void name(cl_mem_fence_flags flags) { __lanecl_fence(flags, order, memory_scope_device); }
+FENCE(mem_fence, memory_order_acq_rel)
+FENCE(read_mem_fence, memory_order_acquire)
+FENCE(write_mem_fence, memory_order_release)
 
 BUILTIN cl_mem_fence_flags get_fence(const void *p) { return to_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE; }

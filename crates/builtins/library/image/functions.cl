@@ -29,34 +29,36 @@
 #define FILTERED(decode, ...) sample(__VA_ARGS__)
 #define UNFILTERED(decode, ...) decode(DESCRIPTOR, fetch_nearest(__VA_ARGS__))
 
-#define READ(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)                       \
-    BUILTIN Colour read_image##suffix(Type image, int##N c) {                                                  \
-        uint4 channels = fetch(DESCRIPTOR, CLK_ADDRESS_NONE, dimensions, PLACE(int), LAYER(NEAREST_LAYER));    \
-        return FROM(decode_##codec(DESCRIPTOR, channels));                                                     \
+#define READ(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)                    \
+    BUILTIN Colour read_image##suffix(Type image, int##N c) {                                               \
+        uint4 channels = fetch(DESCRIPTOR, CLK_ADDRESS_NONE, dimensions, PLACE(int), LAYER(NEAREST_LAYER)); \
+        return FROM(decode_##codec(DESCRIPTOR, channels));                                                  \
     }
 
-#define READ_WITH_SAMPLER(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)          \
-    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, int##N c) {                               \
-        uint4 channels = fetch(DESCRIPTOR, (uint)sampler, dimensions, PLACE(int), LAYER(NEAREST_LAYER));       \
-        return FROM(decode_##codec(DESCRIPTOR, channels));                                                     \
-    }                                                                                                          \
-    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, float##N c) {                             \
-        return FROM(SAMPLE(decode_##codec, DESCRIPTOR, (uint)sampler, dimensions, PLACE(float), LAYER(NEAREST_LAYER))); \
+#define READ_WITH_SAMPLER(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)    \
+    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, int##N c) {                         \
+        uint4 channels = fetch(DESCRIPTOR, (uint)sampler, dimensions, PLACE(int), LAYER(NEAREST_LAYER)); \
+        return FROM(decode_##codec(DESCRIPTOR, channels));                                               \
+    }                                                                                                    \
+    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, float##N c) {                       \
+        int layer = LAYER(NEAREST_LAYER);                                                                \
+        return FROM(SAMPLE(decode_##codec, DESCRIPTOR, (uint)sampler, dimensions, PLACE(float), layer)); \
     }
 
-#define WRITE(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)                      \
-    BUILTIN void write_image##suffix(Type image, int##N c, Colour colour) {                                    \
-        int3 at = PLACE(int) + (int3)(0, 0, LAYER(SPREAD));                                                    \
-        store_channels(DESCRIPTOR, at, encode_##codec(DESCRIPTOR, TO(colour)));                                \
+#define WRITE(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE) \
+    BUILTIN void write_image##suffix(Type image, int##N c, Colour colour) {               \
+        int3 at = PLACE(int) + (int3)(0, 0, LAYER(SPREAD));                               \
+        store_channels(DESCRIPTOR, at, encode_##codec(DESCRIPTOR, TO(colour)));           \
     }
 
 #define EXPAND(F, ...) F(__VA_ARGS__)
-#define EACH_COLOUR(...) \
-    EXPAND(__VA_ARGS__, COLOUR_F) EXPAND(__VA_ARGS__, COLOUR_H) EXPAND(__VA_ARGS__, COLOUR_I) EXPAND(__VA_ARGS__, COLOUR_UI)
+#define EACH_COLOUR(...)                                        \
+    EXPAND(__VA_ARGS__, COLOUR_F) EXPAND(__VA_ARGS__, COLOUR_H) \
+    EXPAND(__VA_ARGS__, COLOUR_I) EXPAND(__VA_ARGS__, COLOUR_UI)
 #define ONLY_DEPTH(...) EXPAND(__VA_ARGS__, COLOUR_DEPTH)
 
-#define TRANSFERS(COLOURS, Type, ...)                                                                     \
-    COLOURS(READ, read_only Type, __VA_ARGS__) COLOURS(READ, read_write Type, __VA_ARGS__)                \
+#define TRANSFERS(COLOURS, Type, ...)                                                      \
+    COLOURS(READ, read_only Type, __VA_ARGS__) COLOURS(READ, read_write Type, __VA_ARGS__) \
     COLOURS(WRITE, write_only Type, __VA_ARGS__) COLOURS(WRITE, read_write Type, __VA_ARGS__)
 #define SAMPLED_TRANSFERS(COLOURS, Type, ...) \
     TRANSFERS(COLOURS, Type, __VA_ARGS__) COLOURS(READ_WITH_SAMPLER, read_only Type, __VA_ARGS__)
@@ -70,20 +72,21 @@ SAMPLED_TRANSFERS(EACH_COLOUR, image3d_t, SHAPE_3D)
 SAMPLED_TRANSFERS(ONLY_DEPTH, image2d_depth_t, SHAPE_2D)
 SAMPLED_TRANSFERS(ONLY_DEPTH, image2d_array_depth_t, SHAPE_2D_ARRAY)
 
-#define QUERY(Type, Result, name, value)                                      \
-    BUILTIN Result get_image_##name(read_only Type image) { return value; }   \
-    BUILTIN Result get_image_##name(write_only Type image) { return value; }  \
+#define QUERY(Type, Result, name, value)                                     \
+    BUILTIN Result get_image_##name(read_only Type image) { return value; }  \
+    BUILTIN Result get_image_##name(write_only Type image) { return value; } \
     BUILTIN Result get_image_##name(read_write Type image) { return value; }
-#define LINE_QUERIES(Type)                                 \
-    QUERY(Type, int, width, DESCRIPTOR->width)             \
-    QUERY(Type, int, channel_order, DESCRIPTOR->order)     \
+#define LINE_QUERIES(Type)                             \
+    QUERY(Type, int, width, DESCRIPTOR->width)         \
+    QUERY(Type, int, channel_order, DESCRIPTOR->order) \
     QUERY(Type, int, channel_data_type, DESCRIPTOR->type)
 #define PLANE_QUERIES(Type) \
     LINE_QUERIES(Type) QUERY(Type, int, height, DESCRIPTOR->height) QUERY(Type, int2, dim, extent(DESCRIPTOR).xy)
 #define ARRAY_QUERY(Type) QUERY(Type, size_t, array_size, DESCRIPTOR->array_size)
 
 LINE_QUERIES(image1d_t) LINE_QUERIES(image1d_buffer_t) LINE_QUERIES(image1d_array_t) LINE_QUERIES(image3d_t)
-PLANE_QUERIES(image2d_t) PLANE_QUERIES(image2d_depth_t) PLANE_QUERIES(image2d_array_t) PLANE_QUERIES(image2d_array_depth_t)
+PLANE_QUERIES(image2d_t) PLANE_QUERIES(image2d_depth_t)
+PLANE_QUERIES(image2d_array_t) PLANE_QUERIES(image2d_array_depth_t)
 ARRAY_QUERY(image1d_array_t) ARRAY_QUERY(image2d_array_t) ARRAY_QUERY(image2d_array_depth_t)
 QUERY(image3d_t, int, height, DESCRIPTOR->height)
 QUERY(image3d_t, int, depth, DESCRIPTOR->depth)
@@ -113,5 +116,7 @@ static void write_block_word(Image image, int2 origin, int row, uint word) {
 
 EACH_BLOCK_HEIGHT(BLOCK_READ, (read_only image2d_t image, int2 origin), read_block_word(DESCRIPTOR, origin, row))
 EACH_BLOCK_HEIGHT(BLOCK_READ, (read_write image2d_t image, int2 origin), read_block_word(DESCRIPTOR, origin, row))
-EACH_BLOCK_HEIGHT(BLOCK_WRITE, (write_only image2d_t image, int2 origin), write_block_word(DESCRIPTOR, origin, row, word))
-EACH_BLOCK_HEIGHT(BLOCK_WRITE, (read_write image2d_t image, int2 origin), write_block_word(DESCRIPTOR, origin, row, word))
+EACH_BLOCK_HEIGHT(BLOCK_WRITE, (write_only image2d_t image, int2 origin),
+                  write_block_word(DESCRIPTOR, origin, row, word))
+EACH_BLOCK_HEIGHT(BLOCK_WRITE, (read_write image2d_t image, int2 origin),
+                  write_block_word(DESCRIPTOR, origin, row, word))

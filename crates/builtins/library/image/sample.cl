@@ -43,7 +43,8 @@ static float4 sample(Image image, uint sampler, int dimensions, float3 coordinat
         return decode_f(image, fetch_nearest(image, sampler, dimensions, coordinates, layer));
     }
     int3 size = extent(image);
-    float3 position = in_pixels(coordinates, size, sampler) - 0.5f, below = floor(position), fraction = position - below;
+    float3 position = in_pixels(coordinates, size, sampler) - 0.5f, below = floor(position);
+    float3 fraction = position - below;
     int3 first = to_index(below, size), low = wrap(first, size, sampler), high = wrap(first + 1, size, sampler);
     float4 colour = 0;
 #pragma unroll

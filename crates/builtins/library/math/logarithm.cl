@@ -7,8 +7,8 @@
 #define EXPONENT(bits, bias) (FROM_BITS(((bits) >> FRACTION_BITS) | TO_BITS(ROUNDER)) - (bias))
 
 // Declares `e` and `m` for a positive finite `x`.
-#define SPLIT(x, e, m)                                                                          \
-    ubits bits = OFFSET_BITS((x) < MIN_NORMAL ? (x) * SUBNORMAL_SCALE : (x));                   \
+#define SPLIT(x, e, m)                                                                           \
+    ubits bits = OFFSET_BITS((x) < MIN_NORMAL ? (x) * SUBNORMAL_SCALE : (x));                    \
     real e = EXPONENT(bits, (x) < MIN_NORMAL ? ROUNDER + BIAS + FRACTION_BITS : ROUNDER + BIAS); \
     real m = MANTISSA(bits)
 

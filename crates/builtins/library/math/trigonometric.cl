@@ -48,11 +48,11 @@ HELPER real moderate_tan(real x) {
     return FLIP_SIGN(tan_in_quadrant(reduce(a, rounded), TO_BITS(rounded)), TO_BITS(x));
 }
 
-#define WHOLE_DOMAIN(name)                                          \
-    LANEWISE real name(real x) {                                          \
-        real result = moderate_##name(x);                                 \
+#define WHOLE_DOMAIN(name)                                                           \
+    LANEWISE real name(real x) {                                                     \
+        real result = moderate_##name(x);                                            \
         if (UNLIKELY(__lanecl_fabs(x) > REDUCTION_LIMIT)) result = HOST(name, x, 0); \
-        return result;                                                    \
+        return result;                                                               \
     }
 WHOLE_DOMAIN(sin)
 WHOLE_DOMAIN(cos)
