@@ -18,12 +18,8 @@ fn main() {
     println!("cargo::rerun-if-changed=library");
     // The front end's stack frames are larger when it is not optimised.
     let compiler = thread::Builder::new().stack_size(256 << 20).spawn(compile).expect("a thread starts");
-    let LibraryUnit { module, exports } = compiler.join().expect("the library compiles");
-    let module: Box<dyn std::any::Any> = Box::new(module);
-    let mut module = module.downcast::<lanecl_ir::Module>().unwrap_or_default();
-    if let Err(error) = lanecl_ir::verify(&module) {
-        println!("cargo::warning={}", error.to_string().lines().next().unwrap_or_default());
-    }
+    let LibraryUnit { mut module, exports } = compiler.join().expect("the library compiles");
+    lanecl_ir::verify(&module).unwrap_or_else(|error| panic!("{error}"));
 
     let mut signatures = BTreeMap::<String, String>::new();
     for export in exports {
@@ -52,12 +48,7 @@ fn compile() -> LibraryUnit {
     let features: Vec<&str> = extensions.chain(features::FEATURES.iter().copied()).collect();
     let unit = Unit { features: &features, whole_program: false, ..Unit::new(b"#include \"library.cl\"\n", &options) };
     let outcome = lanecl_frontend::compile_library(&unit, &NoLibrary);
-    let Some(library) = outcome.output else {
-        println!("cargo::warning=the built-in library does not compile, and is empty");
-        eprintln!("{}", outcome.log);
-        return LibraryUnit { module: Default::default(), exports: Vec::new() };
-    };
-    library
+    outcome.output.unwrap_or_else(|| panic!("{}", outcome.log))
 }
 
 /// Writes `NAME.txt`, and `NAME.rs` with the expression of a `Table` over it.
