@@ -6,7 +6,9 @@ use lanecl_ir::Linkage;
 
 #[test]
 fn every_spelling_of_a_conversion_takes_every_type() {
-    for name in ["convert_int", "convert_uchar4_sat", "convert_long16_sat_rtp", "convert_half3_rtz", "convert_double_rte"] {
+    for name in
+        ["convert_int", "convert_uchar4_sat", "convert_long16_sat_rtp", "convert_half3_rtz", "convert_double_rte"]
+    {
         assert_eq!(Builtins.overloads(name).len(), 11, "{name}");
     }
     assert!(Builtins.overloads("convert_float8_rtn").iter().all(|signature| signature.widths == Widths::Only(8)));

@@ -70,7 +70,9 @@ fn check(format: Format, default_samples: usize) {
     let mut failures = Vec::new();
     for (index, function) in FUNCTIONS.iter().enumerate() {
         match measure(&devices, index, format, samples) {
-            Ok(worst) => println!("| {} | {} | {worst:.2} | {} |", format.name(), function.call, function.bound(format)),
+            Ok(worst) => {
+                println!("| {} | {} | {worst:.2} | {} |", format.name(), function.call, function.bound(format))
+            }
             Err(failure) => failures.push(failure),
         }
     }
