@@ -1,0 +1,2 @@
+// options: -Werror
+#warning this stops the build           //~ error: this stops the build

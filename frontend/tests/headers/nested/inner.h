@@ -1,0 +1,2 @@
+inner
+#include "leaf.h"
