@@ -72,3 +72,12 @@ fn a_message_shows_its_line_and_a_caret() {
     let log = compile(&Unit::new(b"kernel void k() {\r\n\tint x = y + 1;\r\n}", &options), library()).log;
     assert_eq!(log, "<source>:2:10: error: use of undeclared identifier 'y'\n\tint x = y + 1;\n\t        ^\n");
 }
+
+#[test]
+fn an_error_in_a_macro_shows_the_call_and_the_definition() {
+    let options = Options::default();
+    let source = b"#define SET(x) x = 1; \\\n  x = y\nvoid f(int a) { SET(a); }";
+    let log = compile(&Unit::new(source, &options), library()).log;
+    let call = "<source>:3:17: error: use of undeclared identifier 'y'\nvoid f(int a) { SET(a); }\n                ^\n";
+    assert_eq!(log, format!("{call}<source>:2:7: note: expanded from here\n  x = y\n      ^\n"));
+}

@@ -94,8 +94,8 @@ fn runaway_expansion_is_an_error() {
 #[test]
 fn huge_objects_are_errors() {
     assert!(build("global int a[1L << 32][1L << 32];").contains("too large"));
-    assert!(build("global char a[] = { [1L << 38] = 1 };").contains("error"));
-    assert!(build("global char a[] = { [0 ... 1L << 30] = 1 };").contains("error"));
+    assert!(build("global char a[] = { [1L << 38] = 1 };").contains("too large"));
+    assert!(build("global char a[] = { [0 ... 1L << 30] = 1 };").contains("a range takes at most"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::source::{Pos, Sources};
+use super::source::{Location, Pos, Sources};
 use crate::Options;
 
 /// After this many errors the rest are most likely echoes.
@@ -100,23 +100,32 @@ impl Diagnostics {
         self.stopped
     }
 
-    pub fn render(&self, sources: &Sources) -> String {
+    /// `in_macros` is the same build with positions in the definitions of macros, and not at their calls.
+    pub fn render(&self, sources: &Sources, in_macros: Option<(&Self, &Sources)>) -> String {
         let mut log = String::new();
-        for Diagnostic { severity, pos, message } in &self.list {
-            let severity = match severity {
-                Severity::Error => "error",
-                Severity::Warning => "warning",
-                Severity::Note => "note",
-            };
-            let at = sources.locate(*pos);
-            let (before, after) = at.text.split_at(at.text.len().min(at.column as usize - 1));
-            let before = String::from_utf8_lossy(&before[before.len().saturating_sub(CONTEXT)..]);
-            let after = String::from_utf8_lossy(&after[..after.len().min(CONTEXT)]);
-            let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-            let (file, line, column) = (at.file, at.line, at.column);
-            _ = writeln!(log, "{file}:{line}:{column}: {severity}: {message}\n{before}{after}\n{indent}^");
+        for (index, Diagnostic { severity, pos, message }) in self.list.iter().enumerate() {
+            show(&mut log, sources.locate(*pos), *severity, message);
+            if let Some((again, sources)) = in_macros
+                && let Some(twin) = again.list.get(index).filter(|twin| twin.message == *message && twin.pos != *pos)
+            {
+                show(&mut log, sources.locate(twin.pos), Severity::Note, "expanded from here");
+            }
         }
         // The log leaves as a C string.
         log.replace('\0', " ")
     }
+}
+
+fn show(log: &mut String, at: Location<'_>, severity: Severity, message: &str) {
+    let severity = match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    let Location { file, line, column, text } = at;
+    let (before, after) = text.split_at(text.len().min(column as usize - 1));
+    let before = String::from_utf8_lossy(&before[before.len().saturating_sub(CONTEXT)..]);
+    let after = String::from_utf8_lossy(&after[..after.len().min(CONTEXT)]);
+    let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+    _ = writeln!(log, "{file}:{line}:{column}: {severity}: {message}\n{before}{after}\n{indent}^");
 }

@@ -18,7 +18,7 @@ mod token;
 mod types;
 
 use self::diagnostics::Diagnostics;
-use self::preprocessor::Tokens;
+use self::preprocessor::{Blame, Tokens};
 use self::source::Sources;
 use self::token::Names;
 use crate::{Library, LibraryUnit, Options, Outcome, Standard, Unit};
@@ -92,16 +92,24 @@ impl Dialect {
 }
 
 /// Preprocesses a unit and hands its tokens to `finish`.
-fn run<T>(unit: &Unit<'_>, finish: impl FnOnce(&mut Context, Tokens) -> Option<T>) -> Outcome<T> {
-    let log = Diagnostics::new(unit.options);
-    let mut cx = Context { sources: Sources::default(), names: Names::new(), log, read_files: false };
-    let Some(main_file) = cx.sources.add(unit.name, unit.source) else {
+fn run<T>(unit: &Unit<'_>, finish: impl Fn(&mut Context, Tokens) -> Option<T>) -> Outcome<T> {
+    let attempt = |blame| {
+        let log = Diagnostics::new(unit.options);
+        let mut cx = Context { sources: Sources::default(), names: Names::new(), log, read_files: false };
+        let main_file = cx.sources.add(unit.name, unit.source)?;
+        let tokens = preprocessor::run(&mut cx, unit, main_file, blame);
+        let was_parsed = !cx.log.stopped();
+        let output = if was_parsed { finish(&mut cx, tokens) } else { None };
+        Some((output.filter(|_| !cx.log.has_errors()), was_parsed, cx))
+    };
+    let Some((output, was_parsed, cx)) = attempt(Blame::Call) else {
         return Outcome { output: None, log: "error: the source is too large\n".into(), read_files: false };
     };
-    let tokens = preprocessor::run(&mut cx, unit, main_file);
-    let output = if cx.log.stopped() { None } else { finish(&mut cx, tokens) };
-    let output = output.filter(|_| !cx.log.has_errors());
-    Outcome { output, log: cx.log.render(&cx.sources), read_files: cx.read_files }
+    // A token has room for one position. To show where in a macro an error is, a build that failed runs again with
+    // the other, so that builds that succeed pay nothing.
+    let again = (was_parsed && output.is_none()).then(|| attempt(Blame::Definition)).flatten();
+    let in_macros = again.as_ref().map(|(.., again)| (&again.log, &again.sources));
+    Outcome { output, log: cx.log.render(&cx.sources, in_macros), read_files: cx.read_files }
 }
 
 fn translate(cx: &mut Context, tokens: Tokens, dialect: Dialect, library: &dyn Library) -> Option<LibraryUnit> {

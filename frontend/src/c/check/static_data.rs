@@ -6,7 +6,7 @@ use crate::c::ast::{Bits, Data, ExprId, ExprKind, Initializer, ObjectId, Operato
 use crate::c::types::Type;
 
 /// An initialiser may set no byte past this offset.
-const MAX_DATA: u64 = 1 << 30;
+pub const MAX_DATA: u64 = 1 << 28;
 
 /// A displacement from an object, or from address 0.
 type Address = (Option<ObjectId>, i64);

@@ -3,10 +3,12 @@
 use lanecl_ir::Linkage;
 
 use super::Parser;
+use super::attribute::Attributes;
 use super::declarator::Declarator;
 use super::scope::Binding;
 use super::specifier::{Specifiers, StorageClass};
 use crate::c::ast::{ExprId, ExprKind, Initializer, ObjectId, Stmt, Storage};
+use crate::c::check::MAX_DATA;
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
@@ -18,12 +20,13 @@ const PARTS_WORTH_COPYING: usize = 65;
 
 impl Parser<'_> {
     /// Parses a declaration or a function's definition, and appends what it does at run time to `statements`.
-    pub(super) fn declaration(&mut self, statements: &mut Vec<Stmt>) -> Result<()> {
+    /// `attributes` are those already read.
+    pub(super) fn declaration(&mut self, attributes: Attributes, statements: &mut Vec<Stmt>) -> Result<()> {
         if self.peek().kind == Kind::Keyword(Keyword::StaticAssert) {
             self.static_assertion()?;
             return self.expect(Punct::Semicolon);
         }
-        let specifiers = self.specifiers().inspect_err(|_| self.poison_declared_name())?;
+        let specifiers = self.specifiers(attributes).inspect_err(|_| self.poison_declared_name())?;
         if self.eat(Punct::Semicolon) {
             return Ok(());
         }
@@ -255,6 +258,9 @@ impl Parser<'_> {
         let object = &self.check.program[id];
         let (ty, pos) = (object.ty, object.pos);
         if object.storage != Storage::Automatic {
+            if parts.iter().any(|&(offset, _)| offset > MAX_DATA) {
+                return self.check.error(pos, "the initializer of this object is too large");
+            }
             return match self.check.static_data(&parts) {
                 Ok(data) => {
                     self.check.program[id].data = Some(Box::new(data));

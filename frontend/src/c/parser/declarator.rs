@@ -52,7 +52,7 @@ enum Derivation {
 impl Parser<'_> {
     pub(super) fn type_name(&mut self) -> Result<Qualified> {
         self.nested(|this| {
-            let specifiers = this.specifiers()?;
+            let specifiers = this.specifiers(Attributes::default())?;
             let declarator = this.declarator(&specifiers)?;
             if declarator.name.is_some() || declarator.params.is_some() || specifiers.storage.is_some() {
                 return this.check.error(declarator.pos, "expected only the name of an object's type");
@@ -174,7 +174,7 @@ impl Parser<'_> {
     }
 
     fn param(&mut self) -> Result<Param> {
-        let specifiers = self.specifiers()?;
+        let specifiers = self.specifiers(Attributes::default())?;
         let (Declarator { name, pos, mut ty, params, derivations, .. }, in_brackets) =
             self.declarator_with_brackets(&specifiers)?;
         if let Type::Array(id) = ty.ty {

@@ -37,6 +37,9 @@ impl Parser<'_> {
         if matches!(result, Type::Array(_) | Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
             return self.check.error(pos, format!("a function cannot return {}", self.check.show(result)));
         }
+        if &*self.check.name(name) == "main" {
+            return self.check.error(pos, "a function cannot be called 'main'");
+        }
         if declarator.ty.space() != Space::Private {
             return self.check.error(pos, "a function's result cannot have an address space");
         }
@@ -174,7 +177,6 @@ impl Parser<'_> {
         let fault = match function.result {
             _ if function.linkage == Linkage::Internal => Some("a kernel cannot be static"),
             _ if function.overloadable => Some("a kernel cannot be overloadable"),
-            _ if &*self.check.name(function.name) == "main" => Some("a kernel cannot be called 'main'"),
             Type::Void => None,
             _ => Some("a kernel must return 'void'"),
         };
@@ -194,6 +196,10 @@ impl Parser<'_> {
     }
 
     fn kernel_arg(&mut self, param: &Param) -> Result<KernelArg> {
+        let type_name = self.arg_type_name(param);
+        if let "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" = &*type_name {
+            self.check.cx.log.warning(param.pos, format!("other devices refuse a kernel that takes '{type_name}'"));
+        }
         let ty = param.ty.ty;
         let types = &self.check.program.types;
         let pointee = types.pointee(ty);
@@ -216,7 +222,7 @@ impl Parser<'_> {
         };
         Ok(KernelArg {
             name: self.check.name(param.name.unwrap_or_default()).to_string(),
-            type_name: self.arg_type_name(param),
+            type_name,
             kind,
             access: access.map_or(AccessQualifier::None, |access| match access {
                 Access::ReadOnly => AccessQualifier::ReadOnly,

@@ -13,6 +13,7 @@ mod statement;
 
 use std::collections::VecDeque;
 
+use self::attribute::Attributes;
 pub use self::attribute::has_attribute;
 pub use self::expression::has_builtin;
 use self::scope::Scopes;
@@ -77,7 +78,7 @@ impl Parser<'_> {
         while self.peek().kind != Kind::End && !self.check.cx.log.stopped() {
             self.apply_pragmas();
             let start = self.at;
-            if !self.eat(Punct::Semicolon) && self.declaration(&mut Vec::new()).is_err() {
+            if !self.eat(Punct::Semicolon) && self.declaration(Attributes::default(), &mut Vec::new()).is_err() {
                 self.skip_construct(start);
             }
         }

@@ -54,7 +54,7 @@ impl Parser<'_> {
             if self.eat(Punct::Semicolon) {
                 continue;
             }
-            let specifiers = self.specifiers()?;
+            let specifiers = self.specifiers(Attributes::default())?;
             loop {
                 let member = self.declarator(&specifiers)?;
                 self.check_member(&member)?;

@@ -119,14 +119,14 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
+    pub(super) fn specifiers(&mut self, attributes: Attributes) -> Result<Specifiers> {
         let start = self.pos();
         let mut specifiers = Specifiers {
             ty: Type::Void.into(),
             storage: None,
             is_kernel: false,
             is_inline: false,
-            attributes: Attributes::default(),
+            attributes,
             spelling: None,
         };
         let mut words = Words::default();

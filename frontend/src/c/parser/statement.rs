@@ -108,14 +108,12 @@ impl Parser<'_> {
             labelled = true;
         }
         self.apply_pragmas();
-        let mut unroll = self.unroll.take();
-        let start = self.at;
+        let pragma = self.unroll.take();
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
-        unroll = attributes.unroll.or(unroll);
+        let unroll = attributes.unroll.or(pragma);
         if self.starts_declaration() {
-            self.at = start;
-            return self.declaration(statements);
+            return self.declaration(attributes, statements);
         }
         if !(labelled && self.peek().is(Punct::RBrace)) {
             statements.push(self.nested(|this| this.unlabelled(unroll))?);
@@ -315,7 +313,7 @@ impl Parser<'_> {
         self.expect(Punct::LParen)?;
         let mut statements = Vec::new();
         if self.starts_declaration() {
-            self.declaration(&mut statements)?;
+            self.declaration(Attributes::default(), &mut statements)?;
         } else {
             statements.extend(self.clause(Self::full_expression, Punct::Semicolon)?.map(Stmt::Expr));
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Preprocessor, predefined};
+use super::{Blame, Preprocessor, predefined};
 use crate::c::diagnostics::Result;
 use crate::c::lexer::Lexer;
 use crate::c::literal::quote;
@@ -232,7 +232,7 @@ impl Preprocessor<'_> {
         Ok(arguments)
     }
 
-    /// The body with its parameters replaced and its operators applied. Its own tokens move to `pos`.
+    /// The body with its parameters replaced and its operators applied. `pos` is that of the call.
     fn substitute(&mut self, body: &[Element], arguments: &[Vec<Token>], variadic: bool, pos: Pos) -> Vec<Token> {
         let mut output = Vec::with_capacity(body.len());
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
@@ -241,7 +241,9 @@ impl Preprocessor<'_> {
         let mut index = 0;
         while let Some(element) = body.get(index).filter(|_| !self.cx.log.stopped()) {
             index += 1;
-            let mut own = [Token { pos, ..element.token }];
+            // A predefined macro has no place of definition.
+            let stays = self.blame == Blame::Definition && element.token.pos != Pos::default();
+            let mut own = [if stays { element.token } else { Token { pos, ..element.token } }];
             let tokens: &[Token] = match element.role {
                 Role::Plain => &own,
                 Role::Stringified(parameter) => {

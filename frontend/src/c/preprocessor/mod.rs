@@ -37,10 +37,18 @@ pub struct Tokens {
     pub pragmas: Vec<(usize, Pragma)>,
 }
 
-pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize) -> Tokens {
+/// Which position the tokens of a macro's body get.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blame {
+    Call,
+    Definition,
+}
+
+pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize, blame: Blame) -> Tokens {
     let mut preprocessor = Preprocessor {
         cx,
         unit,
+        blame,
         files: Vec::new(),
         pending: None,
         expansions: Vec::new(),
@@ -64,6 +72,7 @@ pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize) -> Tokens {
 struct Preprocessor<'a> {
     cx: &'a mut Context,
     unit: &'a Unit<'a>,
+    blame: Blame,
     files: Vec<OpenFile>,
     /// A token read from a file and put back.
     pending: Option<Token>,
