@@ -16,13 +16,18 @@ const UNREACHED: u32 = u32::MAX;
 
 /// The blocks that the entry reaches, in reverse post-order.
 pub fn reverse_post_order(function: &Function) -> Vec<Block> {
+    reverse_post_order_from(function, Function::ENTRY, |_| false)
+}
+
+/// The blocks that `start` reaches without going past one that `ends` picks, in reverse post-order.
+pub fn reverse_post_order_from(function: &Function, start: Block, ends: impl Fn(Block) -> bool) -> Vec<Block> {
     let mut seen = vec![false; function.blocks.len()];
     let mut order = Vec::with_capacity(seen.len());
-    let mut stack = vec![(Function::ENTRY, 0)];
-    seen[0] = true;
+    let mut stack = vec![(start, 0)];
+    seen[start.index()] = true;
     while let Some((block, done)) = stack.last_mut() {
         // Visiting the last edge first puts a branch's first target first, as in the source.
-        match function[*block].end.edges().iter().rev().nth(*done) {
+        match function[*block].end.edges().iter().rev().nth(*done).filter(|_| !ends(*block)) {
             Some(edge) => {
                 *done += 1;
                 if !std::mem::replace(&mut seen[edge.to.index()], true) {

@@ -203,7 +203,7 @@ named_enum! {
     /// Operations that the JIT introduces once it runs work-items in lanes. Front ends never emit them.
     /// A `mask` has a `bool` for each work-item, and one without its bit touches no memory that it could fault on.
     Simd {
-        /// `()`, giving `i32`: which lane runs this work-item.
+        /// `(largest: constant i32)`, giving `i32`: which lane runs this work-item.
         LaneId = "lane_id",
         /// `(mask)`, giving `bool`.
         Any = "any",
@@ -319,7 +319,7 @@ pub enum Op {
     Printf,
 
     Simd(Simd),
-    /// `()`: a figure of the launch or of the running vector, by a number that only the JIT knows.
+    /// `([largest: constant])`: a figure of the launch or of the running vector, by a number that only the JIT knows.
     Env(u16),
     /// `(address: i64, scalars..)`: calls a C function of the JIT's own.
     CallHost,

@@ -143,7 +143,7 @@ fn is_typed(module: &Module, function: &Function, op: &Op, ty: Type, args: &[Typ
         (Op::Libm(_), [Type::F64, Type::F64]) => ty == Type::F64,
         (Op::Printf, &[format, record, I64]) => is_pointer(format) && is_pointer(record) && ty == I32,
         (Op::Simd(op), _) => simd_takes(*op, ty, args),
-        (Op::Env(_), []) => true,
+        (Op::Env(_), _) => args.is_empty() || args == [ty],
         (Op::CallHost, [I64, rest @ ..]) => rest.iter().all(|arg| !arg.is_vector()),
         _ => false,
     }
@@ -193,7 +193,7 @@ fn simd_takes(op: Simd, ty: Type, args: &[Type]) -> bool {
         is_pointer(base) && index.is_int() && shares(x, index) && masked
     };
     match (op, args) {
-        (Simd::LaneId, []) => ty == Type::I32,
+        (Simd::LaneId, [Type::I32]) => ty == Type::I32,
         (Simd::Any | Simd::All, [mask]) => mask.is_bool() && ty == Type::BOOL,
         (Simd::MaskBits, [mask]) => mask.is_bool() && mask.lanes <= 64 && ty == Type::I64,
         (Simd::MaskedLoad, &[pointer, mask]) => is_pointer(pointer) && mask.is_bool() && shares(ty, mask),

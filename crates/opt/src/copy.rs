@@ -1,0 +1,53 @@
+//! Copying blocks, within a function or from another.
+
+use lanecl_ir::*;
+use rustc_hash::FxHashMap;
+
+/// What the values and blocks of an original became.
+#[derive(Default)]
+pub struct Copier {
+    pub values: FxHashMap<Value, Value>,
+    pub blocks: FxHashMap<Block, Block>,
+}
+
+impl Copier {
+    /// The copy of a value, or the value itself if it was not copied.
+    pub fn value(&self, value: Value) -> Value {
+        self.values.get(&value).copied().unwrap_or(value)
+    }
+
+    /// Copies blocks, given with definitions before uses. Edges to other blocks stay as they are.
+    pub fn copy_blocks(&mut self, function: &mut Function, blocks: &[Block]) {
+        for &block in blocks {
+            self.blocks.insert(block, function.add_block());
+        }
+        for &block in blocks {
+            let copy = self.blocks[&block];
+            let mut data = function[block].clone();
+            for value in data.params.iter_mut().chain(&mut data.body) {
+                let mut inst = function[*value].clone();
+                inst.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
+                let new = function.insts.push(inst);
+                self.values.insert(std::mem::replace(value, new), new);
+            }
+            data.end.map_uses(|value| self.value(value));
+            for edge in data.end.edges_mut() {
+                edge.to = self.blocks.get(&edge.to).copied().unwrap_or(edge.to);
+            }
+            function[copy] = data;
+        }
+    }
+}
+
+/// Points an edge at a new block, which has a parameter for each argument and passes them on. Gives that block.
+pub fn split_edges(function: &mut Function, preds: &[cfg::Pred], to: Block) -> Block {
+    let block = function.add_block();
+    let params: Values = function[to].params.as_slice().into();
+    let args: Values = params.iter().map(|&param| function.add_param(block, function.ty(param))).collect();
+    function[block].end = Terminator::Jump(Edge { to, args });
+    function[block].cold = function[to].cold;
+    for pred in preds {
+        function[pred.block].end.edges_mut()[pred.index].to = block;
+    }
+    block
+}

@@ -1,0 +1,83 @@
+//! Giving a cycle that `goto` enters at several blocks a single header, which sends each entry on by a number.
+
+use lanecl_ir::cfg::Cfg;
+use lanecl_ir::*;
+use rustc_hash::FxHashSet;
+
+use crate::ssa;
+
+pub(super) fn make_reducible(function: &mut Function) {
+    let order = cfg::reverse_post_order(function);
+    ssa::demote(function, &order, |_| true);
+    let mut work = vec![order];
+    while let Some(blocks) = work.pop() {
+        let cfg = Cfg::new(function);
+        for mut cycle in cycles(function, &cfg, &blocks) {
+            let cfg = Cfg::new(function);
+            let inside: FxHashSet<Block> = cycle.iter().copied().collect();
+            let is_entry = |block: &Block| cfg.preds(*block).iter().any(|pred| !inside.contains(&pred.block));
+            match cycle.iter().copied().filter(is_entry).collect::<Vec<_>>()[..] {
+                [header] => cycle.retain(|&block| block != header),
+                ref entries => add_header(function, &cfg, entries),
+            }
+            work.push(cycle);
+        }
+    }
+    ssa::promote(function);
+}
+
+/// The strongly connected sets of more than one block among `blocks`, by Kosaraju's method.
+fn cycles(function: &Function, cfg: &Cfg, blocks: &[Block]) -> Vec<Vec<Block>> {
+    let mut unseen: FxHashSet<Block> = blocks.iter().copied().collect();
+    let mut finished = Vec::new();
+    for &start in blocks {
+        let mut stack: Vec<(Block, usize)> = unseen.take(&start).map(|block| (block, 0)).into_iter().collect();
+        while let Some((block, next)) = stack.pop() {
+            let Some(edge) = function[block].end.edges().get(next) else {
+                finished.push(block);
+                continue;
+            };
+            stack.push((block, next + 1));
+            stack.extend(unseen.take(&edge.to).map(|block| (block, 0)));
+        }
+    }
+    unseen.extend(blocks);
+    let mut found = Vec::new();
+    for start in finished.into_iter().rev() {
+        let mut set: Vec<Block> = unseen.take(&start).into_iter().collect();
+        let mut next = 0;
+        while let Some(&block) = set.get(next) {
+            set.extend(cfg.preds(block).iter().filter_map(|pred| unseen.take(&pred.block)));
+            next += 1;
+        }
+        if set.len() > 1 {
+            found.push(set);
+        }
+    }
+    found
+}
+
+fn add_header(function: &mut Function, cfg: &Cfg, entries: &[Block]) {
+    let header = function.add_block();
+    let chosen = function.add_param(header, Type::I32);
+    let mut cases = Vec::new();
+    for (number, &entry) in entries.iter().enumerate() {
+        let params = function[entry].params.clone();
+        let slots: Vec<Value> = params.iter().map(|_| function.add_variable("", 0, 1)).collect();
+        for pred in cfg.preds(entry) {
+            let block = function.add_block();
+            let edge = std::mem::replace(&mut function[pred.block].end.edges_mut()[pred.index], block.into());
+            let mut builder = Builder::new(function, block);
+            slots.iter().zip(edge.args).for_each(|(&slot, arg)| builder.store(slot, arg));
+            let number = builder.constant(Type::I32, number as u64);
+            builder.jump(header, &[number]);
+        }
+        let block = function.add_block();
+        let mut builder = Builder::new(function, block);
+        let args: Values =
+            params.iter().zip(slots).map(|(&param, slot)| builder.load(builder.ty(param), slot)).collect();
+        builder.jump(entry, &args);
+        cases.push((number as u64, block));
+    }
+    Builder::new(function, header).switch(chosen, &cases[1..], cases[0].1);
+}

@@ -1,0 +1,245 @@
+//! Finding loops, and giving them the shape that the loop passes and the vectoriser count on.
+
+mod hoist;
+mod irreducible;
+mod rotate;
+mod unroll;
+
+pub use hoist::hoist;
+pub use rotate::rotate;
+pub use unroll::unroll;
+
+use lanecl_ir::cfg::{Cfg, Dominators, Pred};
+use lanecl_ir::*;
+
+use crate::copy::split_edges;
+use crate::ssa;
+
+pub struct Loop {
+    pub header: Block,
+    pub parent: Option<usize>,
+    pub depth: u32,
+    pub is_innermost: bool,
+    /// Its blocks, as a range of the forest's `order`.
+    span: std::ops::Range<usize>,
+}
+
+/// The natural loops of a function in *loop form*: every cycle has one header, which is entered only from a
+/// preheader and a latch that both end in a jump, and a block that an edge leaves a loop for has no other edge in.
+pub struct Forest {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    /// Outer loops come before the loops inside them.
+    pub loops: Vec<Loop>,
+    /// Every block comes after those with forward edges to it. The blocks of a loop are adjacent, and so are those
+    /// that a block dominates, with each loop taken as one block.
+    pub order: Vec<Block>,
+    position: Vec<usize>,
+    innermost: Vec<Option<usize>>,
+}
+
+impl Forest {
+    /// Puts a function in loop form.
+    pub fn new(function: &mut Function) -> Self {
+        let mut forest = Self::find(function);
+        if !forest.is_reducible(function) {
+            irreducible::make_reducible(function);
+            forest = Self::find(function);
+        }
+        if forest.loops.is_empty() {
+            return forest;
+        }
+        if forest.split_exits(function) {
+            forest = Self::find(function);
+        }
+        if forest.split_entries(function) {
+            forest = Self::find(function);
+        }
+        forest
+    }
+
+    fn find(function: &Function) -> Self {
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let count = function.blocks.len();
+        let mut forest = Self {
+            cfg,
+            dominators,
+            loops: Vec::new(),
+            order: Vec::new(),
+            position: vec![0; count],
+            innermost: vec![None; count],
+        };
+        forest.find_loops();
+        forest.arrange();
+        forest
+    }
+
+    fn back_edges(&self, header: Block) -> impl Iterator<Item = Pred> {
+        self.cfg.preds(header).iter().copied().filter(move |pred| self.dominators.dominates(header, pred.block))
+    }
+
+    fn find_loops(&mut self) {
+        let headers = self.cfg.order.iter().filter(|&&block| self.back_edges(block).next().is_some());
+        self.loops =
+            headers.map(|&header| Loop { header, parent: None, depth: 1, is_innermost: true, span: 0..0 }).collect();
+        for index in (0..self.loops.len()).rev() {
+            let header = self.loops[index].header;
+            self.innermost[header.index()] = Some(index);
+            let mut work: Vec<Block> = self.back_edges(header).map(|pred| pred.block).collect();
+            while let Some(mut block) = work.pop() {
+                if let Some(inner) = self.enclosing(block).last() {
+                    if inner == index {
+                        continue;
+                    }
+                    (self.loops[inner].parent, self.loops[index].is_innermost) = (Some(index), false);
+                    block = self.loops[inner].header;
+                } else {
+                    self.innermost[block.index()] = Some(index);
+                }
+                work.extend(self.cfg.preds(block).iter().map(|pred| pred.block));
+            }
+        }
+        for index in 0..self.loops.len() {
+            self.loops[index].depth += self.loops[index].parent.map_or(0, |parent| self.loops[parent].depth);
+        }
+    }
+
+    /// Walks the dominator tree, with each block that a loop leaves for moved up to follow that loop.
+    fn arrange(&mut self) {
+        let mut children = vec![Vec::new(); self.position.len()];
+        let mut followers = vec![Vec::new(); self.position.len()];
+        for &block in &self.cfg.order[1..] {
+            let parent = self.dominators.parent(block);
+            let left = self.enclosing(parent).take_while(|&outer| !self.enclosing(block).any(|own| own == outer));
+            match left.last() {
+                Some(outermost) => followers[self.loops[outermost].header.index()].push(block),
+                None => children[parent.index()].push(block),
+            }
+        }
+        let mut stack = vec![Function::ENTRY];
+        while let Some(block) = stack.pop() {
+            self.position[block.index()] = self.order.len();
+            self.order.push(block);
+            stack.extend(children[block.index()].iter().chain(&followers[block.index()]).rev());
+        }
+        for (position, block) in self.order.iter().enumerate() {
+            let mut next = self.innermost[block.index()];
+            while let Some(data) = next.map(|index| &mut self.loops[index]) {
+                data.span = self.position[data.header.index()]..position + 1;
+                next = data.parent;
+            }
+        }
+    }
+
+    fn is_reducible(&self, function: &Function) -> bool {
+        let is_natural =
+            |from: Block, to: Block| self.cfg.rank(from) < self.cfg.rank(to) || self.dominators.dominates(to, from);
+        self.cfg.order.iter().all(|&block| function[block].end.edges().iter().all(|edge| is_natural(block, edge.to)))
+    }
+
+    fn split_exits(&self, function: &mut Function) -> bool {
+        let count = function.blocks.len();
+        for &block in self.order.iter().filter(|&&block| self.cfg.preds(block).len() > 1) {
+            for pred in self.cfg.preds(block) {
+                if self.innermost(pred.block).is_some_and(|inner| !self.contains(inner, block)) {
+                    split_edges(function, &[*pred], block);
+                }
+            }
+        }
+        function.blocks.len() > count
+    }
+
+    fn split_entries(&self, function: &mut Function) -> bool {
+        let count = function.blocks.len();
+        for (index, data) in self.loops.iter().enumerate() {
+            let (back, entries): (Vec<Pred>, Vec<Pred>) =
+                self.cfg.preds(data.header).iter().partition(|pred| self.contains(index, pred.block));
+            for preds in [entries, back] {
+                if preds.len() > 1 || !matches!(function[preds[0].block].end, Terminator::Jump(_)) {
+                    split_edges(function, &preds, data.header);
+                }
+            }
+        }
+        function.blocks.len() > count
+    }
+
+    /// A block's index in `order`.
+    pub fn position(&self, block: Block) -> usize {
+        self.position[block.index()]
+    }
+
+    pub fn innermost(&self, block: Block) -> Option<usize> {
+        self.innermost[block.index()]
+    }
+
+    /// The loops around a block, from the inside out.
+    pub fn enclosing(&self, block: Block) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.innermost(block), |&inner| self.loops[inner].parent)
+    }
+
+    pub fn depth(&self, block: Block) -> u32 {
+        self.innermost(block).map_or(0, |inner| self.loops[inner].depth)
+    }
+
+    pub fn contains(&self, index: usize, block: Block) -> bool {
+        self.loops[index].span.contains(&self.position(block))
+    }
+
+    /// A loop's blocks, from its header to its latch.
+    pub fn blocks(&self, index: usize) -> &[Block] {
+        &self.order[self.loops[index].span.clone()]
+    }
+
+    pub fn preheader(&self, index: usize) -> Block {
+        self.cfg.preds(self.loops[index].header)[0].block
+    }
+
+    pub fn latch(&self, index: usize) -> Block {
+        self.cfg.preds(self.loops[index].header)[1].block
+    }
+
+    /// The edges that leave a loop, as their two blocks.
+    pub fn exits(&self, function: &Function, index: usize) -> Vec<(Block, Block)> {
+        let edges = self
+            .blocks(index)
+            .iter()
+            .flat_map(|&block| function[block].end.edges().iter().map(move |edge| (block, edge.to)));
+        edges.filter(|&(_, to)| !self.contains(index, to)).collect()
+    }
+
+    /// Makes each value that is used outside the loop that defines it leave through a parameter.
+    pub fn close_loops(&self, function: &mut Function) {
+        if self.loops.is_empty() {
+            return;
+        }
+        let homes = ssa::homes(function, &self.order);
+        let mut leaves = vec![false; homes.len()];
+        for &block in &self.order {
+            for value in ssa::uses(function, block) {
+                let inner = homes[value.index()].and_then(|home| self.innermost(home));
+                leaves[value.index()] |= inner.is_some_and(|inner| !self.contains(inner, block));
+            }
+        }
+        if !leaves.contains(&true) {
+            return;
+        }
+        let slots = ssa::demote(function, &self.order, |value| leaves[value.index()]);
+        let exits: Vec<_> = (0..self.loops.len()).map(|index| self.exits(function, index)).collect();
+        for (value, slot) in slots.iter().enumerate().filter_map(|(value, slot)| Some((Value::new(value), (*slot)?))) {
+            let home = homes[value.index()].expect("it was demoted");
+            let mut crossed: Vec<(Block, Block)> =
+                self.enclosing(home).flat_map(|index| &exits[index]).copied().collect();
+            crossed.sort_unstable();
+            crossed.dedup();
+            for (from, to) in crossed.into_iter().filter(|&(from, _)| self.dominators.dominates(home, from)) {
+                let ty = function.ty(value);
+                let (arg, param) = (Builder::new(function, from).load(ty, slot), function.add_param(to, ty));
+                function[from].end.edges_mut()[self.cfg.preds(to)[0].index].args.push(arg);
+                Builder::new(function, to).store(slot, param);
+                function[to].body.rotate_right(1);
+            }
+        }
+        ssa::promote(function);
+    }
+}

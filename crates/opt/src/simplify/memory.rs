@@ -1,0 +1,132 @@
+//! Addresses, and loads whose value is already known.
+//!
+//! An address keeps its constant offset outermost, so that neighbours share a base and the machine adds it free.
+
+use lanecl_ir::*;
+
+use super::Simplifier;
+use crate::eval;
+use crate::origin::{are_apart, base_and_offset, may_alias, root};
+
+/// How many loads and stores are remembered.
+const REMEMBERED: usize = 32;
+/// An offset this small cannot take an index into a small object round the end of 32 bits.
+const NEAR: i64 = crate::SMALL / 16;
+
+impl Simplifier<'_> {
+    fn ptr_add(&mut self, pointer: Value, index: Value, scale: i64) -> Value {
+        self.emit(Op::PtrAdd(scale), self.ty(pointer), &[pointer, index])
+    }
+
+    fn offset(&mut self, pointer: Value, bytes: i64) -> Value {
+        let bytes = self.function.constant(Type::I64, bytes as u64);
+        self.ptr_add(pointer, bytes, 1)
+    }
+
+    pub(super) fn address(&mut self, pointer: Value, index: Value, scale: i64) -> Option<Value> {
+        let ty = self.ty(pointer);
+        if ty.is_vector() {
+            return None;
+        }
+        if let Some(named) =
+            self.operand(pointer, &Op::Cast(Cast::Space)).filter(|_| ty.space() == Some(Space::Generic))
+        {
+            let moved = self.ptr_add(named, index, scale);
+            return Some(self.cast(Cast::Space, moved, ty));
+        }
+        let inner = &self.function[pointer];
+        let inner = (inner.op == Op::PtrAdd(1)).then(|| (inner.args[0], self.function.as_const(inner.args[1])));
+        match (self.known(index).map(|index| scale.wrapping_mul(index as i64)), inner) {
+            (Some(0), _) => Some(pointer),
+            (Some(bytes), Some((base, Some(first)))) => Some(self.offset(base, bytes.wrapping_add(first as i64))),
+            (Some(bytes), _) => (scale != 1).then(|| self.offset(pointer, bytes)),
+            (None, Some((base, Some(bytes)))) => {
+                let moved = self.ptr_add(base, index, scale);
+                Some(self.offset(moved, bytes as i64))
+            }
+            (None, _) => self.open_index(pointer, index, scale),
+        }
+    }
+
+    /// Moves a constant factor or addend out of an index.
+    fn open_index(&mut self, pointer: Value, index: Value, scale: i64) -> Option<Value> {
+        if let Some((inner, factor)) = self.with_const(index, Binary::Mul) {
+            return Some(self.ptr_add(pointer, inner, scale.wrapping_mul(factor as i64)));
+        }
+        let is_word = |narrow: &Value| self.ty(*narrow) == Type::I32;
+        let small = self.facts.small_objects && scale != 0;
+        if let Some(narrow) = self.operand(index, &Op::Cast(Cast::ZExt)).filter(is_word).filter(|_| small) {
+            let index = self.cast(Cast::SExt, narrow, Type::I64);
+            return Some(self.ptr_add(pointer, index, scale));
+        }
+        let (inner, addend) = match self.operand(index, &Op::Cast(Cast::SExt)).filter(is_word) {
+            Some(sum) => {
+                let (inner, addend) = self.with_const(sum, Binary::Add)?;
+                let addend = Type::I32.signed(addend);
+                let cannot_wrap = matches!(self.function[sum].op, Op::NoWrap(_)) || (small && addend.abs() < NEAR);
+                if !cannot_wrap {
+                    return None;
+                }
+                (self.cast(Cast::SExt, inner, Type::I64), addend)
+            }
+            None => self.with_const(index, Binary::Add).map(|(inner, addend)| (inner, addend as i64))?,
+        };
+        let moved = self.ptr_add(pointer, inner, scale);
+        Some(self.offset(moved, scale.wrapping_mul(addend)))
+    }
+
+    /// Keeps an instruction that is not pure, unless its result is known. Gives what stands for it.
+    pub(super) fn memory(&mut self, value: Value) -> Value {
+        use Op::*;
+        if matches!(self.function[value].op, Load(_) | Store(_) | Atomic(_))
+            && self.ty(self.function[value].args[0]).space() == Some(Space::Generic)
+            && let Some(named) = self.operand(self.function[value].args[0], &Cast(lanecl_ir::Cast::Space))
+        {
+            self.function[value].args[0] = named;
+        }
+        let Inst { op, ty, args, .. } = self.function[value].clone();
+        match op {
+            Load(access) if !access.volatile => {
+                let held = self.held.iter().find(|&&(pointer, x)| pointer == args[0] && self.ty(x) == ty);
+                if let Some(known) = held.map(|&(_, x)| x).or_else(|| self.constant_at(args[0], ty)) {
+                    return known;
+                }
+                self.remember(args[0], value);
+            }
+            Store(access) if !access.volatile => {
+                let (function, facts) = (&*self.function, self.facts);
+                let (target, stored) = (root(function, args[0]), (args[0], function.ty(args[1])));
+                self.held.retain(|&(pointer, x)| {
+                    !may_alias(function, facts, target, root(function, pointer))
+                        || are_apart(function, stored, (pointer, function.ty(x)))
+                });
+                self.remember(args[0], args[1]);
+            }
+            _ if op.has_effect() => self.held.clear(),
+            _ => {}
+        }
+        self.function[self.block].body.push(value);
+        value
+    }
+
+    fn remember(&mut self, pointer: Value, x: Value) {
+        if self.held.len() == REMEMBERED {
+            self.held.remove(0);
+        }
+        self.held.push((pointer, x));
+    }
+
+    /// What a load finds in a constant global.
+    fn constant_at(&mut self, pointer: Value, ty: Type) -> Option<Value> {
+        let (base, offset) = base_and_offset(self.function, pointer);
+        let Op::GlobalAddr(id) = self.function[base].op else { return None };
+        let global = &self.facts.globals[id];
+        let fixed = global.space == Space::Constant && global.linkage != Linkage::Import && global.addresses.is_empty();
+        let start = usize::try_from(offset)
+            .ok()
+            .filter(|&start| fixed && start as u64 + u64::from(ty.bytes()) <= global.size)?;
+        let bytes: Vec<u8> =
+            (start..start + ty.bytes() as usize).map(|at| *global.bytes.get(at).unwrap_or(&0)).collect();
+        Some(eval::from_bytes(self.function, ty, &bytes))
+    }
+}
