@@ -1,0 +1,173 @@
+//! Running a whole work-group in one function: the kernel is cut at its pauses, and each piece loops over the vectors.
+//!
+//! When every vector is sure to reach the same barriers, each region gets a loop and a copy of its code, and control
+//! passes from region to region as it did in the source. Otherwise one loop resumes each vector where it left off.
+
+use lanecl_ir::*;
+use lanecl_opt::copy::Copier;
+
+use super::cuts::{self, Cut};
+use crate::divergence::{self, Divergence, Shape, UNIFORM};
+use crate::driver::Group;
+use crate::env::Env;
+use crate::usage::polls;
+
+/// Regions may have this many times the kernel's blocks between them, and a few more.
+const MOST_GROWTH: usize = 3;
+
+/// What differs between a work-group's vectors. A plain load from one address does not, or the kernel has a race.
+fn across_group(function: &mut Function) -> Divergence {
+    let forest = divergence::normalise(function);
+    let function = &*function;
+    Divergence::new(function, &forest, &|known, value| {
+        let inst = &function[value];
+        let from_stack =
+            |&pointer: &Value| matches!(function[lanecl_opt::origin::root(function, pointer)].op, Op::VariableAddr(_));
+        match inst.op {
+            Op::Param => UNIFORM,
+            Op::Call(_) | Op::CallHost => Shape::Varying,
+            _ if polls(&inst.op) || matches!(Env::of(&inst.op), Some(Env::Vector | Env::Frame)) => Shape::Varying,
+            _ if inst.args.iter().any(from_stack) => Shape::Varying,
+            _ => known.of_operands(inst),
+        }
+    })
+}
+
+/// Wraps the kernel, which the entry block jumps to, and gives the block that starts a work-group.
+pub fn wrap(function: &mut Function, group: &Group, frame_bytes: &mut u64) -> Block {
+    if !super::has_pause(function) {
+        return in_step(function, group, &[], &regions(function, &[]));
+    }
+    let divergence = across_group(function);
+    let is_met_by_all = |block: Block| {
+        let mut pauses = function[block].body.iter().map(|&value| &function[value].op).filter(|op| super::pauses(op));
+        pauses.all(|op| *op == Op::Barrier && divergence.arrival(block).waiting.is_empty())
+    };
+    let order = cfg::reverse_post_order(function);
+    let converges = order.iter().all(|&block| is_met_by_all(block));
+    let mut cuts = cuts::cut(function);
+    let regions = if converges { regions(function, &cuts) } else { Vec::new() };
+    if !regions.is_empty() {
+        cuts::carry_values(function, &mut cuts, &|value| divergence.is_uniform(value), frame_bytes);
+        return in_step(function, group, &cuts, &regions);
+    }
+    cuts::carry_values(function, &mut cuts, &|_| false, frame_bytes);
+    let state = frame_bytes.next_multiple_of(4);
+    *frame_bytes = state + 4;
+    resumable(function, group, &cuts, state as i64)
+}
+
+fn first_block(function: &Function) -> Block {
+    function[Function::ENTRY].end.edges()[0].to
+}
+
+/// The blocks of each region, with definitions before uses: the start's, then each cut's. None if they are too many.
+fn regions(function: &Function, cuts: &[Cut]) -> Vec<Vec<Block>> {
+    let mut room = MOST_GROWTH * cfg::reverse_post_order(function).len() + 32;
+    let mut ends_region = vec![false; function.blocks.len()];
+    cuts.iter().for_each(|cut| ends_region[cut.before.index()] = true);
+    let region = |start: Block| {
+        let blocks = cfg::reverse_post_order_from(function, start, |block| ends_region[block.index()]);
+        room = room.checked_sub(blocks.len())?;
+        Some(blocks)
+    };
+    let starts = [first_block(function)].into_iter().chain(cuts.iter().map(|cut| cut.resume));
+    starts.map(region).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// Where a block of a region leads: the number of the next region, or 0 for the end of the kernel.
+fn way_out(function: &Function, cuts: &[Cut], block: Block) -> Option<usize> {
+    let cut = cuts.iter().position(|cut| cut.before == block);
+    cut.map(|index| index + 1).or(function[block].end.edges().is_empty().then_some(0))
+}
+
+fn in_step(function: &mut Function, group: &Group, cuts: &[Cut], regions: &[Vec<Block>]) -> Block {
+    let heads: Vec<Block> = regions.iter().map(|_| function.add_block()).collect();
+    for (number, blocks) in regions.iter().enumerate() {
+        let exits: Vec<(Block, usize)> =
+            blocks.iter().filter_map(|&block| Some((block, way_out(function, cuts, block)?))).collect();
+        let mut copier = Copier::default();
+        if !cuts.is_empty() {
+            copier.copy_blocks(function, blocks);
+        }
+        let copy = |block: Block| copier.blocks.get(&block).copied().unwrap_or(block);
+        let (step, after) = (function.add_block(), function.add_block());
+        let next = function.add_param(step, Type::I32);
+        let mut builder = Builder::new(function, heads[number]);
+        for &(ty, from, to) in number.checked_sub(1).map_or(&[][..], |index| &cuts[index].handovers) {
+            let value = builder.load(ty, from);
+            builder.store(to, value);
+        }
+        group.first_vector(&mut builder, copy(blocks[0]));
+        for &(block, target) in &exits {
+            builder.block = copy(block);
+            let target = builder.constant(Type::I32, target as u64);
+            builder.jump(step, &[target]);
+        }
+        builder.block = step;
+        group.next_vector(&mut builder, copy(blocks[0]).into(), after.into());
+        builder.block = after;
+        let mut cases: Vec<_> =
+            exits.iter().map(|&(_, to)| (to as u64, if to == 0 { group.done } else { heads[to] })).collect();
+        cases.sort_unstable();
+        cases.dedup();
+        let (_, last) = cases.pop().unwrap_or((0, group.done));
+        builder.switch(next, &cases, last);
+    }
+    heads[0]
+}
+
+/// Each vector's frame holds its state at `state`: 0 when it has returned, 1 at the start, and then one for each cut,
+/// with the yields last. Rounds go on until all have returned. While any has yielded, those at barriers stay there.
+fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -> Block {
+    const START: u64 = 1;
+    let order = cfg::reverse_post_order(function);
+    let exits: Vec<(Block, usize)> =
+        order.iter().filter_map(|&block| Some((block, way_out(function, cuts, block)?))).collect();
+    let first = first_block(function);
+    let [head, reset, round, visit, dispatch, step, after] = [(); 7].map(|()| function.add_block());
+    let (least, new_state) = (function.add_param(round, Type::I32), function.add_param(step, Type::I32));
+    let highest = function.add_variable("", 4, 4);
+    let mut builder = Builder::new(function, head);
+    let [zero, start] = [0, START].map(|number| builder.constant(Type::I32, number));
+    group.first_vector(&mut builder, reset);
+
+    builder.block = reset;
+    let pointer = cuts::in_frame(&mut builder, state);
+    builder.store(pointer, start);
+    group.next_vector(&mut builder, reset.into(), Edge::new(round, &[start]));
+
+    builder.block = round;
+    builder.store(highest, zero);
+    group.first_vector(&mut builder, visit);
+
+    builder.block = visit;
+    let pointer = cuts::in_frame(&mut builder, state);
+    let current = builder.load(Type::I32, pointer);
+    let runs = builder.compare(Compare::ULe, least, current);
+    builder.branch(runs, dispatch, Edge::new(step, &[current]));
+
+    builder.block = dispatch;
+    let cases: Vec<_> = (START + 1..).zip(cuts.iter().map(|cut| cut.resume)).collect();
+    builder.switch(current, &cases, first);
+    for (block, target) in exits {
+        builder.block = block;
+        let target = builder.constant(Type::I32, if target == 0 { 0 } else { START + target as u64 });
+        builder.jump(step, &[target]);
+    }
+
+    builder.block = step;
+    builder.store(pointer, new_state);
+    let so_far = builder.load(Type::I32, highest);
+    let top = builder.binary(Binary::UMax, so_far, new_state);
+    builder.store(highest, top);
+    group.next_vector(&mut builder, visit.into(), after.into());
+
+    builder.block = after;
+    let first_yield = builder.constant(Type::I32, START + 1 + cuts.iter().filter(|cut| !cut.is_yield).count() as u64);
+    let any_yielded = builder.compare(Compare::ULe, first_yield, top);
+    let least = builder.select(any_yielded, first_yield, start);
+    let unfinished = builder.compare(Compare::Ne, top, zero);
+    builder.branch(unfinished, Edge::new(round, &[least]), group.done);
+    head
+}

@@ -1,0 +1,313 @@
+//! A kernel with its arguments and range: choosing its variants, and running its pieces.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use lanecl_ir::abi::ImageDescriptor;
+use lanecl_ir::{ArgKind, Space};
+use smallvec::SmallVec;
+
+use crate::env::{ARENA_PADDING, OBJECT_ALIGN, arg_words, word};
+use crate::globals::Globals;
+use crate::host::{Barrier, Context};
+use crate::pipeline::Prepared;
+use crate::variant::{Key, KnownArg, Layout, SMALL_ID, Variant};
+use crate::*;
+
+/// The stack that the host's functions may take, beyond compiled code's own.
+const HOST_STACK: usize = 40 << 10;
+
+/// A box of the range that one variant runs. A range has several when its last work-groups or vectors are smaller.
+struct Part {
+    variant: Arc<Variant>,
+    words: SmallVec<[u64; 32]>,
+    /// Its first position, and its number of units, along each axis.
+    start: [u64; 3],
+    counts: [u64; 3],
+    /// The distance between units along the first axis.
+    step: u64,
+}
+
+/// A kernel with its arguments and range. It keeps its code and its program's variables alive.
+pub struct Launch {
+    parts: SmallVec<[Part; 1]>,
+    _globals: Arc<Globals>,
+}
+
+/// Gives the variant for a key, or `None` if it is not at hand.
+type FindVariant<'a> = dyn FnMut(&Key) -> Result<Option<Arc<Variant>>, Error> + 'a;
+
+/// The dimensions in the order of a range layout's axes: the one that fills the lanes comes first.
+pub(crate) fn axes(lane_dimension: usize) -> [usize; 3] {
+    [[0, 1, 2], [1, 0, 2], [2, 0, 1]][lane_dimension]
+}
+
+impl Launch {
+    pub(crate) fn new(
+        program: &Program,
+        index: usize,
+        prepared: &Prepared,
+        range: &NdRange,
+        args: &[Arg],
+        find: &mut FindVariant,
+    ) -> Result<Option<Self>, Error> {
+        let kernel = &program.kernels()[index];
+        if range.global.iter().try_fold(1u64, |items, &size| items.checked_mul(size)).is_none() {
+            return Err(Error::Launch(format!("the global size {:?} has over 2^64 work-items", range.global)));
+        }
+        let words = launch_words(kernel, range, args)?;
+        let mut key = base_key(program, range, args);
+        if program.config.optimise {
+            let integers: SmallVec<[KnownArg; 8]> = known_args(args, &prepared.integer_args).collect();
+            key.known_args.extend(known_args(args, &prepared.fixed_args));
+            if !integers.is_empty() {
+                key.known_args.extend(program.variants(index).steady_args(&integers));
+            }
+        }
+        let boxes = match kernel.ignores_groups && !prepared.waits {
+            true => range_boxes(range, prepared.lanes),
+            false => group_boxes(range),
+        };
+        let mut parts = SmallVec::new();
+        for piece in boxes {
+            key.layout = piece.layout;
+            key.local = (piece.layout == Layout::Groups || prepared.usage.group_geometry)
+                .then_some(piece.local.map(|size| size as u32));
+            let Some(variant) = find(&key)? else { return Ok(None) };
+            parts.push(Part::new(variant, &piece, words.clone())?);
+        }
+        Ok(Some(Self { parts, _globals: program.globals.clone() }))
+    }
+
+    /// How many independent pieces it has: work-groups, or short runs of work-items. Neighbours are near in memory.
+    pub fn units(&self) -> u64 {
+        self.parts.iter().map(Part::units).sum()
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.parts[0].variant.strategy
+    }
+
+    /// The stack that `run` needs on the calling thread.
+    pub fn stack_bytes(&self) -> usize {
+        self.parts.iter().map(|part| part.variant.code.stack_bytes).max().unwrap_or(0) + HOST_STACK
+    }
+
+    /// Runs some units on this thread, which must be in the default floating-point mode.
+    ///
+    /// # Safety
+    /// The memory that the arguments name must be alive, and the kernel must stay within it.
+    pub unsafe fn run(&self, units: Range<u64>, worker: &dyn Worker) -> Result<(), Error> {
+        let mut first = 0;
+        for part in &self.parts {
+            let own = units.start.saturating_sub(first)..units.end.saturating_sub(first).min(part.units());
+            if !own.is_empty() {
+                let timer = (!part.variant.is_hot()).then(Instant::now);
+                // SAFETY: the caller's promise.
+                unsafe { part.run(own, worker) }?;
+                if let Some(timer) = timer {
+                    part.variant.run_time.fetch_add(timer.elapsed().as_nanos() as u64, Relaxed);
+                }
+            }
+            first += part.units();
+        }
+        Ok(())
+    }
+}
+
+impl Part {
+    fn new(variant: Arc<Variant>, piece: &Piece, mut words: SmallVec<[u64; 32]>) -> Result<Self, Error> {
+        let lanes = u64::from(variant.strategy.lanes);
+        let (step, vectors) = match piece.layout {
+            Layout::Range { .. } => (lanes, 1),
+            Layout::Groups => (1, piece.local.iter().product::<u64>().div_ceil(lanes)),
+        };
+        let frames = if variant.strategy.barriers.is_some() { vectors } else { 1 };
+        let arena_bytes = words[usize::from(word::FRAMES)].checked_add(frames * variant.frame_bytes + ARENA_PADDING);
+        words[word::LOCAL_SIZE.into()..][..3].copy_from_slice(&piece.local);
+        words[usize::from(word::VECTORS)] = vectors;
+        words[usize::from(word::ARENA_BYTES)] = arena_bytes.ok_or(Error::OutOfMemory("local memory"))?;
+        let counts = [piece.sizes[0].div_ceil(step), piece.sizes[1], piece.sizes[2]];
+        Ok(Self { variant, words, start: piece.start, counts, step })
+    }
+
+    fn units(&self) -> u64 {
+        self.counts.iter().product()
+    }
+
+    /// # Safety
+    /// As for [`Launch::run`].
+    unsafe fn run(&self, mut units: Range<u64>, worker: &dyn Worker) -> Result<(), Error> {
+        let arena = worker.arena(self.words[usize::from(word::ARENA_BYTES)] as usize)?;
+        let code = &self.variant.code;
+        while !units.is_empty() {
+            let (row, column) = (units.start / self.counts[0], units.start % self.counts[0]);
+            let count = (self.counts[0] - column).min(units.end - units.start);
+            let (x, y, z) = (
+                self.start[0] + column * self.step,
+                self.start[1] + row % self.counts[1],
+                self.start[2] + row / self.counts[1],
+            );
+            // SAFETY: the words, the arena and the position are as the variant was compiled to expect.
+            let enter = |context: &Context, x: u64, how_many_or_which: u64| unsafe {
+                (code.entry)(self.words.as_ptr(), arena, std::ptr::from_ref(context).cast(), x, y, z, how_many_or_which)
+            };
+            if self.variant.strategy.barriers == Some(Barriers::Fibers) {
+                let vectors = self.words[usize::from(word::VECTORS)] as usize;
+                for group in x..x + count {
+                    let barrier = Barrier::new(vectors);
+                    worker.run_fibers(vectors, code.stack_bytes + HOST_STACK, &|vector, switch| {
+                        enter(&Context { worker, fiber: Some((&barrier, switch)) }, group, vector as u64);
+                        barrier.leave();
+                    })?;
+                }
+            } else {
+                enter(&Context { worker, fiber: None }, x, count);
+            }
+            units.start += count;
+        }
+        Ok(())
+    }
+}
+
+/// A box of the range before its variant is known.
+struct Piece {
+    layout: Layout,
+    local: [u64; 3],
+    start: [u64; 3],
+    /// Work-groups, or work-items, along each axis.
+    sizes: [u64; 3],
+}
+
+/// A box for each size of work-group: up to eight, when the local size divides no dimension.
+fn group_boxes(range: &NdRange) -> SmallVec<[Piece; 2]> {
+    let whole = [0, 1, 2].map(|d| range.global[d] / range.local[d]);
+    let rest = [0, 1, 2].map(|d| range.global[d] % range.local[d]);
+    let corner = |corner: usize| {
+        let pick =
+            |inner: [u64; 3], edge: [u64; 3]| [0, 1, 2].map(|d| if corner >> d & 1 == 0 { inner[d] } else { edge[d] });
+        let piece = Piece {
+            layout: Layout::Groups,
+            local: pick(range.local, rest),
+            start: pick([0; 3], whole),
+            sizes: pick(whole, [1; 3]),
+        };
+        (!piece.local.contains(&0) && !piece.sizes.contains(&0)).then_some(piece)
+    };
+    (0..if rest == [0; 3] { 1 } else { 8 }).filter_map(corner).collect()
+}
+
+/// The whole vectors of each row, and their ragged ends. In short rows, one variant that checks its lanes does both.
+fn range_boxes(range: &NdRange, lanes: Option<u32>) -> SmallVec<[Piece; 2]> {
+    const USUAL_LANES: u64 = 16;
+    const LONG_ROW: u64 = 192;
+    let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
+    let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);
+    let [width, height, depth] = axes(dimension).map(|d| range.global[d]);
+    let widest = lanes.map_or(width.min(USUAL_LANES).next_power_of_two(), u64::from);
+    let piece = |start: u64, end: u64, ragged: bool| Piece {
+        layout: Layout::Range { dimension, widest: widest as u32, ragged },
+        local: range.local,
+        start: [start, 0, 0],
+        sizes: [end - start, height, depth],
+    };
+    let whole = width - width % widest;
+    match whole < width {
+        true if width >= LONG_ROW => [piece(0, whole, false), piece(whole, width, true)].into(),
+        ragged => std::iter::once(piece(0, width, ragged)).collect(),
+    }
+}
+
+fn base_key(program: &Program, range: &NdRange, args: &[Arg]) -> Key {
+    let extent = |arg: &Arg| match *arg {
+        Arg::Buffer { address, bytes } => Some(address..address + bytes),
+        Arg::Pointer(_) => Some(0..usize::MAX),
+        _ => None,
+    };
+    let extents: SmallVec<[Range<usize>; 8]> = args.iter().filter_map(extent).collect();
+    let overlaps =
+        |(index, a): (usize, &Range<usize>)| extents[..index].iter().any(|b| a.start < b.end && b.start < a.end);
+    let is_small = |bytes: u64| bytes < lanecl_opt::SMALL as u64;
+    let small_ids = (0..3).all(|d| range.offset[d].saturating_add(range.global[d]) <= SMALL_ID);
+    Key {
+        layout: Layout::Groups,
+        local: None,
+        uniform: (0..3).all(|d| range.global[d].is_multiple_of(range.local[d])),
+        zero_offset: range.offset == [0; 3],
+        small: small_ids
+            && is_small(program.globals.bytes())
+            && extents.iter().all(|extent| is_small(extent.len() as u64)),
+        separate: !extents.iter().enumerate().any(overlaps) && !extents.contains(&(0..usize::MAX)),
+        known_args: SmallVec::new(),
+    }
+}
+
+fn first_word(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+fn image_words(image: &ImageDescriptor) -> [u64; 6] {
+    let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+    let format = pair(image.channel_order, image.channel_type);
+    [
+        format,
+        image.pixels,
+        image.row_pitch,
+        image.slice_pitch,
+        pair(image.width, image.height),
+        pair(image.depth, image.array_size),
+    ]
+}
+
+fn known_args(args: &[Arg], chosen: &[u32]) -> impl Iterator<Item = KnownArg> {
+    chosen.iter().filter_map(|&index| match &args[index as usize] {
+        Arg::Bytes(bytes) => Some((index, first_word(bytes))),
+        Arg::Image(image) => Some((index, image_words(image)[0])),
+        _ => None,
+    })
+}
+
+/// The launch block, but for the words that depend on the variant.
+fn launch_words(kernel: &Kernel, range: &NdRange, args: &[Arg]) -> Result<SmallVec<[u64; 32]>, Error> {
+    if args.len() != kernel.info.args.len() {
+        return Err(Error::Launch(format!(
+            "'{}' takes {} arguments, not {}",
+            kernel.name,
+            kernel.info.args.len(),
+            args.len()
+        )));
+    }
+    let groups = [0, 1, 2].map(|d| range.global[d].div_ceil(range.local[d]));
+    let mut words = SmallVec::new();
+    for figures in [range.global, range.local, range.local, groups, range.offset] {
+        words.extend_from_slice(&figures);
+    }
+    words.push(range.dimensions.into());
+    words.resize(word::ARGS.into(), 0);
+    let mut arena_end = kernel.locals.arena_end();
+    for (arg, declared) in args.iter().zip(&kernel.info.args) {
+        let is_local = declared.kind == ArgKind::Pointer(Space::Local);
+        match (*arg, declared.kind) {
+            (Arg::Local(bytes), _) if is_local => {
+                words.push(arena_end);
+                let end =
+                    arena_end.checked_add(bytes as u64).and_then(|end| end.checked_next_multiple_of(OBJECT_ALIGN));
+                arena_end = end.ok_or(Error::OutOfMemory("local memory"))?;
+            }
+            (Arg::Buffer { address, .. } | Arg::Pointer(address), ArgKind::Pointer(_) | ArgKind::Pipe) if !is_local => {
+                words.push(address as u64);
+            }
+            (Arg::Image(image), ArgKind::Image(_)) => words.extend(image_words(&image)),
+            (Arg::Bytes(bytes), ArgKind::Value { .. } | ArgKind::Aggregate { .. } | ArgKind::Sampler)
+                if bytes.len().div_ceil(8) == arg_words(declared.kind) =>
+            {
+                words.extend(bytes.chunks(8).map(first_word));
+            }
+            _ => return Err(Error::Launch(format!("argument '{}' is not a {}", declared.name, declared.type_name))),
+        }
+    }
+    words[usize::from(word::FRAMES)] = arena_end;
+    Ok(words)
+}

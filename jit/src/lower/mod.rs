@@ -1,0 +1,9 @@
+//! Passes that replace operations by plainer ones, once the launch or the lane count is known.
+
+pub mod arguments;
+pub mod copies;
+pub mod division;
+pub mod geometry;
+pub mod half;
+pub mod private;
+pub mod services;

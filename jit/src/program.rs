@@ -1,0 +1,150 @@
+//! A linked program: the checks that a build makes, and the cache of each kernel's variants.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use lanecl_ir::*;
+use lanecl_opt::inline;
+
+use crate::globals::{Globals, Placement};
+use crate::pipeline::{self, Prepared};
+use crate::usage::Usage;
+use crate::variant::{Key, Variant, Variants};
+use crate::*;
+
+/// A kernel of a program.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Kernel {
+    pub name: String,
+    pub info: KernelInfo,
+    /// The local memory that its own variables take.
+    pub local_bytes: u64,
+    /// The private memory that a work-item needs, at most.
+    pub private_bytes: u64,
+    pub sub_group_size: u32,
+    /// Whether its work-items share nothing with their group, so that the local size has no bearing on speed.
+    pub ignores_groups: bool,
+    pub prints: bool,
+    /// The functions that it reaches, callees first and itself last.
+    pub(crate) functions: Vec<FunctionId>,
+    pub(crate) locals: Placement,
+}
+
+#[derive(Default)]
+struct KernelCode {
+    prepared: OnceLock<Prepared>,
+    variants: Mutex<Variants>,
+}
+
+/// A linked program: its variables, and its kernels' code.
+pub struct Program {
+    pub(crate) module: Module,
+    pub(crate) config: Config,
+    pub(crate) globals: Arc<Globals>,
+    kernels: Vec<Kernel>,
+    code: Vec<KernelCode>,
+}
+
+/// Turns a panic, which is a fault of the compiler's, into an error.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(text.unwrap_or("a panic").into()))
+    })
+}
+
+impl Program {
+    /// Needs a stack of some megabytes.
+    pub fn new(module: Module, config: Config) -> Result<Self, Error> {
+        guarded(|| {
+            if cfg!(debug_assertions) {
+                verify(&module).map_err(|error| Error::Internal(error.to_string()))?;
+            }
+            let defined = module.functions.iter().filter(|(_, function)| function.linkage != Linkage::Import);
+            let kernels =
+                defined.filter_map(|(id, function)| Some(describe(&module, &config, id, function.kernel.as_ref()?)));
+            let kernels: Vec<Kernel> = kernels.collect::<Result<_, _>>()?;
+            let code = kernels.iter().map(|_| KernelCode::default()).collect();
+            Ok(Self { globals: Arc::new(Globals::new(&module)?), module, config, kernels, code })
+        })
+    }
+
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// The size of its program-scope variables in the global address space.
+    pub fn global_variable_bytes(&self) -> u64 {
+        self.module.globals.values().filter(|global| global.space == Space::Global).map(|global| global.size).sum()
+    }
+
+    /// Readies a launch if that needs no compiling. This is quick, and runs on any stack.
+    pub fn try_prepare(&self, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Option<Launch>, Error> {
+        let Some(prepared) = self.code[kernel].prepared.get() else { return Ok(None) };
+        Launch::new(self, kernel, prepared, range, args, &mut |key| Ok(self.variants(kernel).find(key).ok()))
+    }
+
+    /// Readies a launch, compiling if need be. Needs a stack of some megabytes.
+    pub fn prepare(&self, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Launch, Error> {
+        guarded(|| {
+            let prepared = self.code[kernel].prepared.get_or_init(|| pipeline::prepare(self, &self.kernels[kernel]));
+            let mut compile = |key: &Key| {
+                let found = self.variants(kernel).find(key);
+                // No lock is held while compiling, so launches of other variants go on meanwhile.
+                let variant = found.or_else(|key| {
+                    let variant = Arc::new(pipeline::compile(self, &self.kernels[kernel], prepared, key)?);
+                    self.variants(kernel).add(&variant);
+                    Ok::<Arc<Variant>, Error>(variant)
+                });
+                variant.map(Some)
+            };
+            Ok(Launch::new(self, kernel, prepared, range, args, &mut compile)?.expect("every variant was compiled"))
+        })
+    }
+
+    pub(crate) fn variants(&self, kernel: usize) -> MutexGuard<'_, Variants> {
+        self.code[kernel].variants.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn describe(module: &Module, config: &Config, id: FunctionId, info: &KernelInfo) -> Result<Kernel, Error> {
+    let name = &module.functions[id].name;
+    let refuse = |reason: String| Error::Build(format!("error: in kernel '{name}': {reason}"));
+    let functions = inline::callees_first(&module.functions, &[id])
+        .map_err(|id| refuse(format!("'{}' is recursive, which OpenCL does not allow", module.functions[id].name)))?;
+    let reached = || functions.iter().map(|&id| &module.functions[id]);
+    if let Some(missing) = reached().find(|function| function.linkage == Linkage::Import) {
+        return Err(refuse(format!("undefined function '{}'", missing.name)));
+    }
+    let usage = Usage::of(reached());
+    if let Some(&missing) = usage.globals.iter().find(|&&id| module.globals[id].linkage == Linkage::Import) {
+        return Err(refuse(format!("undefined variable '{}'", module.globals[missing].name)));
+    }
+    let sizes = reached().flat_map(|function| function.variables.values()).map(|variable| variable.size);
+    let private_bytes = sizes.fold(0, u64::saturating_add);
+    if private_bytes > MAX_PRIVATE_BYTES {
+        return Err(refuse(format!(
+            "it needs {private_bytes} bytes of private memory, and the limit is {MAX_PRIVATE_BYTES}"
+        )));
+    }
+    let sub_group_size =
+        info.required_sub_group_size.or(config.sub_group_size).or(config.lanes).unwrap_or(DEFAULT_SUB_GROUP_SIZE);
+    if !SUB_GROUP_SIZES.contains(&sub_group_size) {
+        return Err(refuse(format!("the sub-group size {sub_group_size} is not one of {SUB_GROUP_SIZES:?}")));
+    }
+    let locals =
+        Placement::new(module, usage.globals.iter().copied().filter(|&id| module.globals[id].space == Space::Local));
+    let has_local_args = info.args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
+    Ok(Kernel {
+        name: name.clone(),
+        info: info.clone(),
+        local_bytes: locals.bytes,
+        private_bytes,
+        sub_group_size,
+        ignores_groups: !(usage.barriers || usage.sub_groups || has_local_args || locals.bytes > 0),
+        prints: usage.prints,
+        functions,
+        locals,
+    })
+}

@@ -1,0 +1,169 @@
+//! Laying out a vector's control flow, as the divergence analysis planned it.
+//!
+//! Lanes that wait at a block are a mask and the values of that block's parameters. These travel as parameters of
+//! every block that runs in the meantime, and simplifying removes the ones that never change.
+
+use lanecl_ir::*;
+use smallvec::SmallVec;
+
+use super::{Instance, Vectoriser};
+
+/// The lanes that are bound for a block, and what they bring.
+#[derive(Clone)]
+struct Party {
+    block: Block,
+    mask: Value,
+    args: Values,
+}
+
+type Parties = SmallVec<[Party; 2]>;
+
+/// A block of the output, with its parameters: its own party, then those that wait elsewhere.
+struct Landing {
+    block: Block,
+    parties: Parties,
+}
+
+impl Vectoriser<'_> {
+    pub(super) fn function(&mut self, instance: &Instance) {
+        let source = self.source;
+        self.out.function.result = self.wide(source.result);
+        for (&param, &shape) in source.params().iter().zip(&instance.params) {
+            let ty = self.type_for(source.ty(param), shape);
+            self.values[param.index()] = Some(self.out.function.add_param(Function::ENTRY, ty));
+        }
+        let entry_mask = instance.masked.then(|| self.out.function.add_param(Function::ENTRY, self.mask_type()));
+        let mut landings: Vec<Option<Landing>> = source.blocks.keys().map(|_| None).collect();
+        for &block in &self.forest.order[1..] {
+            landings[block.index()] = Some(self.landing(block));
+        }
+        for &block in &self.forest.order {
+            self.mask = entry_mask;
+            let mut waiting: &[Party] = &[];
+            if let Some(Landing { block: landing, parties }) = &landings[block.index()] {
+                self.out.block = *landing;
+                waiting = &parties[1..];
+                self.enter(block, &parties[0], waiting, &landings);
+            }
+            source[block].body.iter().for_each(|&value| self.inst(value));
+            self.leave(block, waiting, &landings);
+        }
+    }
+
+    fn landing(&mut self, block: Block) -> Landing {
+        let landing = self.out.function.add_block();
+        let (source, divergence) = (self.source, self.divergence);
+        let party = |&block: &Block| {
+            let mask = self.out.function.add_param(landing, self.mask_type());
+            let param = |&param: &Value| {
+                let ty = self.type_for(self.source.ty(param), self.divergence.shape(param));
+                self.out.function.add_param(landing, ty)
+            };
+            Party { block, mask, args: source[block].params.iter().map(param).collect() }
+        };
+
+        Landing {
+            block: landing,
+            parties: [block].iter().chain(&divergence.arrival(block).waiting).map(party).collect(),
+        }
+    }
+
+    fn enter(&mut self, block: Block, own: &Party, waiting: &[Party], landings: &[Option<Landing>]) {
+        for (param, &arg) in self.source[block].params.iter().zip(&own.args) {
+            self.values[param.index()] = Some(arg);
+        }
+        if !waiting.is_empty() {
+            self.mask = Some(own.mask);
+        }
+        if self.divergence.is_guarded(self.source, self.forest, block) {
+            let body = self.out.function.add_block();
+            let any = self.simd(Simd::Any, Type::BOOL, &[own.mask]);
+            let skip = self.edge_to(waiting[0].block, waiting, landings);
+            self.out.branch(any, body, skip);
+            self.out.block = body;
+        }
+        self.out.function[self.out.block].cold = self.source[block].cold;
+    }
+
+    fn leave(&mut self, block: Block, waiting: &[Party], landings: &[Option<Landing>]) {
+        let active = self.active();
+        let end = match &self.source[block].end {
+            Terminator::Unreachable => Terminator::Unreachable,
+            Terminator::Return(result) => Terminator::Return(result.map(|result| self.vector(result))),
+            Terminator::Jump(edge) => {
+                Terminator::Jump(self.take(block, std::slice::from_ref(edge), &[active], waiting, landings))
+            }
+            Terminator::Branch(condition, edges) if self.divergence.is_uniform(*condition) => {
+                let (condition, from) = (self.value(*condition), self.out.block);
+                let sides = edges.each_ref().map(|edge| {
+                    self.out.block = from;
+                    let side = self.add_block(false);
+                    self.out.block = side;
+                    let onward = self.take(block, std::slice::from_ref(edge), &[active], waiting, landings);
+                    self.out.end(Terminator::Jump(onward));
+                    side.into()
+                });
+                self.out.block = from;
+                Terminator::Branch(condition, sides)
+            }
+            Terminator::Branch(condition, edges) => {
+                let taken = self.vector(*condition);
+                let sides = [taken, self.out.not(taken)];
+                let masks = sides.map(|side| self.mask.map_or(side, |mask| self.out.binary(Binary::And, mask, side)));
+                Terminator::Jump(self.take(block, edges, &masks, waiting, landings))
+            }
+        };
+        self.out.end(end);
+    }
+
+    /// Sends lanes along edges, to join those that wait already. Gives the edge that the vector takes.
+    fn take(
+        &mut self,
+        from: Block,
+        edges: &[Edge],
+        masks: &[Value],
+        waiting: &[Party],
+        landings: &[Option<Landing>],
+    ) -> Edge {
+        let mut parties: Parties = waiting.into();
+        for (edge, &mask) in edges.iter().zip(masks) {
+            let params = &self.source[edge.to].params;
+            let args =
+                edge.args.iter().zip(params).map(|(&arg, &param)| self.as_shape(arg, self.divergence.shape(param)));
+            let args: Values = args.collect();
+            let Some(party) = parties.iter_mut().find(|party| party.block == edge.to) else {
+                parties.push(Party { block: edge.to, mask, args });
+                continue;
+            };
+            party.mask = self.out.binary(Binary::Or, party.mask, mask);
+            for (held, arg) in party.args.iter_mut().zip(args) {
+                *held = self.blend(mask, arg, *held);
+            }
+        }
+        self.edge_to(self.divergence.destinations(self.forest, from, edges)[0], &parties, landings)
+    }
+
+    /// Selects by work-item, in every component.
+    fn blend(&mut self, mut mask: Value, new: Value, old: Value) -> Value {
+        let lanes = self.out.ty(new).lanes;
+        if lanes > self.lanes {
+            mask = self.out.shuffle(mask, (0..lanes).map(|lane| lane % self.lanes));
+        }
+        self.out.select(mask, new, old)
+    }
+
+    fn edge_to(&mut self, block: Block, parties: &[Party], landings: &[Option<Landing>]) -> Edge {
+        let landing = landings[block.index()].as_ref().expect("no edge leads to the entry");
+        let mut args = Values::new();
+        for expected in &landing.parties {
+            match parties.iter().find(|party| party.block == expected.block) {
+                Some(party) => args.extend([party.mask].into_iter().chain(party.args.iter().copied())),
+                None => {
+                    args.push(self.out.constant(self.mask_type(), 0));
+                    args.extend(expected.args.iter().map(|&param| self.out.function.undef(self.out.ty(param))));
+                }
+            }
+        }
+        Edge { to: landing.block, args }
+    }
+}

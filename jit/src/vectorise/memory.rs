@@ -1,0 +1,225 @@
+//! Loads and stores: one scalar access, one wide one with a shuffle, or one for each lane.
+
+use lanecl_ir::*;
+
+use super::guess::Guess;
+use super::{Vectoriser, shapes};
+use crate::divergence::Shape;
+
+/// Varying addresses as `base + indices * scale`, which needs no 64-bit lanes when the indices are 32-bit.
+#[derive(Clone, Copy)]
+pub struct Indexed {
+    pub base: Value,
+    pub indices: Value,
+    pub scale: i64,
+    /// The base is the start of the object, so index 0 can be read whenever any index can.
+    pub starts_object: bool,
+}
+
+/// A wide load may span up to this many times the bytes that it is for.
+const SPARSEST: u64 = 4;
+
+fn common_factor(a: i64, b: i64) -> i64 {
+    if b == 0 { a.wrapping_abs() } else { common_factor(b, a.wrapping_rem(b)) }
+}
+
+impl Vectoriser<'_> {
+    /// The indexed form of a varying pointer that an instruction computes.
+    pub(super) fn index_result(&mut self, inst: &Inst) -> Option<Indexed> {
+        let (scale, pointer, index) = match (&inst.op, &inst.args[..]) {
+            (Op::Cast(Cast::Space), &[pointer]) => return self.indexed[pointer.index()],
+            (&Op::PtrAdd(scale), &[pointer, index]) => (scale, pointer, index),
+            _ => return None,
+        };
+        if self.divergence.is_uniform(index) {
+            let (inner, index) = (self.indexed[pointer.index()]?, self.value(index));
+            return Some(Indexed { base: self.out.ptr_add(inner.base, index, scale), starts_object: false, ..inner });
+        }
+        let indices = self.vector(shapes::narrow_index(self.source, index).unwrap_or(index));
+        if self.divergence.is_uniform(pointer) {
+            let is_buffer = self.is_kernel && self.small_objects && self.source.params().contains(&pointer);
+            let starts_object = is_buffer || matches!(self.source[pointer].op, Op::GlobalAddr(_));
+            return Some(Indexed { base: self.value(pointer), indices, scale, starts_object });
+        }
+        let inner = self.addresses(pointer);
+        let is_narrow = |indices: Value| self.out.ty(indices).scalar == Scalar::I32;
+        if !self.small_objects || !is_narrow(indices) || !is_narrow(inner.indices) {
+            return None;
+        }
+        let unit = common_factor(scale, inner.scale).max(1);
+        let outer = self.out.binary_const(Binary::Mul, indices, (scale / unit) as u64);
+        let first = self.out.binary_const(Binary::Mul, inner.indices, (inner.scale / unit) as u64);
+        Some(Indexed { indices: self.out.binary(Binary::Add, first, outer), scale: unit, ..inner })
+    }
+
+    pub(super) fn addresses(&mut self, pointer: Value) -> Indexed {
+        if let Shape::Strided(scale) = self.divergence.shape(pointer) {
+            return Indexed {
+                base: self.value(pointer),
+                indices: self.steps(Type::I32, 1),
+                scale,
+                starts_object: false,
+            };
+        }
+        self.indexed[pointer.index()].unwrap_or_else(|| {
+            let pointers = self.vector(pointer);
+            let indices = self.out.cast(Cast::PtrToInt, pointers, self.wide(Type::I64));
+            Indexed { base: self.out.constant(self.source.ty(pointer), 0), indices, scale: 1, starts_object: false }
+        })
+    }
+
+    /// Local and private memory belong to this thread and have padding, so inactive lanes may be read and written back.
+    fn is_in_arena(&self, pointer: Value) -> bool {
+        matches!(self.origins.space(self.source, pointer), Space::Local | Space::Private)
+    }
+
+    /// Emits `fast` where a guess holds and `slow` elsewhere, and gives the value of either.
+    fn either(
+        &mut self,
+        guess: Guess,
+        ty: Type,
+        fast: impl FnOnce(&mut Self) -> Value,
+        slow: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let Some(holds) = guess.holds else { return fast(self) };
+        let (fast_block, slow_block, after) =
+            (self.add_block(false), self.add_block(guess.likely), self.add_block(false));
+        let result = (!ty.is_void()).then(|| self.out.function.add_param(after, ty));
+        self.out.branch(holds, fast_block, slow_block);
+        self.out.block = fast_block;
+        let value = fast(self);
+        self.out.jump(after, result.map(|_| value).as_slice());
+        self.out.block = slow_block;
+        let value = slow(self);
+        self.out.jump(after, result.map(|_| value).as_slice());
+        self.out.block = after;
+        result.unwrap_or(value)
+    }
+
+    pub(super) fn load(&mut self, value: Value) -> Value {
+        let Inst { op, ty, args, .. } = &self.source[value];
+        let (ty, pointer) = (*ty, args[0]);
+        if self.divergence.is_uniform(pointer) {
+            let pointer = self.value(pointer);
+            return self.out.push(op.clone(), ty, &[pointer]);
+        }
+        let (lane, bytes) = (u64::from(ty.lane_bytes()), u64::from(ty.bytes()));
+        let is_dense = |guess: &Guess| {
+            let stride = guess.stride.unsigned_abs();
+            stride.is_multiple_of(lane)
+                && stride <= (SPARSEST * lane).max(bytes + lane).min(if lane == 8 { 2 * bytes } else { 128 })
+        };
+        let Some(mut guess) = self.guess(pointer).filter(is_dense) else { return self.gather(pointer, ty) };
+        let mut mask = self.mask.filter(|_| guess.stride != 0 && !self.is_in_arena(pointer));
+        if guess.stride != bytes as i64
+            && let Some(mask) = mask.take()
+        {
+            // The gaps can be read only between lanes that are all active.
+            let full = self.simd(Simd::All, Type::BOOL, &[mask]);
+            guess = Guess { likely: false, ..self.provided(guess, full) };
+        }
+        self.either(guess, self.wide(ty), |this| this.load_span(op, ty, guess, mask), |this| this.gather(pointer, ty))
+    }
+
+    /// Loads everything from the lowest lane's address to the highest's, and picks out each lane's part.
+    fn load_span(&mut self, op: &Op, ty: Type, guess: Guess, mask: Option<Value>) -> Value {
+        let step = (guess.stride.unsigned_abs() / u64::from(ty.lane_bytes())) as u16;
+        let span = ty.with_lanes(step * (self.lanes - 1) + ty.lanes);
+        let lowest = self.out.offset(guess.first, guess.stride.min(0) * i64::from(self.lanes - 1));
+        let loaded = match mask {
+            Some(mask) => self.simd(Simd::MaskedLoad, span, &[lowest, mask]),
+            None => self.out.push(op.clone(), span, &[lowest]),
+        };
+        let lanes = self.lanes;
+        let start = |item: u16| step * if guess.stride < 0 { lanes - 1 - item } else { item };
+        self.out
+            .shuffle(loaded, (0..ty.lanes).flat_map(|component| (0..lanes).map(move |item| start(item) + component)))
+    }
+
+    /// From each component in turn to each work-item in turn, as in memory.
+    fn interleave(&mut self, value: Value, ty: Type) -> Value {
+        let (lanes, vector) = (self.lanes, self.vector(value));
+        self.out
+            .shuffle(vector, (0..lanes).flat_map(|item| (0..ty.lanes).map(move |component| component * lanes + item)))
+    }
+
+    /// Whether a back end moves one work-item's value in a single piece, or in whole registers.
+    fn moves_whole(ty: Type) -> bool {
+        ty.bytes().is_power_of_two()
+    }
+
+    fn gather(&mut self, pointer: Value, ty: Type) -> Value {
+        let Indexed { base, mut indices, scale, starts_object } = self.addresses(pointer);
+        let mut mask = self.mask;
+        if starts_object && let Some(mask) = mask.take() {
+            let zero = self.out.constant(self.out.ty(indices), 0);
+            indices = self.out.select(mask, indices, zero);
+        }
+        let (scale, lanes) = (self.out.constant(Type::I64, scale as u64), self.lanes);
+        let mut gather = |offset: u32, ty: Type| {
+            let base = self.out.offset(base, offset.into());
+            let args: Values = [base, indices, scale].into_iter().chain(mask).collect();
+            self.simd(Simd::Gather, self.wide(ty), &args)
+        };
+        if !Self::moves_whole(ty) {
+            let components: Vec<Value> =
+                (0..ty.lanes.into()).map(|at: u32| gather(at * ty.lane_bytes(), ty.lane())).collect();
+            return self.out.build(&components);
+        }
+        let items = gather(0, ty);
+        self.out
+            .shuffle(items, (0..ty.lanes).flat_map(|component| (0..lanes).map(move |item| item * ty.lanes + component)))
+    }
+
+    pub(super) fn store(&mut self, value: Value) {
+        let Inst { op, args, .. } = &self.source[value];
+        let (pointer, x, ty) = (args[0], args[1], self.source.ty(args[1]));
+        if self.divergence.is_uniform(value) {
+            let args = [self.value(pointer), self.value(x)];
+            self.out.push(op.clone(), Type::VOID, &args);
+            return;
+        }
+        match self.guess(pointer).filter(|guess| guess.stride == ty.bytes().into()) {
+            Some(guess) => {
+                let adjacent = |this: &mut Self| this.store_span(op, pointer, guess.first, x);
+                self.either(guess, Type::VOID, adjacent, |this| this.scatter(pointer, x))
+            }
+            None => self.scatter(pointer, x),
+        };
+    }
+
+    fn store_span(&mut self, op: &Op, pointer: Value, first: Value, x: Value) -> Value {
+        let ty = self.source.ty(x);
+        let mut items = self.interleave(x, ty);
+        match self.mask {
+            Some(mask) if self.is_in_arena(pointer) => {
+                let old = self.out.load(self.wide(ty), first);
+                let mask = self.out.shuffle(mask, (0..ty.lanes * self.lanes).map(|lane| lane / ty.lanes));
+                items = self.out.select(mask, items, old);
+            }
+            Some(mask) => return self.simd(Simd::MaskedStore, Type::VOID, &[first, items, mask]),
+            None => {}
+        }
+        self.out.push(op.clone(), Type::VOID, &[first, items])
+    }
+
+    fn scatter(&mut self, pointer: Value, x: Value) -> Value {
+        let Indexed { base, indices, scale, .. } = self.addresses(pointer);
+        let (ty, scale) = (self.source.ty(x), self.out.constant(Type::I64, scale as u64));
+        let parts: Vec<Value> = match Self::moves_whole(ty) {
+            true => vec![self.interleave(x, ty)],
+            false => {
+                let (all, lanes) = (self.vector(x), self.lanes);
+                (0..ty.lanes)
+                    .map(|component| self.out.shuffle(all, component * lanes..(component + 1) * lanes))
+                    .collect()
+            }
+        };
+        let scatter = |(component, part): (usize, Value)| {
+            let base = self.out.offset(base, component as i64 * i64::from(ty.lane_bytes()));
+            let args: Values = [base, indices, scale, part].into_iter().chain(self.mask).collect();
+            self.simd(Simd::Scatter, Type::VOID, &args)
+        };
+        parts.into_iter().enumerate().map(scatter).reduce(|_, last| last).expect("a value has a component")
+    }
+}

@@ -1,0 +1,257 @@
+//! The whole-function vectoriser: from code for one work-item to code for a vector of them.
+//!
+//! A uniform or strided value stays one scalar, its first lane's. A varying one gets a lane for each work-item; if
+//! it is a vector already, its components follow one another, each with all the work-items.
+
+mod control;
+mod guess;
+mod memory;
+mod per_lane;
+pub mod shapes;
+mod sub_group;
+
+use lanecl_ir::*;
+use lanecl_opt::loops::Forest;
+use lanecl_opt::origin::Origins;
+use lanecl_opt::ssa;
+
+use crate::divergence::{self, Divergence, Shape, UNIFORM};
+use guess::Guess;
+use memory::Indexed;
+
+pub type Functions = PrimaryMap<FunctionId, Function>;
+
+/// A function gets at most this many copies that are fitted to its callers.
+const MOST_INSTANCES: usize = 3;
+
+/// A vectorised copy of a function.
+#[derive(Clone, PartialEq)]
+struct Instance {
+    source: FunctionId,
+    params: Vec<Shape>,
+    /// It takes the active lanes as its last parameter.
+    masked: bool,
+}
+
+/// The copies that have been asked for. A copy's id is its index.
+struct Instances(Vec<Instance>);
+
+impl Instances {
+    fn request(&mut self, mut wanted: Instance) -> (FunctionId, Instance) {
+        let siblings = self.0.iter().filter(|instance| instance.source == wanted.source).count();
+        if siblings >= MOST_INSTANCES && !self.0.contains(&wanted) {
+            wanted.params.fill(Shape::Varying);
+            wanted.masked = true;
+        }
+        let index = self.0.iter().position(|instance| *instance == wanted).unwrap_or_else(|| {
+            self.0.push(wanted.clone());
+            self.0.len() - 1
+        });
+        (FunctionId::new(index), wanted)
+    }
+}
+
+/// Vectorises a kernel, the first function, and all that it calls. They must be scalarised.
+pub fn vectorise(mut functions: Functions, lanes: u16, small_objects: bool) -> Functions {
+    let kernel = FunctionId::new(0);
+    let params = vec![UNIFORM; functions[kernel].params().len()];
+    let mut instances = Instances(vec![Instance { source: kernel, params, masked: false }]);
+    let mut done = Functions::new();
+    while let Some(instance) = instances.0.get(done.len()).cloned() {
+        let source = &mut functions[instance.source];
+        let forest = divergence::normalise(source);
+        let divergence = shapes::analyse(source, &forest, &instance.params, small_objects);
+        let mut output = Function::new(&source.name, Linkage::Internal, &[], Type::VOID);
+        output.places = source.places.clone();
+        let count = source.insts.len();
+        let mut used = vec![false; count];
+        forest.order.iter().flat_map(|&block| ssa::uses(source, block)).for_each(|value| used[value.index()] = true);
+        let mut vectoriser = Vectoriser {
+            source,
+            origins: Origins::new(source, &forest.cfg),
+            forest: &forest,
+            divergence: &divergence,
+            instances: &mut instances,
+            lanes,
+            small_objects,
+            is_kernel: done.is_empty(),
+            out: Builder::new(&mut output, Function::ENTRY),
+            mask: None,
+            used,
+            values: vec![None; count],
+            guesses: vec![None; count],
+            indexed: vec![None; count],
+        };
+        vectoriser.function(&instance);
+        done.push(output);
+    }
+    done
+}
+
+struct Vectoriser<'a> {
+    source: &'a Function,
+    forest: &'a Forest,
+    divergence: &'a Divergence,
+    origins: Origins,
+    instances: &'a mut Instances,
+    lanes: u16,
+    small_objects: bool,
+    is_kernel: bool,
+    out: Builder<'a>,
+    /// The active lanes, unless all are.
+    mask: Option<Value>,
+    /// For each value of the source: whether it is used, what it became, and what else is known of it.
+    used: Vec<bool>,
+    values: Vec<Option<Value>>,
+    guesses: Vec<Option<Guess>>,
+    indexed: Vec<Option<Indexed>>,
+}
+
+impl Vectoriser<'_> {
+    fn wide(&self, ty: Type) -> Type {
+        if ty.is_void() { ty } else { ty.with_lanes(ty.lanes * self.lanes) }
+    }
+
+    fn type_for(&self, ty: Type, shape: Shape) -> Type {
+        if shape == Shape::Varying { self.wide(ty) } else { ty }
+    }
+
+    fn mask_type(&self) -> Type {
+        self.wide(Type::BOOL)
+    }
+
+    /// What a value became, in its own shape.
+    fn value(&mut self, value: Value) -> Value {
+        let inst = &self.source[value];
+        match self.values[value.index()] {
+            Some(known) => known,
+            None => self.out.function.floating(inst.op.clone(), inst.ty),
+        }
+    }
+
+    /// A value with a lane for each work-item.
+    fn vector(&mut self, value: Value) -> Value {
+        let own = self.value(value);
+        let ty = self.source.ty(value);
+        let Shape::Strided(stride) = self.divergence.shape(value) else { return own };
+        if self.source[value].op == Op::Undef {
+            return self.out.function.undef(self.wide(ty));
+        }
+        if ty.is_vector() {
+            return self.out.shuffle(own, (0..ty.lanes * self.lanes).map(|lane| lane / self.lanes));
+        }
+        let first = match self.source.as_const(value) {
+            Some(bits) => self.out.constant(self.wide(ty), bits),
+            None => self.out.splat(own, self.lanes),
+        };
+        if stride == 0 {
+            return first;
+        }
+        let steps = self.steps(ty.as_int(), stride);
+        if ty.is_ptr() { self.out.ptr_add(first, steps, 1) } else { self.out.binary(Binary::Add, first, steps) }
+    }
+
+    /// 0, `stride`, twice that and so on.
+    fn steps(&mut self, ty: Type, stride: i64) -> Value {
+        self.out
+            .function
+            .constant_lanes(self.wide(ty), (0..self.lanes).map(|lane| stride.wrapping_mul(lane.into()) as u64))
+    }
+
+    /// A value for a parameter of the given shape.
+    fn as_shape(&mut self, value: Value, shape: Shape) -> Value {
+        if shape == Shape::Varying { self.vector(value) } else { self.value(value) }
+    }
+
+    /// The active lanes, as a value even when all are.
+    fn active(&mut self) -> Value {
+        self.mask.unwrap_or_else(|| self.out.constant(self.mask_type(), 1))
+    }
+
+    fn simd(&mut self, op: Simd, ty: Type, args: &[Value]) -> Value {
+        self.out.push(Op::Simd(op), ty, args)
+    }
+
+    fn add_block(&mut self, cold: bool) -> Block {
+        let cold = cold || self.out.function[self.out.block].cold;
+        self.out.function.blocks.push(BlockData { cold, ..BlockData::default() })
+    }
+
+    fn inst(&mut self, value: Value) {
+        let inst = &self.source[value];
+        self.out.place = inst.place;
+        let result = match inst.op {
+            Op::Load(_) => self.load(value),
+            Op::Store(_) => return self.store(value),
+            Op::Atomic(_) => self.atomic(value),
+            Op::CallHost => self.per_lane(value),
+            Op::Call(callee) => self.call(callee, inst),
+            Op::SubGroup(op) => self.sub_group(op, value),
+            Op::Scan(scan, op) => self.scan(scan, op, inst.args[0]),
+            Op::Simd(Simd::LaneId) => self.out.constant(Type::I32, 0),
+            Op::Simd(Simd::All) => self.all(inst.args[0]),
+            Op::Barrier | Op::Fence => {
+                // Their operands only tell how much is ordered, and here everything is.
+                let zeros: Values = inst.args.iter().map(|_| self.out.constant(Type::I32, 0)).collect();
+                self.out.push(inst.op.clone(), inst.ty, &zeros)
+            }
+            _ if self.divergence.shape(value) == Shape::Varying => self.varying(value),
+            _ => {
+                let args: Values = inst.args.iter().map(|&arg| self.first_lane(arg)).collect();
+                // The first lane may be inactive, and so has promised nothing.
+                let op =
+                    inst.op.binary().filter(|_| !self.divergence.is_uniform(value)).map_or(inst.op.clone(), Op::Binary);
+                self.out.push(op, inst.ty, &args)
+            }
+        };
+        self.values[value.index()] = Some(result);
+    }
+
+    /// An operand of a strided instruction. The only varying one that it can have is a widened index.
+    fn first_lane(&mut self, value: Value) -> Value {
+        match shapes::narrow_index(self.source, value).filter(|_| self.divergence.shape(value) == Shape::Varying) {
+            Some(narrow) => {
+                let narrow = self.value(narrow);
+                self.out.cast(Cast::SExt, narrow, Type::I64)
+            }
+            None => self.value(value),
+        }
+    }
+
+    fn varying(&mut self, value: Value) -> Value {
+        let inst = &self.source[value];
+        if !inst.ty.is_float() && !inst.ty.is_vector() {
+            self.guesses[value.index()] = self.guess_result(inst);
+        }
+        if inst.ty.is_ptr() {
+            self.indexed[value.index()] = self.index_result(inst);
+        }
+        let args: Values = inst.args.iter().map(|&arg| self.vector(arg)).collect();
+        match inst.op {
+            Op::Extract(component) => self.out.shuffle(args[0], component * self.lanes..(component + 1) * self.lanes),
+            Op::NoWrap(op) => self.out.binary(op, args[0], args[1]),
+            _ => self.out.push(inst.op.clone(), self.wide(inst.ty), &args),
+        }
+    }
+
+    /// Whether a condition holds in every active lane.
+    fn all(&mut self, condition: Value) -> Value {
+        let mut holds = self.vector(condition);
+        if let Some(mask) = self.mask {
+            let inactive = self.out.not(mask);
+            holds = self.out.binary(Binary::Or, holds, inactive);
+        }
+        self.simd(Simd::All, Type::BOOL, &[holds])
+    }
+
+    fn call(&mut self, source: FunctionId, inst: &Inst) -> Value {
+        let params = inst.args.iter().map(|&arg| self.divergence.shape(arg)).collect();
+        let (callee, instance) = self.instances.request(Instance { source, params, masked: self.mask.is_some() });
+        let mut args: Values =
+            inst.args.iter().zip(instance.params).map(|(&arg, shape)| self.as_shape(arg, shape)).collect();
+        if instance.masked {
+            args.push(self.active());
+        }
+        self.out.push(Op::Call(callee), self.wide(inst.ty), &args)
+    }
+}
