@@ -43,6 +43,11 @@ impl Names {
         symbol
     }
 
+    /// Whether the source has this word so far.
+    pub fn contains(&self, text: &str) -> bool {
+        self.symbols.contains_key(text)
+    }
+
     pub fn text(&self, symbol: Symbol) -> &Rc<str> {
         &self.entries[symbol.index()].0
     }

@@ -282,8 +282,9 @@ impl Parser<'_> {
                 return Ok(Some(vec![(0, self.check.load(table))]));
             }
             self.check.program[id].data = Some(Box::new(data));
-            // One table serves all work-items.
-            if matches!(ty.ty, Type::Array(_)) {
+            // One table serves all work-items, unless the program could ask where it is.
+            let may_ask = || ["to_global", "to_private"].iter().any(|name| self.check.cx.names.contains(name));
+            if matches!(ty.ty, Type::Array(_)) && !may_ask() {
                 self.check.program[id].storage = Storage::Static(Linkage::Internal);
                 return Ok(None);
             }
