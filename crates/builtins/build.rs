@@ -19,6 +19,7 @@ fn main() {
     // The front end's stack frames are larger when it is not optimised.
     let compiler = thread::Builder::new().stack_size(256 << 20).spawn(compile).expect("a thread starts");
     let LibraryUnit { mut module, exports } = compiler.join().expect("the library compiles");
+    lanecl_opt::optimise_library(&mut module);
     lanecl_ir::verify(&module).unwrap_or_else(|error| panic!("{error}"));
 
     let mut signatures = BTreeMap::<String, String>::new();
