@@ -24,7 +24,7 @@ mod settings;
 mod stack;
 mod sync;
 
-pub use context::Context;
+pub use context::{Allocation, Context, Label};
 pub use device::{Device, limits};
 pub use error::{Code, Error, Result, contain_panic};
 pub use features::{extensions, has_feature, language_features};

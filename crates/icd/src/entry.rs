@@ -6,6 +6,7 @@
 //! |---|---|---|---|
 //! | `status` | | nothing | the code |
 //! | `create` | `errcode_ret` | the object | its handle |
+//! | `address` | `errcode_ret` | an address | the address |
 //! | `query` | `param_value_size`, `param_value`, `param_value_size_ret` | an `Info` | the code |
 //! | `enqueue` | the queue first; the wait list and `event` last | a `Submission` | the code |
 //! | `value` | | the value | the value, or its default |
@@ -47,6 +48,13 @@ macro_rules! stub {
             let object = stub!(@guard $name($($arg),*) $body($($arg),*).map(|object| Ref::new(object).into_raw()));
             code.write(object.err().unwrap_or(0));
             object.unwrap_or(Raw::NULL)
+        });
+    };
+    (address $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
+        stub!(@export $name($($arg: $type,)* code: Out<i32>) -> usize {
+            let address = stub!(@guard $name($($arg),*) $body($($arg),*));
+            code.write(address.err().unwrap_or(0));
+            address.unwrap_or(0)
         });
     };
     (query $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
@@ -305,7 +313,35 @@ entry_points! {
         global: In<usize>, local: Out<usize>) => launch::suggest_local_size;
 }
 
-stub!(status clIcdGetPlatformIDsKHR(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>) => platform::list);
+macro_rules! extension_entry_points {
+    ($($kind:ident $name:ident($($arguments:tt)*) => $body:path;)*) => {
+        $(stub!($kind $name($($arguments)*) => $body);)*
+
+        /// The functions that are in no dispatch table, which programs find by name.
+        fn undispatched(name: &[u8]) -> *const () {
+            let all = [$((stringify!($name), $name as *const ()),)*];
+            all.into_iter().find(|entry| entry.0.as_bytes() == name).map_or(std::ptr::null(), |entry| entry.1)
+        }
+    };
+}
+
+extension_entry_points! {
+    status clIcdGetPlatformIDsKHR(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>) => platform::list;
+    address clHostMemAllocINTEL(context: Raw<Context>, properties: In<u64>, size: usize, alignment: u32) => usm::host;
+    address clDeviceMemAllocINTEL(context: Raw<Context>, device: Raw<Device>, properties: In<u64>, size: usize,
+        alignment: u32) => usm::device;
+    address clSharedMemAllocINTEL(context: Raw<Context>, device: Raw<Device>, properties: In<u64>, size: usize,
+        alignment: u32) => usm::shared;
+    status clMemFreeINTEL(context: Raw<Context>, address: usize) => usm::free;
+    status clMemBlockingFreeINTEL(context: Raw<Context>, address: usize) => usm::blocking_free;
+    query clGetMemAllocInfoINTEL(context: Raw<Context>, address: usize, name: u32) => usm::info;
+    status clSetKernelArgMemPointerINTEL(kernel: Raw<Kernel>, index: u32, address: usize) => kernel::set_pointer;
+    enqueue clEnqueueMemFillINTEL(target: Host, pattern: In<u8>, pattern_size: usize, size: usize) => usm::fill;
+    enqueue clEnqueueMemsetINTEL(target: Host, value: i32, size: usize) => usm::set;
+    enqueue clEnqueueMemcpyINTEL(blocking: u32, target: Host, source: Host, size: usize) => usm::copy;
+    enqueue clEnqueueMigrateMemINTEL(address: usize, size: usize, flags: u64) => usm::migrate;
+    enqueue clEnqueueMemAdviseINTEL(address: usize, size: usize, advice: u32) => usm::advise;
+}
 
 stub!(@export clUnloadCompiler() -> i32 { 0 });
 
@@ -339,13 +375,12 @@ stub!(@export clLinkProgram(context: Raw<Context>, count: u32, devices: Devices,
 
 fn extension_function(name: Text) -> Result<usize> {
     let function = match name.bytes().unwrap_or_default() {
-        b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as *const (),
         // Loaders look this one up before they have a platform to dispatch through.
         b"clGetPlatformInfo" => DISPATCH.clGetPlatformInfo,
         b"clCreateCommandQueueWithPropertiesKHR" => DISPATCH.clCreateCommandQueueWithProperties,
         b"clGetKernelSubGroupInfoKHR" => DISPATCH.clGetKernelSubGroupInfoKHR,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => DISPATCH.clGetKernelSuggestedLocalWorkSize,
-        _ => std::ptr::null(),
+        name => undispatched(name),
     };
     Ok(function as usize)
 }

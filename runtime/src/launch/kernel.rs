@@ -70,7 +70,12 @@ impl Kernel {
     pub fn parameter(&self, index: usize) -> Result<&KernelArg> {
         let (name, all) = (&self.facts().name, &self.facts().info.args);
         all.get(index)
-            .ok_or_else(|| error!(InvalidArgIndex, "kernel {name} has {} arguments, not {index} + 1", all.len()))
+            .ok_or_else(|| error!(InvalidArgIndex, "there is no argument {index}: kernel {name} has {}", all.len()))
+    }
+
+    /// Whether the kernel was compiled with `-cl-kernel-arg-info`.
+    pub fn shows_arguments(&self) -> bool {
+        self.executable.notes[self.index].shows_arguments
     }
 
     /// An error that names the argument.

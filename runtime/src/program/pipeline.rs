@@ -1,5 +1,6 @@
 //! The compiler's stages, wired together. All of it runs inside [`crate::stack::run_compiler`].
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
@@ -92,8 +93,8 @@ fn logged<T>(outcome: Outcome<T>, log: &mut String) -> Result<T> {
 pub(super) struct Linked {
     module: Option<Module>,
     opt_disable: bool,
-    /// The kernels whose local size must divide their global size.
-    uniform_kernels: Vec<String>,
+    /// By the kernel's name.
+    notes: HashMap<String, KernelNotes>,
 }
 
 impl Linked {
@@ -114,9 +115,13 @@ impl Linked {
 
     fn add(&mut self, module: Module, options: &Options) -> Result<()> {
         self.opt_disable |= options.opt_disable;
-        if options.needs_uniform_work_groups() {
-            let kernels = module.functions.values().filter(|function| function.kernel.is_some());
-            self.uniform_kernels.extend(kernels.map(|kernel| kernel.name.clone()));
+        for kernel in module.functions.values().filter(|function| function.kernel.is_some()) {
+            let notes = KernelNotes {
+                needs_uniform_groups: options.needs_uniform_work_groups(),
+                shows_arguments: options.kernel_arg_info,
+                picos_per_item: Arc::default(),
+            };
+            self.notes.insert(kernel.name.clone(), notes);
         }
         match &mut self.module {
             None => self.module = Some(module),
@@ -125,7 +130,7 @@ impl Linked {
         Ok(())
     }
 
-    pub(super) fn into_executable(self, config: Config) -> Result<Executable> {
+    pub(super) fn into_executable(mut self, config: Config) -> Result<Executable> {
         let mut module = self.module.unwrap_or_default();
         lanecl_builtins::link(&mut module);
         let config = Config { optimise: config.optimise && !self.opt_disable, ..config };
@@ -134,11 +139,7 @@ impl Linked {
             Err(reason @ lanecl_jit::Error::OutOfMemory(_)) => return Err(reason.into()),
             Err(reason) => bail!(BuildProgramFailure, "{reason}"),
         };
-        let uniform: std::collections::HashSet<_> = self.uniform_kernels.iter().collect();
-        let notes = code.kernels().iter().map(|kernel| KernelNotes {
-            needs_uniform_groups: uniform.contains(&kernel.name),
-            picos_per_item: Arc::default(),
-        });
+        let notes = code.kernels().iter().map(|kernel| self.notes.remove(&kernel.name).unwrap_or_default());
         Ok(Executable { notes: notes.collect(), code })
     }
 }
@@ -151,8 +152,10 @@ pub(crate) struct Executable {
 }
 
 /// What the runtime knows about a kernel and the JIT does not.
+#[derive(Default)]
 pub(crate) struct KernelNotes {
     pub(crate) needs_uniform_groups: bool,
+    pub(crate) shows_arguments: bool,
     /// How long a work-item took in the last launch, or 0 before the first.
     pub(crate) picos_per_item: Arc<AtomicU64>,
 }

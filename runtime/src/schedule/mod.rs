@@ -8,7 +8,7 @@
 //! workers are called for large or flushed commands (`pool`), and a watcher calls workers for whatever was left lying.
 //! So a small launch and its wait involve one thread and no system call.
 //!
-//! No two of the locks here are held at once, except a queue's while it adds edges, and none during a callback.
+//! Locks nest in one order only: a context's list of queues, a queue, an event. None is held during a callback.
 
 mod command;
 mod event;
@@ -20,6 +20,7 @@ mod wait;
 pub use command::Command;
 pub(crate) use command::Task;
 pub use event::{Event, Profile, Status};
+pub(crate) use queue::Backlogs;
 pub use queue::{Queue, QueueMode};
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub struct QueueMode {
 pub struct Queue {
     context: Arc<Context>,
     device: Device,
-    state: Lock<State>,
+    state: Arc<Lock<State>>,
 }
 
 #[derive(Default)]
@@ -32,7 +32,9 @@ struct State {
 
 impl Queue {
     pub fn new(context: Arc<Context>, device: Device, mode: QueueMode) -> Self {
-        Self { context, device, state: Lock::new(State { mode, ..State::default() }) }
+        let state = Arc::new(Lock::new(State { mode, ..State::default() }));
+        context.backlogs.add(state.clone());
+        Self { context, device, state }
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -81,13 +83,7 @@ impl Queue {
         if ordering == Ordering::Barrier || !state.mode.out_of_order {
             state.fence = Some(event.clone());
         } else {
-            if state.loose.len() == state.loose.capacity() {
-                state.loose.retain(|earlier| !earlier.status().has_ended());
-                // Room for as many again keeps the sweeps' cost linear.
-                let kept = state.loose.len();
-                state.loose.reserve(kept);
-            }
-            state.loose.push(event.clone());
+            push_and_sweep(&mut state.loose, event.clone(), |earlier| !earlier.status().has_ended());
         }
         drop(state);
         event.submit();
@@ -101,10 +97,40 @@ impl Queue {
 
     /// Blocks until all commands enqueued so far have ended. Their events tell whether they failed.
     pub fn finish(&self) {
-        let mut state = self.state.lock();
-        state.loose.retain(|event| !event.status().has_ended());
-        let (fence, loose) = (state.fence.clone(), state.loose.clone());
-        drop(state);
-        fence.iter().chain(&loose).for_each(|event| drop(event.wait()));
+        finish(&self.state);
     }
+}
+
+fn finish(state: &Lock<State>) {
+    let mut state = state.lock();
+    state.loose.retain(|event| !event.status().has_ended());
+    let (fence, loose) = (state.fence.clone(), state.loose.clone());
+    drop(state);
+    fence.iter().chain(&loose).for_each(|event| drop(event.wait()));
+}
+
+/// The queues of a context that exist or still have commands pending.
+#[derive(Default)]
+pub(crate) struct Backlogs(Lock<Vec<Arc<Lock<State>>>>);
+
+impl Backlogs {
+    fn add(&self, queue: Arc<Lock<State>>) {
+        let is_pending =
+            |state: &State| state.fence.iter().chain(&state.loose).any(|event| !event.status().has_ended());
+        push_and_sweep(&mut self.0.lock(), queue, |queue| Arc::strong_count(queue) > 1 || is_pending(&queue.lock()));
+    }
+
+    pub(crate) fn finish(&self) {
+        let queues = self.0.lock().clone();
+        queues.iter().for_each(|queue| finish(queue));
+    }
+}
+
+/// Pushes `item`. A full list is first swept, and left with room for as many again, which keeps the cost linear.
+fn push_and_sweep<T>(list: &mut Vec<T>, item: T, keep: impl FnMut(&T) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(keep);
+        list.reserve(list.len());
+    }
+    list.push(item);
 }

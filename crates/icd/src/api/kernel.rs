@@ -73,8 +73,11 @@ pub fn set_pointer(kernel: Raw<Kernel>, index: u32, address: usize) -> Result<()
 pub fn set_exec_info(kernel: Raw<Kernel>, name: u32, size: usize, value: In<u8>) -> Result<()> {
     kernel.get()?;
     let size_fits = match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => size.is_multiple_of(size_of::<usize>()),
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<u32>(),
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => size.is_multiple_of(size_of::<usize>()),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<u32>(),
         _ => return Err(unknown(name)),
     };
     ensure!(size_fits, InvalidValue, "param_value_size {size} does not suit param_name {name:#x}");

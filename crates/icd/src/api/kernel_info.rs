@@ -21,7 +21,7 @@ pub fn info(kernel: Raw<Kernel>, name: u32) -> Result<Info> {
 pub fn argument(kernel: Raw<Kernel>, index: u32, name: u32) -> Result<Info> {
     let kernel = kernel.get()?;
     let parameter = kernel.inner.parameter(index as usize)?;
-    Ok(match name {
+    let info = match name {
         CL_KERNEL_ARG_NAME => parameter.name.as_str().into(),
         CL_KERNEL_ARG_TYPE_NAME => parameter.type_name.as_str().into(),
         CL_KERNEL_ARG_TYPE_QUALIFIER => type_qualifier(parameter).into(),
@@ -38,7 +38,13 @@ pub fn argument(kernel: Raw<Kernel>, index: u32, name: u32) -> Result<Info> {
             AccessQualifier::ReadWrite => CL_KERNEL_ARG_ACCESS_READ_WRITE.into(),
         },
         _ => return Err(unknown(name)),
-    })
+    };
+    ensure!(
+        kernel.inner.shows_arguments(),
+        KernelArgInfoNotAvailable,
+        "the program needs -cl-kernel-arg-info for this"
+    );
+    Ok(info)
 }
 
 fn type_qualifier(parameter: &KernelArg) -> u64 {

@@ -22,6 +22,7 @@ pub mod program;
 pub mod queue;
 pub mod sampler;
 pub mod svm;
+pub mod usm;
 
 pub use context::Context;
 pub use device::Device;

@@ -10,12 +10,13 @@ pub const VERSION: &str = concat!("OpenCL 3.0 lanecl ", env!("CARGO_PKG_VERSION"
 pub const NUMERIC_VERSION: u32 = version(3, 0, 0);
 
 /// The extensions of the host API. The compiler's come from the runtime.
-const HOST_EXTENSIONS: [&str; 5] = [
-    "cl_khr_create_command_queue",
-    "cl_khr_device_uuid",
-    "cl_khr_extended_versioning",
-    "cl_khr_icd",
-    "cl_khr_suggested_local_work_size",
+const HOST_EXTENSIONS: &[(&str, (u32, u32, u32))] = &[
+    ("cl_khr_create_command_queue", (1, 0, 0)),
+    ("cl_khr_device_uuid", (1, 0, 0)),
+    ("cl_khr_extended_versioning", (1, 0, 0)),
+    ("cl_khr_icd", (1, 0, 0)),
+    ("cl_khr_suggested_local_work_size", (1, 0, 0)),
+    ("cl_intel_unified_shared_memory", (1, 1, 0)),
 ];
 
 pub struct Platform;
@@ -32,7 +33,7 @@ pub fn check_or_null(platform: Raw<Platform>) -> Result<()> {
 }
 
 fn extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
-    HOST_EXTENSIONS.map(|name| (name, (1, 0, 0))).into_iter().chain(rt::extensions())
+    HOST_EXTENSIONS.iter().copied().chain(rt::extensions())
 }
 
 pub fn extension_names() -> Info {

@@ -37,6 +37,11 @@ impl Submission {
         Self { command, kind, blocking: false }
     }
 
+    /// The same command as another `cl_command_type`.
+    pub fn called(self, kind: u32) -> Self {
+        Self { kind, ..self }
+    }
+
     pub fn blocking(self, blocking: u32) -> Self {
         Self { blocking: blocking != 0, ..self }
     }

@@ -14,7 +14,7 @@ pub fn allocate(context: Raw<Context>, flags: u64, size: usize, alignment: u32) 
     let grains = [0, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS];
     let is_valid = grains.contains(&grain) && (flags & KERNEL_ACCESS).count_ones() <= 1;
     ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid set of SVM flags");
-    Ok(context.inner.allocate_shared(size, alignment as usize)? as usize)
+    Ok(context.inner.allocate_shared(size, alignment as usize, None)? as usize)
 }
 
 pub fn free(context: Raw<Context>, address: usize) -> Result<()> {
@@ -32,8 +32,8 @@ pub fn enqueue_free(queue: &Ref<Queue>, count: u32, list: In<usize>, free: Free,
 }
 
 /// Checks a range against the shared allocation that it starts in. Other memory has no bounds that we know.
-fn check_range(queue: &Queue, address: usize, size: usize) -> Result<()> {
-    ensure!(address != 0, InvalidValue, "an SVM pointer is null");
+pub fn check_range(queue: &Queue, address: usize, size: usize) -> Result<()> {
+    ensure!(address != 0, InvalidValue, "a pointer to shared memory is null");
     let left = queue.context.inner.shared_bytes_from(address).unwrap_or(usize::MAX - address);
     ensure!(size <= left, InvalidValue, "{size} bytes at {address:#x} exceed the {left} left in the allocation");
     Ok(())

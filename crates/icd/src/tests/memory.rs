@@ -91,3 +91,24 @@ fn shared_memory_is_bounded_by_its_allocation() {
     assert_eq!([fill(17), fill(16)], [Code::InvalidValue as i32, 0]);
     assert_eq!(unsafe { (clFinish(fixture.queue), *start.add(15)) }, (0, 9));
 }
+
+#[test]
+fn unified_memory_knows_its_type_and_a_blocking_free_waits_for_released_queues() {
+    let fixture = Fixture::new();
+    let start = create!(clDeviceMemAllocINTEL(fixture.context, fixture.device, none(), 16, 0)).unwrap();
+    let ask = |address, name| query!(clGetMemAllocInfoINTEL(fixture.context, address, name));
+    assert_eq!(ask(start + 15, CL_MEM_ALLOC_TYPE_INTEL), CL_MEM_TYPE_DEVICE_INTEL.to_ne_bytes());
+    assert_eq!(ask(start + 15, CL_MEM_ALLOC_BASE_PTR_INTEL), start.to_ne_bytes());
+    assert_eq!(ask(start + 16, CL_MEM_ALLOC_TYPE_INTEL), CL_MEM_TYPE_UNKNOWN_INTEL.to_ne_bytes());
+
+    let (gate, mut seen) = (create!(clCreateUserEvent(fixture.context)).unwrap(), [0u8; 16]);
+    unsafe {
+        assert_eq!(clEnqueueMemsetINTEL(fixture.queue, start as *mut u8, 7, 16, 1, In(&gate), nowhere()), 0);
+    }
+    assert_eq!(enqueue!(clEnqueueMemcpyINTEL(fixture.queue, 0, seen.as_mut_ptr(), start as *mut u8, 16)), 0);
+    assert_eq!(unsafe { [clReleaseCommandQueue(fixture.queue), clMemFreeINTEL(fixture.context, start + 1)] }, [0, -30]);
+    let opener = std::thread::spawn(move || unsafe { clSetUserEventStatus(gate, 0) });
+    assert_eq!((unsafe { clMemBlockingFreeINTEL(fixture.context, start) }, seen), (0, [7; 16]));
+    assert_eq!(opener.join().unwrap(), 0);
+    assert_eq!(ask(start, CL_MEM_ALLOC_SIZE_INTEL), 0usize.to_ne_bytes());
+}
