@@ -70,7 +70,7 @@ impl Lowering<'_> {
     /// Puts a scalar in a lane of its own size. Without a register, the lane is 0.
     fn insert(&mut self, reg: Option<Reg>, scalar: Reg, lane: u32) -> Reg {
         let ty = filled(self.type_of(scalar));
-        let Some(reg) = reg else { return self.out.ins().scalar_to_vector(ty, scalar) };
+        let Some(reg) = reg else { return self.first_lane(scalar) };
         let reg = self.bitcast(reg, ty);
         self.out.ins().insertlane(reg, scalar, lane as u8)
     }

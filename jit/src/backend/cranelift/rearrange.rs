@@ -58,6 +58,15 @@ impl Lowering<'_> {
         }
     }
 
+    /// A register whose first lane is `scalar`. On x86-64, Cranelift moves no byte into one by itself.
+    pub fn first_lane(&mut self, scalar: Reg) -> Reg {
+        let lane = self.type_of(scalar);
+        let moved = if lane == types::I8 { self.out.ins().uextend(types::I32, scalar) } else { scalar };
+        let ty = filled(self.type_of(moved));
+        let reg = self.out.ins().scalar_to_vector(ty, moved);
+        self.bitcast(reg, filled(lane))
+    }
+
     /// A register that starts with these lanes.
     pub fn assemble(&mut self, lane: clif::Type, lanes: &[Lane]) -> Reg {
         let picks = lanes.iter().map(|lane| if let Lane::Of(reg, index) = *lane { Some((reg, index)) } else { None });
@@ -69,7 +78,7 @@ impl Lowering<'_> {
             }
             first => {
                 let scalar = self.lane_scalar(first);
-                (self.out.ins().scalar_to_vector(filled(lane), scalar), 1)
+                (self.first_lane(scalar), 1)
             }
         };
         for (index, lane) in lanes.iter().enumerate().skip(done) {
