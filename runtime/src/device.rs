@@ -56,11 +56,8 @@ impl Device {
     pub fn partition_equally(self, units: usize) -> Result<Vec<Self>> {
         let total = self.compute_units as usize;
         ensure!(units > 0, InvalidValue, "a sub-device cannot have 0 compute units");
-        ensure!(
-            units < total,
-            DevicePartitionFailed,
-            "parts of {units} compute units do not split the device's {total}"
-        );
+        ensure!(units <= total, InvalidDevicePartitionCount, "{units} compute units exceed the device's {total}");
+        ensure!(units < total, DevicePartitionFailed, "a part of all {total} compute units splits nothing");
         Ok(vec![Self { compute_units: units as u32 }; total / units])
     }
 
