@@ -46,7 +46,22 @@ impl Lowering<'_> {
             return if factor == 1 { x } else { self.out.ins().ishl(x, count) };
         }
         let factor = self.int(self.type_of(x), factor);
-        self.out.ins().imul(x, factor)
+        self.product(x, factor)
+    }
+
+    /// Cranelift cannot multiply a vector of bytes, so the even and the odd ones are multiplied as 16-bit lanes.
+    fn product(&mut self, x: Reg, y: Reg) -> Reg {
+        if self.type_of(x) != types::I8X16 {
+            return self.out.ins().imul(x, y);
+        }
+        let [x, y] = [x, y].map(|reg| self.bitcast(reg, types::I16X8));
+        let [low_bytes, high_bytes] = [0x00ff, 0xff00].map(|bits| self.int(types::I16X8, bits));
+        let eight = self.int(types::I32, 8);
+        let (odd_x, odd_y) = (self.out.ins().ushr(x, eight), self.out.ins().band(y, high_bytes));
+        let (even, odd) = (self.out.ins().imul(x, y), self.out.ins().imul(odd_x, odd_y));
+        let even = self.out.ins().band(even, low_bytes);
+        let both = self.out.ins().bor(even, odd);
+        self.bitcast(both, types::I8X16)
     }
 
     pub fn vector_arithmetic(&mut self, value: Value) -> Regs {
@@ -172,13 +187,13 @@ impl Lowering<'_> {
             Mul if self.known_int(y).is_some_and(u64::is_power_of_two) => {
                 return self.scaled(x, self.known_int(y).unwrap_or(1));
             }
+            Mul => return self.product(x, y),
             _ => y,
         };
         let ins = self.out.ins();
         match op {
             Add => ins.iadd(x, y),
             Sub => ins.isub(x, y),
-            Mul => ins.imul(x, y),
             SDiv => ins.sdiv(x, y),
             UDiv => ins.udiv(x, y),
             SRem => ins.srem(x, y),
@@ -200,7 +215,7 @@ impl Lowering<'_> {
             FSub => ins.fsub(x, y),
             FMul => ins.fmul(x, y),
             FDiv => ins.fdiv(x, y),
-            FMin | FMax => unreachable!("done above"),
+            Mul | FMin | FMax => unreachable!("done above"),
         }
     }
 

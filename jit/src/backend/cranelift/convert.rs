@@ -46,7 +46,7 @@ impl Lowering<'_> {
             return regs.into_iter().map(|reg| self.bitcast(reg, reg_type(to))).collect();
         }
         if to.is_vector() {
-            let vector = self.out.ins().scalar_to_vector(filled(lane_type(from)), regs[0]);
+            let vector = self.first_lane(regs[0]);
             return smallvec![self.bitcast(vector, reg_type(to))];
         }
         let vector = self.bitcast(regs[0], filled(lane_type(to)));

@@ -20,7 +20,7 @@ pub fn choose_widths(function: &Function, cfg: &Cfg) -> Vec<u8> {
     let mut widths = vec![DEFAULT_WIDTH as u8; function.insts.len()];
     let is_mask = |value: &&Value| function.ty(**value).is_bool() && function.ty(**value).is_vector();
     let is_fixed = |value: &Value| !is_flexible(&function[*value]);
-    for &block in &cfg.order[1..] {
+    for &block in &cfg.order {
         for (index, param) in function[block].params.iter().enumerate().filter(|(_, param)| is_mask(param)) {
             let forward = cfg.preds(block).iter().filter(|pred| cfg.rank(pred.block) < cfg.rank(block));
             let first = forward.map(|pred| function[pred.block].end.edges()[pred.index].args[index]).find(is_fixed);
