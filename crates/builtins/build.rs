@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
 use lanecl_frontend::{LibraryUnit, NoLibrary, Options, Unit};
-use lanecl_ir::Linkage;
+use lanecl_ir::{EntityRef, Linkage};
 
 #[path = "src/features.rs"]
 mod features;
@@ -30,6 +30,10 @@ fn main() {
     for function in module.functions.values_mut() {
         assert!(function.linkage != Linkage::Import, "the library calls '{}' but does not define it", function.name);
         function.name = format!("{PREFIX}{}", function.name);
+    }
+    // Each function that uses a variable carries a copy, and linking must merge those.
+    for (id, global) in module.globals.iter_mut() {
+        (global.name, global.linkage) = (format!("{PREFIX}{}.{}", global.name, id.index()), Linkage::Weak);
     }
     let mut definitions = BTreeMap::new();
     for (id, function) in module.functions.iter() {

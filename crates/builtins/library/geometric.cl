@@ -16,19 +16,21 @@
 COMPONENTWISE(float)
 COMPONENTWISE(double)
 
-// A sum of squares below this may have lost digits to underflow. Such a vector is scaled up by RESCALE, and one whose
-// sum overflowed is scaled down.
+// A sum of squares below this may have lost digits to underflow. Such a vector is scaled up. One whose sum overflowed is
+// scaled down, by no more than it must, so that its small components keep their digits.
 #define LEAST_SUM_float 0x1p-100f
 #define LEAST_SUM_double 0x1p-900
-#define RESCALE_float 0x1p90f
-#define RESCALE_double 0x1p600
+#define UP_float 0x1p90f
+#define UP_double 0x1p600
+#define DOWN_float 0x1p-66f
+#define DOWN_double 0x1p-514
 
 #define NORMS(N, T)                                                             \
     BUILTIN T length(T##N p) {                                                  \
         T sum = dot(p, p);                                                      \
         if (UNLIKELY((sum < LEAST_SUM_##T) | (sum == INFINITY))) {              \
-            p *= sum < 1 ? RESCALE_##T : 1 / RESCALE_##T;                       \
-            return sqrt(dot(p, p)) * (sum < 1 ? 1 / RESCALE_##T : RESCALE_##T); \
+            p *= sum < 1 ? UP_##T : DOWN_##T;                                   \
+            return sqrt(dot(p, p)) * (sum < 1 ? 1 / UP_##T : 1 / DOWN_##T);     \
         }                                                                       \
         return sqrt(sum);                                                       \
     }                                                                           \
@@ -36,7 +38,7 @@ COMPONENTWISE(double)
     BUILTIN T##N normalize(T##N p) {                                            \
         T sum = dot(p, p);                                                      \
         if (UNLIKELY((sum < LEAST_SUM_##T) | (sum == INFINITY))) {              \
-            T factor = sum < 1 ? RESCALE_##T : 1 / RESCALE_##T;                 \
+            T factor = sum < 1 ? UP_##T : DOWN_##T;                             \
             T##N scaled = p * factor;                                           \
             p = dot(scaled, scaled) == INFINITY ? unit_if_infinite(p) : scaled; \
             sum = dot(p, p);                                                    \

@@ -38,7 +38,6 @@ pub const EXTENSIONS: &[Extension] = &[
     extension("cl_khr_subgroup_rotate", 1),
     extension("cl_khr_subgroup_shuffle", 1),
     extension("cl_khr_subgroup_shuffle_relative", 1),
-    extension("cl_khr_work_group_uniform_arithmetic", 1),
     extension("cl_ext_float_atomics", 1),
     extension("cl_intel_subgroups", 1),
     extension("cl_intel_required_subgroup_size", 1),

@@ -67,7 +67,8 @@ HELPER real sin_of_half_turns(real a, ubits shift) {
 
 LANEWISE real sinpi(real x) { return FLIP_SIGN(sin_of_half_turns(__lanecl_fabs(x), (ubits)0), TO_BITS(x)); }
 LANEWISE real cospi(real x) { return sin_of_half_turns(__lanecl_fabs(x), (ubits)1); }
-LANEWISE real tanpi(real x) { return sinpi(x) / cospi(x); }
+// In float, the quotient of two inexact results would be close to the bound.
+LANEWISE real tanpi(real x) { return R(sinpi((double)x) / cospi((double)x)); }
 
 // asin(a) for a <= 1/2, and acos(a) / 2 above, which is asin(sqrt((1 - a) / 2)).
 HELPER real folded_asin(real a) {
