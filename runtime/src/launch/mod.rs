@@ -19,7 +19,7 @@ use crate::schedule::Task;
 use crate::{Command, Memory, Result, stack};
 
 /// A kernel that needs more stack than this does not run on the thread's own, which may be a small one of the host's.
-const BORROWED_STACK: usize = 32 << 10;
+const BORROWED_STACK: usize = 56 << 10;
 /// Room on a stack for our own frames and `printf`'s, beside the kernel's.
 const STACK_RESERVE: usize = 64 << 10;
 /// The guess for a kernel that has not run yet. A few hundred work-items then count as a large launch.

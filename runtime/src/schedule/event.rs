@@ -69,7 +69,7 @@ struct State {
     task: Option<Arc<dyn Task>>,
     /// Keeps shared virtual memory alive for the task. Dropping it may run the host's callbacks.
     context: Option<Arc<Context>>,
-    shares: Option<Arc<Shares>>,
+    shares: Option<Shares>,
     /// The edges in both directions. Both are dropped by the end, so a long chain is never freed recursively.
     waits_for: Events,
     dependents: Events,
@@ -276,7 +276,9 @@ impl Event {
         if vacancies == self.seats {
             self.status.store(Status::RUNNING.0, Release);
             state.profile.started = started;
-            state.shares = (self.seats > 1).then(|| Arc::new(Shares::new(self.units, self.seats)));
+            // A small command is expected to stay on one thread, which should not have to steal it piece by piece.
+            let count = if self.is_large() { self.seats } else { 1 };
+            state.shares = (self.seats > 1).then(|| Shares::new(self.units, count));
         }
         let shares = state.shares.clone();
         self.run_due_callbacks(state);
@@ -305,7 +307,8 @@ impl Event {
         let mut most = (SLICE_NS.saturating_mul(self.units) / self.cost_ns.max(1)).max(1);
         let mut has_called_help = self.is_large();
         let mut before = started;
-        while let Some(units) = shares.take(seat, most) {
+        // The first piece of a small command tests the estimate. If that holds, the rest is run at once.
+        while let Some(units) = shares.take(seat, most, has_called_help || before == started) {
             let count = units.end - units.start;
             task.run(units)?;
             let now = now_ns();

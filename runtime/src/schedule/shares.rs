@@ -5,31 +5,39 @@
 //! `join` because a host thread, which is not in the pool, takes part on equal terms.
 
 use std::ops::Range;
-
-use crossbeam_utils::CachePadded;
+use std::sync::Arc;
 
 use crate::Lock;
 
-pub(super) struct Shares(Box<[CachePadded<Lock<Range<u64>>>]>);
+#[derive(Clone)]
+pub(super) struct Shares(Arc<[Share]>);
+
+/// Padded, so that two threads' shares are never in one cache line. Aligning would do, but allocates more slowly.
+struct Share(Lock<Range<u64>>, #[expect(dead_code)] [u8; 104]);
 
 impl Shares {
-    pub(super) fn new(units: u64, seats: u32) -> Self {
-        let edge = |seat: u32| (u128::from(units) * u128::from(seat) / u128::from(seats)) as u64;
-        Self((0..seats).map(|seat| CachePadded::new(Lock::new(edge(seat)..edge(seat + 1)))).collect())
+    /// Splits the units into `count` shares. That is one for each seat, or else one for all.
+    pub(super) fn new(units: u64, count: u32) -> Self {
+        let (each, rest) = (units / u64::from(count), units % u64::from(count));
+        let edge = |index: u64| index * each + index.min(rest);
+        Self((0..count.into()).map(|index| Share(Lock::new(edge(index)..edge(index + 1)), [0; _])).collect())
     }
 
-    /// Up to `most` units for the thread at `seat`, or none when all are taken.
-    pub(super) fn take(&self, seat: u32, most: u64) -> Option<Range<u64>> {
-        let own = &self.0[seat as usize];
+    /// Up to `most` units for the thread at `seat`, or none when all are taken. If `sparingly`, most of the share is
+    /// left to be stolen, in case these units turn out to be the slow ones.
+    pub(super) fn take(&self, seat: u32, most: u64, sparingly: bool) -> Option<Range<u64>> {
+        let own = &self.0[(seat as usize).min(self.0.len() - 1)].0;
         loop {
             let mut share = own.lock();
             if !share.is_empty() {
-                // Leave most of it to be stolen, in case these units turn out to be the slow ones.
                 let start = share.start;
-                share.start += most.min((share.end - start).div_ceil(4));
+                share.start += most.min(len(&share).div_ceil(if sparingly { 4 } else { 1 }));
                 return Some(start..share.start);
             }
             drop(share);
+            if self.0.len() == 1 {
+                return None;
+            }
             let stolen = self.steal()?;
             *own.lock() = stolen;
         }
@@ -37,7 +45,7 @@ impl Shares {
 
     fn steal(&self) -> Option<Range<u64>> {
         loop {
-            let sizes = self.0.iter().map(|share| (len(&share.lock()), share));
+            let sizes = self.0.iter().map(|Share(share, _)| (len(&share.lock()), share));
             let (_, victim) = sizes.filter(|&(size, _)| size > 0).max_by_key(|&(size, _)| size)?;
             let mut share = victim.lock();
             let end = share.end;
@@ -50,7 +58,7 @@ impl Shares {
 
     /// Drops the units that nobody has taken.
     pub(super) fn cancel(&self) {
-        self.0.iter().for_each(|share| *share.lock() = 0..0);
+        self.0.iter().for_each(|share| *share.0.lock() = 0..0);
     }
 }
 

@@ -172,8 +172,8 @@ fn every_unit_runs_once_while_many_hosts_enqueue() {
 #[test]
 fn a_thread_steals_what_an_absent_one_leaves() {
     let shares = Shares::new(1000, 3);
-    let mut taken: Vec<_> = std::iter::from_fn(|| shares.take(1, 50)).flatten().collect();
-    assert_eq!(taken[0], 333);
+    let mut taken: Vec<_> = std::iter::from_fn(|| shares.take(1, 50, true)).flatten().collect();
+    assert_eq!(taken[0], 334);
     taken.sort_unstable();
     assert_eq!(taken, (0..1000).collect::<Vec<_>>());
 }
