@@ -132,7 +132,7 @@ fn parse(format: &mut &[u8], record: &mut Record) -> Option<Spec> {
         // The record knows how many lanes there really are.
         field(format, record)?;
     }
-    let lengths: [(&[u8], _); 6] = [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8)];
+    let lengths: [(&[u8], _); _] = [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8), (b"t", 8)];
     spec.bytes = lengths.into_iter().find(|(name, _)| eat(format, name)).map(|(_, bytes)| bytes);
     spec.conversion = *format.split_off_first()?;
     Some(spec)
