@@ -13,6 +13,9 @@ use crate::launch::axes;
 use crate::variant::{Key, Layout, SMALL_ID};
 
 pub fn lane_id(builder: &mut Builder, lanes: u32, ty: Type) -> Value {
+    if lanes == 1 {
+        return builder.constant(ty, 0);
+    }
     let largest = builder.constant(Type::I32, (lanes - 1).into());
     let lane = builder.push(Op::Simd(Simd::LaneId), Type::I32, &[largest]);
     builder.resize(lane, ty, true)

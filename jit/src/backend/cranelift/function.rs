@@ -188,7 +188,7 @@ impl Lowering<'_> {
             Op::Simd(Simd::Any) => smallvec![self.any(inst.args[0])],
             Op::Simd(Simd::All) => smallvec![self.all(inst.args[0])],
             Op::Simd(Simd::MaskBits) => smallvec![self.mask_bits(inst.args[0])],
-            Op::Simd(Simd::LaneId) => self.constant(inst.ty, |_| 0),
+
             Op::Call(_) | Op::CallHost => self.call(inst),
             _ => self.memory(inst),
         }

@@ -1,0 +1,16 @@
+//! ranges: groups
+//! uses: barriers
+//! options: -cl-std=CL3.0
+kernel void test(global uint *out, global const uint *in) {
+    __local uint line[1024];
+    uint g = get_global_linear_id(), l = get_local_linear_id(), group = get_group_id(0) + get_group_id(1) + get_group_id(2);
+    uint n = get_local_size(0) * get_local_size(1) * get_local_size(2), x = in[g];
+    bool odd = x & 1;
+    for (uint i = l; i < 3 * n; i += n) {
+        line[l] = x;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x += odd ? line[n - 1 - l] : i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[g] = x;
+}
