@@ -252,7 +252,9 @@ impl Compilation<'_> {
             opt::simplify(function, &Facts { separate_params: false, ..*facts });
             half::expand(function);
             division::expand(function);
-        })
+        })?;
+        self.functions = without_uncalled(std::mem::take(&mut self.functions));
+        Ok(())
     }
 
     fn barriers(&self, prepared: &Prepared) -> Option<Barriers> {
