@@ -1,12 +1,14 @@
-//! The front end of lanecl: OpenCL C to IR. This crate is internal, and its API changes in any release.
+//! The front end of lanecl: OpenCL C and SPIR-V to IR. This crate is internal, and its API changes in any release.
 //!
 //! Nesting in the source is bounded, so that every function here fits in a stack of 16 MiB.
 
 #![forbid(unsafe_code)]
 
 mod c;
+mod emit;
 mod library;
 mod options;
+pub mod spirv;
 
 pub use c::{compile, compile_library, preprocess};
 pub use library::{

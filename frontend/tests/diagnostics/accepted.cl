@@ -15,6 +15,7 @@ void none() {}
 
 __kernel_exec(1, float4) void k(global item *items, global float4 *v, local half *h, int n, pipe item in) {
     __attribute__((aligned(64))) local float tile[4][4];
+    local reserve_id_t reservation;
     constant int small[] = { 1, 2, 3 };
     const short table[] = { [0 ... 3] = 7, 9 };
     const short *escaped = table;

@@ -1,12 +1,12 @@
 //! Calls of functions, intrinsics and `printf`.
 
-use lanecl_ir::abi::PrintfArg;
 use lanecl_ir::{self as ir, Op, SubGroup, Value, Values};
 
 use super::statement::Lowering;
 use crate::c::ast::{ExprId, ExprKind, FunctionId};
 use crate::c::source::Pos;
 use crate::c::types::Type;
+use crate::emit;
 
 impl Lowering<'_, '_> {
     pub fn call(&mut self, function: FunctionId, args: &[ExprId], ty: Type, pos: Pos) -> Option<Value> {
@@ -44,24 +44,9 @@ impl Lowering<'_, '_> {
         Some(self.b.push(op.clone(), result, &values)).filter(|_| !result.is_void())
     }
 
-    /// Lays the arguments out in a private record, as [`PrintfArg`] describes.
     pub fn printf(&mut self, args: &[ExprId], pos: Pos) -> Value {
         let values = self.values(args);
-        let headers: Vec<PrintfArg> = (values[1..].iter().map(|&value| self.b.ty(value)))
-            .map(|ty| PrintfArg { is_float: ty.is_float(), lane_bytes: ty.lane_bytes() as u8, lanes: ty.lanes as u8 })
-            .collect();
-        let size: usize = headers.iter().map(|header| 8 + header.padded_bytes()).sum();
-        let record = self.b.function.add_variable("printf arguments", size.max(8) as u64, 8);
         self.at(pos);
-        let mut offset = 0;
-        for (header, &value) in headers.iter().zip(&values[1..]) {
-            for (at, part) in [(offset, self.b.constant(ir::Type::I64, header.to_bits())), (offset + 8, value)] {
-                let address = self.b.offset(record, at);
-                self.b.store(address, part);
-            }
-            offset += 8 + header.padded_bytes() as i64;
-        }
-        let size = self.b.constant(ir::Type::I64, size as u64);
-        self.b.push(Op::Printf, ir::Type::I32, &[values[0], record, size])
+        emit::printf(&mut self.b, values[0], &values[1..])
     }
 }

@@ -4,9 +4,9 @@ use lanecl_ir::{self as ir, Binary, Block, Cast, Compare, Op, Unary, Value};
 use smallvec::SmallVec;
 
 use super::statement::Lowering;
-use crate::Scalar;
 use crate::c::ast::{Comparison, ExprId, ExprKind, Operator};
 use crate::c::types::Type;
+use crate::{Scalar, emit};
 
 fn is_signed(ty: Type) -> bool {
     ty.element().is_some_and(Scalar::is_signed)
@@ -67,7 +67,7 @@ impl<'u> Lowering<'_, 'u> {
             }
             ExprKind::Element(vector, index) => {
                 let (vector, index) = (self.value(vector), self.value(index));
-                self.pick_lane(vector, index)
+                emit::pick_lane(&mut self.b, vector, index)
             }
             ExprKind::Vector(ref parts) => {
                 let parts = self.values(parts);
@@ -148,7 +148,7 @@ impl<'u> Lowering<'_, 'u> {
         let to = self.ir_type(expr.ty.ty);
         self.at(expr.pos);
         match expr.kind {
-            ExprKind::Reinterpret(_) => self.reinterpret(value, to),
+            ExprKind::Reinterpret(_) => emit::reinterpret(&mut self.b, value, to),
             ExprKind::Splat(_) => self.b.splat(value, to.lanes),
             ExprKind::Swizzle(_, ref lanes) => self.swizzle(value, lanes),
             ExprKind::Negate(_) if to.is_float() => self.b.push(Op::Unary(Unary::FNeg), to, &[value]),
@@ -156,12 +156,7 @@ impl<'u> Lowering<'_, 'u> {
                 let zero = self.b.constant(to, 0);
                 self.b.push(binary_op(Operator::Sub, from), to, &[zero, value])
             }
-            ExprKind::ToSpace(_) => {
-                let space = to.space().unwrap_or(ir::Space::Generic);
-                let inside = self.b.push(Op::InSpace(space), ir::Type::BOOL, &[value]);
-                let (cast, null) = (self.b.cast(Cast::Space, value, to), self.b.constant(to, 0));
-                self.b.select(inside, cast, null)
-            }
+            ExprKind::ToSpace(_) => emit::narrow_pointer(&mut self.b, value, to),
             _ => self.convert(value, from, expr.ty.ty),
         }
     }
@@ -188,26 +183,6 @@ impl<'u> Lowering<'_, 'u> {
                 (false, true) => self.b.cast(if is_signed(from) { Cast::SToF } else { Cast::UToF }, value, target),
                 (false, false) => self.b.resize(value, target, is_signed(from)),
             },
-        }
-    }
-
-    /// A 3-vector has the size of a 4-vector, but the IR's has only its lanes.
-    fn reinterpret(&mut self, mut value: Value, to: ir::Type) -> Value {
-        let from = self.b.ty(value);
-        if from.is_ptr() {
-            value = self.b.cast(Cast::PtrToInt, value, ir::Type::I64);
-        } else if from.lanes == 3 && to.lanes != 3 {
-            let zero = self.b.constant(from.lane(), 0);
-            value = self.b.build(&[value, zero]);
-        }
-        if to.is_ptr() {
-            let address = self.b.cast(Cast::Bitcast, value, ir::Type::I64);
-            self.b.cast(Cast::IntToPtr, address, to)
-        } else if to.lanes == 3 && from.lanes != 3 {
-            let wide = self.b.cast(Cast::Bitcast, value, to.with_lanes(4));
-            self.b.shuffle(wide, 0..3)
-        } else {
-            self.b.cast(Cast::Bitcast, value, to)
         }
     }
 

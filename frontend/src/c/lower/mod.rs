@@ -17,7 +17,7 @@ use super::ast::{Function, FunctionId, ObjectId, Program, Storage};
 use super::source::Pos;
 use super::types::Type;
 use super::{Context, Dialect};
-use crate::{Export, LibraryUnit, Scalar, Signature, Space, Widths};
+use crate::{Export, LibraryUnit, Signature, Space, Widths, emit};
 
 pub fn lower(cx: &mut Context, program: &Program, dialect: Dialect) -> LibraryUnit {
     let (module, functions, imports, globals, files, reached, pending_globals, calls) = Default::default();
@@ -56,32 +56,13 @@ pub fn lower(cx: &mut Context, program: &Program, dialect: Dialect) -> LibraryUn
     LibraryUnit { module: unit.module, exports }
 }
 
-pub fn ir_space(space: Space) -> ir::Space {
-    match space {
-        Space::Private => ir::Space::Private,
-        Space::Global => ir::Space::Global,
-        Space::Local => ir::Space::Local,
-        Space::Constant => ir::Space::Constant,
-        Space::Generic => ir::Space::Generic,
-    }
-}
-
-/// A `bool` is a byte that holds 0 or 1. A struct or union is passed as a private pointer.
+/// A struct or union is passed as a private pointer.
 fn ir_type(program: &Program, ty: Type) -> ir::Type {
-    let number = |scalar: Scalar| match scalar {
-        Scalar::Bool | Scalar::Char | Scalar::UChar => ir::Type::I8,
-        Scalar::Short | Scalar::UShort => ir::Type::I16,
-        Scalar::Int | Scalar::UInt => ir::Type::I32,
-        Scalar::Long | Scalar::ULong => ir::Type::I64,
-        Scalar::Half => ir::Type::F16,
-        Scalar::Float => ir::Type::F32,
-        Scalar::Double => ir::Type::F64,
-    };
     match ty {
         Type::Void => ir::Type::VOID,
-        Type::Number(scalar, lanes) => number(scalar).with_lanes(lanes.into()),
-        Type::Atomic(scalar) => number(scalar),
-        Type::Pointer(id) => ir::Type::ptr(ir_space(program.types.target(id).space())),
+        Type::Number(scalar, lanes) => emit::scalar_type(scalar).with_lanes(lanes.into()),
+        Type::Atomic(scalar) => emit::scalar_type(scalar),
+        Type::Pointer(id) => ir::Type::ptr(emit::space(program.types.target(id).space())),
         Type::Array(_) | Type::Record(_) => ir::Type::ptr(ir::Space::Private),
         Type::Image(..) => ir::Type::ptr(ir::Space::Constant),
         Type::Pipe(..) => ir::Type::ptr(ir::Space::Global),
@@ -210,7 +191,7 @@ impl UnitLowering<'_> {
         let global = self.module.globals.push(ir::Global {
             name: if is_shared { format!("cl.{name}") } else { name.to_string() },
             linkage,
-            space: ir_space(space),
+            space: emit::space(space),
             size: self.program.types.size(object.ty.ty).unwrap_or(0),
             align: object.align,
             bytes: object.data.as_ref().map(|data| data.bytes.clone()).unwrap_or_default(),

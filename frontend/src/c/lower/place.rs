@@ -1,11 +1,11 @@
 //! Lvalues: their addresses, and reading and writing them.
 
-use lanecl_ir::{self as ir, Access, Cast, Compare, Op, Value};
+use lanecl_ir::{self as ir, Access, Cast, Op, Value};
 
 use super::statement::Lowering;
-use crate::Space;
 use crate::c::ast::{ExprId, ExprKind, Initializer, ObjectId, Storage};
 use crate::c::types::{Qualified, Type};
+use crate::{Space, emit};
 
 /// An evaluated lvalue: an object in memory, or some lanes of one.
 #[derive(Clone, Copy)]
@@ -115,21 +115,13 @@ impl<'u> Lowering<'_, 'u> {
         match target.part {
             Part::Whole => whole,
             Part::Lanes(lanes) => self.swizzle(whole, lanes),
-            Part::Lane(index) => self.pick_lane(whole, index),
+            Part::Lane(index) => emit::pick_lane(&mut self.b, whole, index),
         }
     }
 
     pub fn swizzle(&mut self, vector: Value, lanes: &[u8]) -> Value {
         let last = self.b.ty(vector).lanes - 1;
         self.b.shuffle(vector, lanes.iter().map(|&lane| last.min(lane.into())))
-    }
-
-    pub fn pick_lane(&mut self, vector: Value, index: Value) -> Value {
-        let first = self.b.extract(vector, 0);
-        (1..self.b.ty(vector).lanes).fold(first, |picked, lane| {
-            let (is_this, this) = (self.b.compare_const(Compare::Eq, index, lane.into()), self.b.extract(vector, lane));
-            self.b.select(is_this, this, picked)
-        })
     }
 
     pub fn store(&mut self, target: Target<'_>, value: Value) {
@@ -151,14 +143,8 @@ impl<'u> Lowering<'_, 'u> {
                 self.b.push(Op::Shuffle((0..vector.lanes).map(source).collect()), vector, &[old, value])
             }
             Part::Lane(index) => {
-                let mut whole = self.load_at(address, ty);
-                for lane in 0..vector.lanes {
-                    let (is_this, old) =
-                        (self.b.compare_const(Compare::Eq, index, lane.into()), self.b.extract(whole, lane));
-                    let new = self.b.select(is_this, value, old);
-                    whole = self.b.push(Op::Insert(lane), vector, &[whole, new]);
-                }
-                whole
+                let old = self.load_at(address, ty);
+                emit::replace_lane(&mut self.b, old, index, value)
             }
         };
         self.store_at(address, ty, whole);

@@ -187,7 +187,7 @@ impl Parser<'_> {
                 "a 'half' value needs cl_khr_fp16"
             }
             (Space::Global | Space::Local, Type::Sampler) => "a sampler outside a function must be const or constant",
-            (Space::Global | Space::Local | Space::Constant, Type::Event | Type::ReserveId) => {
+            (Space::Global | Space::Local | Space::Constant, Type::Event) => {
                 return Err(format!("{} can only be in the private address space", self.check.show(element)));
             }
             _ if is_extern && initialized && self.function.is_some() => {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lanecl_ir::{AccessQualifier, ArgKind, ImageType, Inline, KernelArg, KernelInfo, Linkage};
+use lanecl_ir::{ArgKind, Inline, KernelArg, KernelInfo, Linkage};
 
 use super::Parser;
 use super::attribute::Attributes;
@@ -12,11 +12,10 @@ use super::specifier::{Specifiers, StorageClass};
 use super::statement::FunctionState;
 use crate::c::ast::{Body, Function, FunctionId, Storage};
 use crate::c::diagnostics::Result;
-use crate::c::lower::ir_space;
 use crate::c::source::Pos;
 use crate::c::token::Symbol;
 use crate::c::types::Type;
-use crate::{Access, ImageKind, Space, Standard, Widths};
+use crate::{Space, Standard, Widths, emit};
 
 impl Parser<'_> {
     /// Gives none for a declaration of `printf`, which changes nothing.
@@ -212,10 +211,10 @@ impl Parser<'_> {
             (_, Some(to), _) if to.ty.is_pointer() && self.check.dialect.standard < Standard::Cl20 => {
                 return self.check.error(param.pos, "a kernel cannot take a pointer to a pointer before OpenCL C 2.0");
             }
-            (_, Some(to), _) => (ArgKind::Pointer(ir_space(to.space())), None),
+            (_, Some(to), _) => (ArgKind::Pointer(emit::space(to.space())), None),
             (Type::Number(..), _, Ok(size)) if ty != Type::BOOL => (ArgKind::Value { size }, None),
             (Type::Record(_), _, Ok(size)) => (ArgKind::Aggregate { size, align: types.align_of(param.ty) }, None),
-            (Type::Image(kind, access), ..) => (ArgKind::Image(image_type(kind)), Some(access)),
+            (Type::Image(kind, access), ..) => (ArgKind::Image(emit::image_type(kind)), Some(access)),
             (Type::Pipe(_, access), ..) => (ArgKind::Pipe, Some(access)),
             (Type::Sampler, ..) => (ArgKind::Sampler, None),
             _ => return self.check.error(param.pos, format!("a kernel cannot take {}", self.check.show(ty))),
@@ -224,11 +223,7 @@ impl Parser<'_> {
             name: self.check.name(param.name.unwrap_or_default()).to_string(),
             type_name,
             kind,
-            access: access.map_or(AccessQualifier::None, |access| match access {
-                Access::ReadOnly => AccessQualifier::ReadOnly,
-                Access::WriteOnly => AccessQualifier::WriteOnly,
-                Access::ReadWrite => AccessQualifier::ReadWrite,
-            }),
+            access: emit::access_qualifier(access),
             is_const: pointee.is_some_and(|to| to.is_read_only()),
             is_restrict: pointee.is_some() && param.ty.qualifiers.is_restrict,
             is_volatile: pointee.is_some_and(|to| to.qualifiers.is_volatile),
@@ -249,18 +244,5 @@ impl Parser<'_> {
             }
         };
         base + &"*".repeat(param.stars)
-    }
-}
-
-fn image_type(kind: ImageKind) -> ImageType {
-    match kind {
-        ImageKind::D1 => ImageType::Image1d,
-        ImageKind::D1Array => ImageType::Image1dArray,
-        ImageKind::D1Buffer => ImageType::Image1dBuffer,
-        ImageKind::D2 => ImageType::Image2d,
-        ImageKind::D2Array => ImageType::Image2dArray,
-        ImageKind::D2Depth => ImageType::Image2dDepth,
-        ImageKind::D2ArrayDepth => ImageType::Image2dArrayDepth,
-        ImageKind::D3 => ImageType::Image3d,
     }
 }
