@@ -67,9 +67,10 @@ fn mapped(size: usize) -> Option<(*mut u8, Owner)> {
 
 /// An offset that differs from one large buffer to the next, within a page and in whole pages. Otherwise `a[i]`, `b[i]`
 /// and `c[i]` fall in one cache set, and loads wait on stores whose addresses merely agree in the low 12 bits.
+/// It is never 0, since the host's own large arrays start there.
 fn next_stagger() -> usize {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let turn = COUNT.fetch_add(1, Ordering::Relaxed) % 16;
+    let turn = COUNT.fetch_add(1, Ordering::Relaxed) % 15 + 1;
     turn * 4096 + turn * 5 * 256 % 4096
 }
 
