@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use lanecl_builtins::{EXTENSIONS, FEATURES};
 
+/// The version of OpenCL that the device implements: major and minor.
+pub const VERSION: (u32, u32) = (3, 0);
+
 /// The extensions that kernels can see, with their versions.
 pub fn extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
     let from_buffer = FEATURES.contains(&"__opencl_c_images").then_some(("cl_khr_image2d_from_buffer", (1, 0, 0)));

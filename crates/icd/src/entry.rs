@@ -378,6 +378,7 @@ fn extension_function(name: Text) -> Result<usize> {
         // Loaders look this one up before they have a platform to dispatch through.
         b"clGetPlatformInfo" => DISPATCH.clGetPlatformInfo,
         b"clCreateCommandQueueWithPropertiesKHR" => DISPATCH.clCreateCommandQueueWithProperties,
+        b"clCreateProgramWithILKHR" => DISPATCH.clCreateProgramWithIL,
         b"clGetKernelSubGroupInfoKHR" => DISPATCH.clGetKernelSubGroupInfoKHR,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => DISPATCH.clGetKernelSuggestedLocalWorkSize,
         name => undispatched(name),

@@ -10,15 +10,13 @@
 //! | 1 | the [`BinaryKind`] |
 //! | 4 | the number of units |
 //!
-//! Then each unit has a byte for its language, and two strings, each an 8-byte length and the bytes: its options and
+//! Then each unit has a byte for its [`Language`], and two strings, each an 8-byte length and the bytes: its options and
 //! its text.
 
 use crate::{Result, bail, ensure, error};
 
 const MAGIC: &[u8; 8] = b"\x7flanecl\n";
 const VERSION: u32 = 1;
-/// The only language so far: preprocessed OpenCL C.
-const OPENCL_C: u8 = 0;
 
 /// How far a program has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +27,21 @@ pub enum BinaryKind {
     Executable = 4,
 }
 
-/// A unit's options and its preprocessed text.
-pub(super) type StoredUnit<'a> = (&'a str, &'a [u8]);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Language {
+    /// Preprocessed OpenCL C.
+    C = 0,
+    /// With its specialisation constants set.
+    Spirv = 1,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct StoredUnit<'a> {
+    pub(super) language: Language,
+    pub(super) options: &'a str,
+    pub(super) text: &'a [u8],
+}
 
 /// The 64-bit FNV-1a hash. It is part of the format, and never changes.
 pub fn checksum(bytes: &[u8]) -> u64 {
@@ -40,8 +51,8 @@ pub fn checksum(bytes: &[u8]) -> u64 {
 pub(super) fn encode(kind: BinaryKind, units: &[StoredUnit]) -> Vec<u8> {
     let mut body = vec![kind as u8];
     body.extend((units.len() as u32).to_le_bytes());
-    for &(options, text) in units {
-        body.push(OPENCL_C);
+    for &StoredUnit { language, options, text } in units {
+        body.push(language as u8);
         for string in [options.as_bytes(), text] {
             body.extend((string.len() as u64).to_le_bytes());
             body.extend(string);
@@ -86,10 +97,13 @@ impl<'a> Reader<'a> {
     }
 
     fn unit(&mut self) -> Result<StoredUnit<'a>> {
-        let [language] = self.array()?;
-        ensure!(language == OPENCL_C, InvalidBinary, "the binary holds the unknown language {language}");
+        let language = match self.array()? {
+            [0] => Language::C,
+            [1] => Language::Spirv,
+            [other] => bail!(InvalidBinary, "the binary holds the unknown language {other}"),
+        };
         let options = str::from_utf8(self.string()?).map_err(|_| error!(InvalidBinary, "its options are not text"))?;
-        Ok((options, self.string()?))
+        Ok(StoredUnit { language, options, text: self.string()? })
     }
 }
 
@@ -104,7 +118,10 @@ mod tests {
 
     #[test]
     fn any_damage_is_refused() {
-        let units = [("-w", &b"kernel void k() {}"[..]), ("", b"")];
+        let units = [
+            StoredUnit { language: Language::C, options: "-w", text: b"kernel void k() {}" },
+            StoredUnit { language: Language::Spirv, options: "", text: b"" },
+        ];
         let bytes = encode(BinaryKind::Library, &units);
         assert_eq!(decode(&bytes).unwrap(), (BinaryKind::Library, units.to_vec()));
         for index in 0..bytes.len() {

@@ -3,15 +3,18 @@
 //! A build runs on the calling thread, and serves all devices of the context, since they are one CPU.
 
 mod binary;
-mod pipeline;
+mod link;
+mod unit;
 
 use std::sync::Arc;
 
 pub use binary::{BinaryKind, checksum};
+use lanecl_frontend::spirv::{SpecializeError, Spirv};
 use lanecl_frontend::{Header, OptionError, Options};
 use lanecl_jit::Config;
-pub(crate) use pipeline::Executable;
-use pipeline::{Linked, Unit};
+pub(crate) use link::Executable;
+use link::Linked;
+use unit::{Source, Unit};
 
 use crate::stack::run_compiler;
 use crate::{Code, Context, Error, Lock, Result, Settings, bail, ensure, error};
@@ -35,8 +38,20 @@ pub struct BuildInfo {
 
 enum Origin {
     Source(Arc<[u8]>),
+    /// The bytes as they were given, and the module with the specialisation constants set so far.
+    Il(Vec<u8>, Lock<Spirv>),
     Binary,
     Link,
+}
+
+impl Origin {
+    fn source(&self) -> Option<Source> {
+        match self {
+            Self::Source(text) => Some(Source::C(text.clone())),
+            Self::Il(_, spirv) => Some(Source::Spirv(spirv.lock().clone())),
+            Self::Binary | Self::Link => None,
+        }
+    }
 }
 
 /// What a binary would hold, and the code if there is some.
@@ -70,9 +85,24 @@ impl Program {
         Self { context, origin: Origin::Source(source.into()), state: Lock::default() }
     }
 
+    /// A program from SPIR-V. Only its framing is checked here, and the rest by the build.
+    pub fn from_il(context: Arc<Context>, bytes: &[u8]) -> Result<Self> {
+        let spirv = Spirv::parse(bytes).map_err(|reason| error!(InvalidValue, "{reason}"))?;
+        Ok(Self { context, origin: Origin::Il(bytes.into(), Lock::new(spirv)), state: Lock::default() })
+    }
+
+    /// Sets a specialisation constant for later builds.
+    pub fn specialize(&self, id: u32, value: &[u8]) -> Result<()> {
+        let Origin::Il(_, spirv) = &self.origin else { bail!(InvalidProgram, "the program was not made from SPIR-V") };
+        spirv.lock().specialize(id, value).map_err(|reason| match reason {
+            SpecializeError::UnknownId => error!(InvalidSpecId, "the module has no specialisation constant {id}"),
+            SpecializeError::WrongSize => error!(InvalidValue, "constant {id} does not have {} bytes", value.len()),
+        })
+    }
+
     pub fn from_binary(context: Arc<Context>, bytes: &[u8]) -> Result<Self> {
         let (kind, stored) = binary::decode(bytes)?;
-        let units = stored.iter().map(|(options, text)| Unit::stored(options, text).map(Arc::new));
+        let units = stored.iter().map(|unit| Unit::from_stored(unit).map(Arc::new));
         let product = Product { kind, units: units.collect::<Result<_>>()?, executable: None };
         Ok(Self {
             context,
@@ -91,11 +121,10 @@ impl Program {
         ensure!(!matches!(self.origin, Origin::Link), InvalidOperation, "a linked program cannot be built again");
         self.advance(option_text, Code::BuildProgramFailure, |before, log| {
             let options = Options::parse(option_text).map_err(invalid(Code::InvalidBuildOptions))?;
-            if let Origin::Source(source) = &self.origin {
-                let (unit, linked) = Linked::from_source(source.clone(), (option_text, options), log)?;
-                return Product::executable(vec![Arc::new(unit)], linked, config);
-            }
-            let units = before.map(|product| product.units).unwrap_or_default();
+            let units = match self.origin.source() {
+                Some(source) => vec![Arc::new(Unit::new(source, option_text, Code::InvalidBuildOptions)?)],
+                None => before.map(|product| product.units).unwrap_or_default(),
+            };
             let linked = Linked::from_units(&units, true, log)?;
             Product::executable(units, linked, Config { optimise: config.optimise && !options.opt_disable, ..config })
         })
@@ -103,10 +132,9 @@ impl Program {
 
     /// Compiles the source to an object, for [`Program::link`].
     pub fn compile(&self, option_text: &str, headers: &[Header]) -> Result<()> {
-        let Origin::Source(source) = &self.origin else { bail!(InvalidOperation, "the program has no source") };
+        let Some(source) = self.origin.source() else { bail!(InvalidOperation, "the program has no source or IL") };
         self.advance(option_text, Code::CompileProgramFailure, |_, log| {
-            let options = Options::parse(option_text).map_err(invalid(Code::InvalidCompilerOptions))?;
-            let unit = Unit::object(source.clone(), (option_text, options), headers, log)?;
+            let unit = Unit::new(source, option_text, Code::InvalidCompilerOptions)?.into_object(headers, log)?;
             Ok(Product { kind: BinaryKind::Object, units: vec![Arc::new(unit)], executable: None })
         })
     }
@@ -186,6 +214,10 @@ impl Program {
         if let Origin::Source(source) = &self.origin { Some(source) } else { None }
     }
 
+    pub fn il(&self) -> Option<&[u8]> {
+        if let Origin::Il(bytes, _) = &self.origin { Some(bytes) } else { None }
+    }
+
     pub fn build_info(&self) -> BuildInfo {
         self.state.lock().info.clone()
     }
@@ -198,7 +230,7 @@ impl Program {
     pub fn binary(&self) -> Result<Vec<u8>> {
         let Some(product) = self.product() else { return Ok(Vec::new()) };
         run_compiler(|| {
-            let stored = product.units.iter().map(|unit| Ok((unit.option_text.as_str(), unit.preprocessed(&[])?)));
+            let stored = product.units.iter().map(|unit| unit.to_stored());
             Ok(binary::encode(product.kind, &stored.collect::<Result<Vec<_>>>()?))
         })
     }

@@ -1,13 +1,16 @@
 //! `clGetDeviceInfo`, by family of query.
 
-use lanecl_runtime::{Machine, has_feature, limits};
+use std::ffi::CString;
+use std::sync::OnceLock;
+
+use lanecl_runtime::{Machine, has_feature, limits, spirv};
 
 use super::platform;
 use super::prelude::*;
 
 pub fn info(device: Raw<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
-    let families = [identity, execution, memory, images_and_pipes, arithmetic, language];
+    let families = [identity, execution, memory, images_and_pipes, arithmetic, language, intermediate_language];
     partitioning(&device, name).or_else(|| families.iter().find_map(|family| family(name))).ok_or_else(|| unknown(name))
 }
 
@@ -36,7 +39,7 @@ fn identity(name: u32) -> Option<Info> {
         CL_DEVICE_VENDOR_ID => 0u32.into(),
         CL_DEVICE_PLATFORM => platform::the_platform().into(),
         CL_DEVICE_PROFILE => platform::PROFILE.into(),
-        CL_DEVICE_VERSION => platform::VERSION.into(),
+        CL_DEVICE_VERSION => platform::version_text().into(),
         CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
         CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
         CL_DEVICE_EXTENSIONS => platform::extension_names(),
@@ -44,7 +47,7 @@ fn identity(name: u32) -> Option<Info> {
         // The format is fixed, and this value says that none has been passed.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
         CL_DEVICE_UUID => uuid(&Machine::get().cpu_name),
-        CL_DRIVER_UUID => uuid(platform::VERSION),
+        CL_DRIVER_UUID => uuid(&platform::version_text()),
         CL_DEVICE_LUID_VALID => false.into(),
         CL_DEVICE_LUID => 0u64.into(),
         CL_DEVICE_NODE_MASK => 0u32.into(),
@@ -243,8 +246,30 @@ fn language(name: u32) -> Option<Info> {
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             has_feature("__opencl_c_work_group_collective_functions").into()
         }
-        CL_DEVICE_IL_VERSION => "".into(),
-        CL_DEVICE_ILS_WITH_VERSION => Info::default(),
         _ => return None,
     })
+}
+
+fn intermediate_language(name: u32) -> Option<Info> {
+    static SETS: OnceLock<Vec<CString>> = OnceLock::new();
+    static EXTENSIONS: OnceLock<Vec<CString>> = OnceLock::new();
+    let versions = spirv::VERSIONS.iter();
+    Some(match name {
+        CL_DEVICE_IL_VERSION => {
+            versions.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).collect::<Vec<_>>().join(" ").into()
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            Info::versioned(versions.map(|&(major, minor)| ("SPIR-V", version(major, minor, 0))))
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => lasting_strings(&SETS, spirv::INSTRUCTION_SETS),
+        CL_DEVICE_SPIRV_EXTENSIONS => lasting_strings(&EXTENSIONS, spirv::EXTENSIONS),
+        CL_DEVICE_SPIRV_CAPABILITIES => Info::list(spirv::capabilities()),
+        _ => return None,
+    })
+}
+
+/// A list of `const char *`, which the caller may keep for as long as it likes.
+fn lasting_strings(home: &'static OnceLock<Vec<CString>>, names: &[&str]) -> Info {
+    let strings = home.get_or_init(|| names.iter().filter_map(|&name| CString::new(name).ok()).collect());
+    Info::list(strings.iter().map(|string| string.as_ptr() as usize))
 }

@@ -6,8 +6,11 @@ use super::prelude::*;
 
 pub const NAME: &str = "lanecl";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 lanecl ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: u32 = version(3, 0, 0);
+pub const NUMERIC_VERSION: u32 = version(rt::VERSION.0, rt::VERSION.1, 0);
+
+pub fn version_text() -> String {
+    format!("OpenCL {}.{} {NAME} {}", rt::VERSION.0, rt::VERSION.1, env!("CARGO_PKG_VERSION"))
+}
 
 /// The extensions of the host API. The compiler's come from the runtime.
 const HOST_EXTENSIONS: &[(&str, (u32, u32, u32))] = &[
@@ -15,6 +18,11 @@ const HOST_EXTENSIONS: &[(&str, (u32, u32, u32))] = &[
     ("cl_khr_device_uuid", (1, 0, 0)),
     ("cl_khr_extended_versioning", (1, 0, 0)),
     ("cl_khr_icd", (1, 0, 0)),
+    ("cl_khr_il_program", (1, 0, 0)),
+    ("cl_khr_spirv_linkonce_odr", (1, 0, 0)),
+    ("cl_khr_spirv_no_integer_wrap_decoration", (1, 0, 0)),
+    ("cl_khr_spirv_queries", (1, 0, 0)),
+    ("cl_khr_expect_assume", (1, 0, 0)),
     ("cl_khr_suggested_local_work_size", (1, 0, 0)),
     ("cl_intel_unified_shared_memory", (1, 1, 0)),
 ];
@@ -62,7 +70,7 @@ pub fn info(platform: Raw<Platform>, name: u32) -> Result<Info> {
     check_or_null(platform)?;
     Ok(match name {
         CL_PLATFORM_PROFILE => PROFILE.into(),
-        CL_PLATFORM_VERSION => VERSION.into(),
+        CL_PLATFORM_VERSION => version_text().into(),
         CL_PLATFORM_NUMERIC_VERSION => NUMERIC_VERSION.into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => NAME.into(),
         CL_PLATFORM_EXTENSIONS => extension_names(),

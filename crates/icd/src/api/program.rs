@@ -95,14 +95,20 @@ pub fn with_built_in_kernels(context: Raw<Context>, count: u32, devices: Devices
     bail!(InvalidValue, "the device has no built-in kernels, so not {:?}", names.string().unwrap_or_default())
 }
 
-pub fn with_il(context: Raw<Context>, _: In<u8>, _: usize) -> Result<Program> {
-    context.get()?;
-    bail!(InvalidOperation, "the device takes no intermediate language")
+pub fn with_il(context: Raw<Context>, il: In<u8>, length: usize) -> Result<Program> {
+    let context = context.get()?;
+    let Some(bytes) = il.slice(length) else { bail!(InvalidValue, "il is null") };
+    Ok(Program {
+        inner: rt::Program::from_il(context.inner.clone(), bytes)?,
+        devices: context.devices.clone(),
+        context,
+    })
 }
 
-pub fn specialize(program: Raw<Program>, _: u32, _: usize, _: In<u8>) -> Result<()> {
-    program.get()?;
-    bail!(InvalidOperation, "the device takes no intermediate language")
+pub fn specialize(program: Raw<Program>, id: u32, size: usize, value: In<u8>) -> Result<()> {
+    let program = program.get()?;
+    ensure!(program.inner.il().is_some(), InvalidProgram, "the program was not made from SPIR-V");
+    program.inner.specialize(id, value.slice(size).ok_or_else(|| error!(InvalidValue, "spec_value is null"))?)
 }
 
 pub fn on_release(program: Raw<Program>, _: Notify<Program>, _: UserData) -> Result<()> {
@@ -185,7 +191,7 @@ pub fn info(program: Raw<Program>, name: u32, capacity: usize, value: Out<u8>, s
         CL_PROGRAM_NUM_DEVICES => (devices as u32).into(),
         CL_PROGRAM_DEVICES => Info::list(&program.devices),
         CL_PROGRAM_SOURCE => Info::text(program.inner.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Info::default(),
+        CL_PROGRAM_IL => program.inner.il().unwrap_or_default().into(),
         CL_PROGRAM_BINARY_SIZES => Info::list(vec![program.inner.binary()?.len(); devices]),
         CL_PROGRAM_BINARIES => return send_binaries(&program, reply),
         CL_PROGRAM_NUM_KERNELS => program.inner.kernel_names()?.len().into(),
