@@ -163,3 +163,51 @@ fn a_host_thread_with_a_small_stack_builds_and_launches() {
     let result = std::thread::Builder::new().stack_size(128 << 10).spawn(work).unwrap().join().unwrap();
     assert_eq!(result, [200, 201, 202, 203]);
 }
+
+/// SPIR-V for `kernel void k(global int *x) { *x = N; }`, where `N` is specialisation constant 7 and defaults to 1.
+fn spirv() -> Vec<u8> {
+    let instructions: [(u32, &[u32]); 16] = [
+        (17, &[4]),                 // Capability Addresses
+        (17, &[6]),                 // Capability Kernel
+        (14, &[2, 2]),              // MemoryModel Physical64 OpenCL
+        (15, &[6, 1, b'k'.into()]), // EntryPoint Kernel %1 "k"
+        (71, &[5, 1, 7]),           // Decorate %5 SpecId 7
+        (19, &[2]),                 // %2 = TypeVoid
+        (21, &[3, 32, 0]),          // %3 = TypeInt 32
+        (32, &[4, 5, 3]),           // %4 = TypePointer CrossWorkgroup %3
+        (50, &[3, 5, 1]),           // %5 = SpecConstant %3 1
+        (33, &[6, 2, 4]),           // %6 = TypeFunction %2 %4
+        (54, &[2, 1, 0, 6]),        // %1 = Function
+        (55, &[4, 7]),              // %7 = FunctionParameter
+        (248, &[8]),                // %8 = Label
+        (62, &[7, 5]),              // Store %7 %5
+        (253, &[]),                 // Return
+        (56, &[]),                  // FunctionEnd
+    ];
+    let mut words = vec![0x0723_0203, 0x0001_0000, 0, 9, 0];
+    for (opcode, operands) in instructions {
+        words.push((operands.len() as u32 + 1) << 16 | opcode);
+        words.extend(operands);
+    }
+    bytemuck::cast_slice(&words).to_vec()
+}
+
+#[test]
+fn spirv_keeps_its_specialisation_in_a_binary() {
+    let (fixture, il) = (Fixture::new(), spirv());
+    let load = |bytes: &[u8]| create!(clCreateProgramWithIL(fixture.context, In(bytes.as_ptr()), bytes.len()));
+    assert_eq!(load(&il[4..]).err(), Some(Code::InvalidValue as i32));
+    let program = load(&il).unwrap();
+    assert_eq!((build(program, c""), fixture.run(program)[0]), (0, 1));
+
+    let value = 42u32.to_ne_bytes();
+    let set = |id, size| unsafe { clSetProgramSpecializationConstant(program, id, size, In(value.as_ptr())) };
+    assert_eq!([set(8, 4), set(7, 2), set(7, 4)], [Code::InvalidSpecId as i32, Code::InvalidValue as i32, 0]);
+    assert_eq!(build(program, c""), 0);
+    assert_eq!(query!(clGetProgramInfo(program, CL_PROGRAM_IL)), il);
+    // The second is a stored sample, which every release must go on opening.
+    for bytes in [&binary(program)[..], include_bytes!("binary-v1-spirv.bin")] {
+        let loaded = fixture.load(bytes).unwrap();
+        assert_eq!((build(loaded, c""), fixture.run(loaded)[0]), (0, 42));
+    }
+}
