@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use lanecl_builtins::{EXTENSIONS, FEATURES};
 
 /// The version of OpenCL that the device implements: major and minor.
-pub const VERSION: (u32, u32) = (3, 0);
+pub const VERSION: (u32, u32) = (3, 1);
 
 /// The extensions that kernels can see, with their versions.
 pub fn extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {

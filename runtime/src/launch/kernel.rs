@@ -101,10 +101,7 @@ impl Kernel {
             (ArgKind::Sampler, Argument::Sampler(sampler)) => {
                 Value::Bytes(SmallVec::from_slice(&sampler.bits().to_ne_bytes()))
             }
-            (ArgKind::Pointer(Space::Local), Argument::Local(bytes)) => {
-                ensure!(bytes > 0, InvalidArgSize, "local memory cannot have 0 bytes");
-                Value::Plain(Arg::Local(bytes))
-            }
+            (ArgKind::Pointer(Space::Local), Argument::Local(bytes)) => Value::Plain(Arg::Local(bytes)),
             (kind, Argument::Pointer(0)) if MEMORY.contains(&kind) => {
                 Value::Plain(Arg::Buffer { address: 0, bytes: 0 })
             }

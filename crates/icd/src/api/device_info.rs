@@ -239,7 +239,7 @@ fn language(name: u32) -> Option<Info> {
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 lanecl".into(),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2, 0).into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned(
-            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
+            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => Info::versioned(rt::language_features().map(|name| (name, version(3, 0, 0)))),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has_feature("__opencl_c_generic_address_space").into(),

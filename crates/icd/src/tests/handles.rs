@@ -80,7 +80,7 @@ fn a_short_place_for_an_answer_is_refused_and_left_alone() {
     let (fixture, mut place) = (Fixture::new(), [0xaau8; 4]);
     let code = unsafe { clGetDeviceInfo(fixture.device, CL_DEVICE_TYPE, 4, Out(place.as_mut_ptr()), nowhere()) };
     assert_eq!((code, place), (Code::InvalidValue as i32, [0xaa; 4]));
-    assert!(query!(clGetDeviceInfo(fixture.device, CL_DEVICE_VERSION)).starts_with(b"OpenCL 3.0 "));
+    assert!(query!(clGetDeviceInfo(fixture.device, CL_DEVICE_VERSION)).starts_with(b"OpenCL 3.1 "));
 }
 
 #[test]
