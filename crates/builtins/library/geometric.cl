@@ -16,7 +16,7 @@
 COMPONENTWISE(float)
 COMPONENTWISE(double)
 
-// A sum of squares below this may have lost digits to underflow. Such a vector is scaled up. One whose sum overflowed is
+// A sum of squares below this may have lost digits to underflow, and its vector is scaled up. One that overflowed is
 // scaled down, by no more than it must, so that its small components keep their digits.
 #define LEAST_SUM_float 0x1p-100f
 #define LEAST_SUM_double 0x1p-900

@@ -1,15 +1,13 @@
-//! Runs expressions over arrays of arguments, with the front end and the JIT alone.
+//! Runs expressions over arrays of arguments.
 
-use std::cell::RefCell;
-use std::ffi::CStr;
 use std::sync::LazyLock;
 
-use lanecl_builtins::{Builtins, EXTENSIONS, FEATURES, MAX_WORK_GROUP_SIZE};
-use lanecl_frontend::{Library, LibraryUnit, NoLibrary, Options, Unit};
-use lanecl_ir::Module;
-use lanecl_jit::{ARENA_ALIGN, Arg, Config, Error, FiberBody, NdRange, Program, Worker};
+use lanecl_builtins::MAX_WORK_GROUP_SIZE;
+use lanecl_frontend::{LibraryUnit, NoLibrary, Unit};
+use lanecl_jit::{Config, Program};
 
 use crate::format::Format;
+use crate::support::{self, buffer, with_unit};
 
 /// The library as a CPU without fused multiply-add runs it.
 static UNFUSED: LazyLock<LibraryUnit> = LazyLock::new(|| {
@@ -23,14 +21,8 @@ static UNFUSED: LazyLock<LibraryUnit> = LazyLock::new(|| {
     })
 });
 
-fn with_unit<T>(source: &str, compile: impl FnOnce(Unit) -> T) -> T {
-    let options = Options::parse("-cl-std=CL3.0 -I .").unwrap();
-    let features: Vec<&str> = EXTENSIONS.iter().map(|extension| extension.name).chain(FEATURES.to_vec()).collect();
-    compile(Unit { features: &features, ..Unit::new(source.as_bytes(), &options) })
-}
-
 /// A kernel for each call. Arguments and results travel as doubles, which hold every format exactly.
-fn compile(format: Format, calls: &[&str], library: &dyn Library) -> Module {
+fn source(format: Format, calls: &[&str]) -> String {
     let kernel = |(index, call)| {
         format!(
             "kernel void k{index}(global const double *xs, global const double *ys, global double *results) {{
@@ -43,9 +35,7 @@ fn compile(format: Format, calls: &[&str], library: &dyn Library) -> Module {
         )
     };
     let kernels: String = calls.iter().enumerate().map(kernel).collect();
-    let source = format!("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{kernels}");
-    let outcome = with_unit(&source, |unit| lanecl_frontend::compile(&unit, library));
-    outcome.output.expect(&outcome.log)
+    format!("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{kernels}")
 }
 
 pub struct Device {
@@ -55,13 +45,12 @@ pub struct Device {
 
 impl Device {
     pub fn as_shipped(format: Format, calls: &[&str]) -> Self {
-        let mut module = compile(format, calls, &Builtins);
-        lanecl_builtins::link(&mut module);
-        Self { name: "as shipped", program: Program::new(module, Config::default()).unwrap() }
+        Self { name: "as shipped", program: support::build(&source(format, calls)) }
     }
 
     pub fn without_fma(format: Format, calls: &[&str]) -> Self {
-        let mut module = compile(format, calls, &UNFUSED.exports);
+        let outcome = with_unit(&source(format, calls), |unit| lanecl_frontend::compile(&unit, &UNFUSED.exports));
+        let mut module = outcome.output.expect(&outcome.log);
         module.link(UNFUSED.module.clone()).unwrap();
         Self { name: "without FMA", program: Program::new(module, Config::default()).unwrap() }
     }
@@ -69,34 +58,11 @@ impl Device {
     /// The results of one of the calls.
     pub fn run(&self, call: usize, xs: &[f64], ys: &[f64]) -> Vec<f64> {
         assert_eq!(xs.len(), ys.len());
-        let mut results = vec![0.0; xs.len()];
-        let addresses = [xs.as_ptr() as usize, ys.as_ptr() as usize, results.as_mut_ptr() as usize];
-        let args = addresses.map(|address| Arg::Buffer { address, bytes: size_of_val(xs) });
-        let range = NdRange { dimensions: 1, offset: [0; 3], global: [xs.len() as u64, 1, 1], local: [64, 1, 1] };
-        let kernel = self.program.kernels().iter().position(|kernel| kernel.name == format!("k{call}")).unwrap();
-        let launch = self.program.prepare(kernel, &range, &args).unwrap();
-        // SAFETY: work-item `i` touches element `i` of three live arrays as long as the range, and writes the last.
-        unsafe { launch.run(0..launch.units(), &ArenaOnly::default()) }.unwrap();
+        let mut arrays = [xs.to_vec(), ys.to_vec(), vec![0.0; xs.len()]];
+        let args = arrays.each_mut().map(|array| buffer(array));
+        // SAFETY: work-item `i` touches element `i` of three live arrays as long as the range.
+        unsafe { support::run(&self.program, &format!("k{call}"), xs.len(), &args) };
+        let [_, _, results] = arrays;
         results
-    }
-}
-
-#[derive(Default)]
-struct ArenaOnly(RefCell<Vec<u8>>);
-
-impl Worker for ArenaOnly {
-    fn arena(&self, bytes: usize) -> Result<*mut u8, Error> {
-        let mut memory = self.0.borrow_mut();
-        memory.resize(bytes + ARENA_ALIGN, 0);
-        let start = memory.as_mut_ptr();
-        Ok(start.wrapping_add(start.align_offset(ARENA_ALIGN)))
-    }
-
-    fn run_fibers(&self, _: usize, _: usize, _: &FiberBody) -> Result<(), Error> {
-        unreachable!("no math function waits")
-    }
-
-    unsafe fn printf(&self, _: &CStr, _: &[u8]) -> i32 {
-        unreachable!("no math function prints")
     }
 }

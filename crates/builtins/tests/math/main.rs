@@ -5,6 +5,8 @@
 mod device;
 mod format;
 mod functions;
+#[path = "../support/mod.rs"]
+mod support;
 
 use device::Device;
 use format::Format;

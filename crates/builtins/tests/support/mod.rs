@@ -1,0 +1,58 @@
+//! Builds and runs kernels with the front end and the JIT alone.
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+
+use lanecl_builtins::{Builtins, EXTENSIONS, FEATURES};
+use lanecl_frontend::{Options, Unit};
+use lanecl_jit::{ARENA_ALIGN, Arg, Config, Error, FiberBody, NdRange, Program, Worker};
+
+/// Gives `compile` a unit of OpenCL C 3.0 with every feature.
+pub fn with_unit<T>(source: &str, compile: impl FnOnce(Unit) -> T) -> T {
+    let options = Options::parse("-cl-std=CL3.0 -I .").unwrap();
+    let features: Vec<&str> = EXTENSIONS.iter().map(|extension| extension.name).chain(FEATURES.to_vec()).collect();
+    compile(Unit { features: &features, ..Unit::new(source.as_bytes(), &options) })
+}
+
+pub fn build(source: &str) -> Program {
+    let outcome = with_unit(source, |unit| lanecl_frontend::compile(&unit, &Builtins));
+    let mut module = outcome.output.expect(&outcome.log);
+    lanecl_builtins::link(&mut module);
+    Program::new(module, Config::default()).unwrap()
+}
+
+pub fn buffer<T>(elements: &mut [T]) -> Arg<'static> {
+    Arg::Buffer { address: elements.as_mut_ptr() as usize, bytes: size_of_val(elements) }
+}
+
+/// Runs a kernel without barriers over `items` work-items.
+///
+/// # Safety
+/// The memory that the arguments name must be alive, and the kernel must stay within it.
+pub unsafe fn run(program: &Program, kernel: &str, items: usize, args: &[Arg]) {
+    let range = NdRange { dimensions: 1, offset: [0; 3], global: [items as u64, 1, 1], local: [64, 1, 1] };
+    let index = program.kernels().iter().position(|candidate| candidate.name == kernel).unwrap();
+    let launch = program.prepare(index, &range, args).unwrap();
+    // SAFETY: the caller's promise.
+    unsafe { launch.run(0..launch.units(), &ArenaOnly::default()) }.unwrap();
+}
+
+#[derive(Default)]
+struct ArenaOnly(RefCell<Vec<u8>>);
+
+impl Worker for ArenaOnly {
+    fn arena(&self, bytes: usize) -> Result<*mut u8, Error> {
+        let mut memory = self.0.borrow_mut();
+        memory.resize(bytes + ARENA_ALIGN, 0);
+        let start = memory.as_mut_ptr();
+        Ok(start.wrapping_add(start.align_offset(ARENA_ALIGN)))
+    }
+
+    fn run_fibers(&self, _: usize, _: usize, _: &FiberBody) -> Result<(), Error> {
+        unreachable!("no kernel here waits")
+    }
+
+    unsafe fn printf(&self, _: &CStr, _: &[u8]) -> i32 {
+        unreachable!("no kernel here prints")
+    }
+}
