@@ -67,7 +67,8 @@ fn wild_coordinates_stay_inside_the_image() {
 
 #[test]
 fn formats_decode() {
-    let colour = |format, mut pixel: [u8; 4]| read(image(format, std::slice::from_mut(&mut pixel)), UNADDRESSED, &[[0.5; 2]])[0];
+    let colour =
+        |format, mut pixel: [u8; 4]| read(image(format, std::slice::from_mut(&mut pixel)), UNADDRESSED, &[[0.5; 2]])[0];
     assert_eq!(colour([CL_BGRA, CL_UNORM_INT8], [255, 0, 0, 255]), [0.0, 0.0, 1.0, 1.0]);
     assert_eq!(colour([CL_RG, CL_SNORM_INT8], [0x80, 127, 9, 9]), [-1.0, 1.0, 0.0, 1.0]);
     assert_eq!(colour([CL_RG, CL_HALF_FLOAT], [0x00, 0x38, 0x00, 0xc4]), [0.5, -4.0, 0.0, 1.0]);
