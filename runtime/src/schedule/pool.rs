@@ -115,7 +115,9 @@ impl Scheduler {
     pub(super) fn post(&'static self, event: Arc<Event>, poster: Runner) {
         let (now, is_large) = (now_ns(), event.is_large());
         let mut board = self.board.lock();
+        // Dead posts go from both ends, or they would pile up behind one that no thread is free for.
         board.oldest();
+        while board.posts.pop_back_if(|(event, _)| event.vacancies() == 0).is_some() {}
         board.posts.push_back((event, now));
         board.last_post_ns = now;
         let has_watcher = board.watcher == Watcher::Ticking || self.rouse_watcher(&mut board);
