@@ -85,7 +85,8 @@ fn units_link_by_name() {
 fn static_data_holds_values_and_addresses() {
     let module = build(
         "global short a[4] = { [2] = 0x102, 3 };
-        global struct { char name[3]; uchar2 v; global short *p; } b = { \"ab\", (uchar2)(1, 2) + (uchar)1, &a[1] + 2 };",
+        global struct { char name[3]; uchar2 v; global short *p; } b = { \"ab\", (uchar2)(1, 2) + (uchar)1,
+            &a[1] + 2 };",
     );
     let [(a_id, a), (_, b)] = module.globals.iter().collect::<Vec<_>>()[..] else { panic!() };
     assert_eq!(a.bytes, [0, 0, 0, 0, 2, 1, 3, 0]);

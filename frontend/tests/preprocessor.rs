@@ -74,7 +74,8 @@ fn conditions() {
         "0 ? 1 / 0 : -7 / 2 == -3",
         "'a' == 97 && '\\xff' < 0 && (-8 >> 1) == -4 && ~0u >> 63 == 1",
         "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && __ENDIAN_LITTLE__ && true",
-        "defined __has_include && !__has_include(<no/such.h>) && __has_attribute(packed) && !__has_builtin(__builtin_x)",
+        "defined __has_include && !__has_include(<no/such.h>)",
+        "__has_attribute(packed) && !__has_builtin(__builtin_x)",
     ] {
         check(format!("#if {holds}\nyes\n#else\nno\n#endif"), "yes");
     }

@@ -26,7 +26,6 @@ pub const EXTENSIONS: &[&str] = &[
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_subgroup_rotate",
-    "SPV_KHR_uniform_group_instructions",
 ];
 
 pub(super) const CAPABILITIES: &[Capability] = {
@@ -62,7 +61,6 @@ pub(super) const CAPABILITIES: &[Capability] = {
         GroupNonUniformShuffleRelative,
         GroupNonUniformClustered,
         GroupNonUniformRotateKHR,
-        GroupUniformArithmeticKHR,
         SubgroupShuffleINTEL,
         SubgroupBufferBlockIOINTEL,
         SubgroupImageBlockIOINTEL,

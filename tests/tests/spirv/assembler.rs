@@ -8,7 +8,8 @@ static NUMBERS: LazyLock<HashMap<(&str, String), u32>> = LazyLock::new(|| {
     let mut numbers = HashMap::new();
     macro_rules! add {
         ($($kind:ident)*) => {$(
-            numbers.extend((0..7000).filter_map(|n| Some(((stringify!($kind), format!("{:?}", spirv::$kind::from_u32(n)?)), n))));
+            let name = |number| Some(format!("{:?}", spirv::$kind::from_u32(number)?));
+            numbers.extend((0..7000).filter_map(|number| Some(((stringify!($kind), name(number)?), number))));
         )*};
     }
     add!(Op Capability AddressingModel MemoryModel ExecutionModel ExecutionMode StorageClass Decoration BuiltIn);

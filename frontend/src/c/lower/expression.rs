@@ -134,7 +134,7 @@ impl<'u> Lowering<'_, 'u> {
         result
     }
 
-    /// Whether an operand is the old value of an update. That is read last, so that `x += f()` sees what `f` did to `x`.
+    /// Whether an operand is the old value of an update. It is read last, so `x += f()` sees what `f` did to `x`.
     pub fn reads_current(&self, id: ExprId) -> bool {
         match self.program[id].kind {
             ExprKind::Convert(inner) => matches!(self.program[inner].kind, ExprKind::Current),

@@ -15,17 +15,17 @@ fn combination(op: Op) -> Option<(&'static str, bool)> {
     use Op::*;
     Some(match op {
         GroupIAdd | GroupFAdd | GroupNonUniformIAdd | GroupNonUniformFAdd => ("add", false),
-        GroupIMulKHR | GroupFMulKHR | GroupNonUniformIMul | GroupNonUniformFMul => ("mul", false),
+        GroupNonUniformIMul | GroupNonUniformFMul => ("mul", false),
         GroupUMin | GroupFMin | GroupNonUniformUMin | GroupNonUniformFMin => ("min", false),
         GroupUMax | GroupFMax | GroupNonUniformUMax | GroupNonUniformFMax => ("max", false),
         GroupSMin | GroupNonUniformSMin => ("min", true),
         GroupSMax | GroupNonUniformSMax => ("max", true),
-        GroupBitwiseAndKHR | GroupNonUniformBitwiseAnd => ("and", false),
-        GroupBitwiseOrKHR | GroupNonUniformBitwiseOr => ("or", false),
-        GroupBitwiseXorKHR | GroupNonUniformBitwiseXor => ("xor", false),
-        GroupLogicalAndKHR | GroupNonUniformLogicalAnd => ("logical_and", true),
-        GroupLogicalOrKHR | GroupNonUniformLogicalOr => ("logical_or", true),
-        GroupLogicalXorKHR | GroupNonUniformLogicalXor => ("logical_xor", true),
+        GroupNonUniformBitwiseAnd => ("and", false),
+        GroupNonUniformBitwiseOr => ("or", false),
+        GroupNonUniformBitwiseXor => ("xor", false),
+        GroupNonUniformLogicalAnd => ("logical_and", true),
+        GroupNonUniformLogicalOr => ("logical_or", true),
+        GroupNonUniformLogicalXor => ("logical_xor", true),
         _ => return None,
     })
 }
