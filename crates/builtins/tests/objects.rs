@@ -125,3 +125,8 @@ fn a_pipe_fills_drains_and_wraps_around() {
         assert_eq!(transfer("take", 20), accepted);
     }
 }
+
+const _: () = assert!(
+    lanecl_jit::MAX_GROUP_SIZE <= lanecl_builtins::MAX_WORK_GROUP_SIZE as u64,
+    "the collectives need a slot for each work-item that the JIT can launch"
+);

@@ -28,10 +28,10 @@ static uint channel_bits(uint type) {
 
 static uint pixel_bytes(Image image) { return channel_count(image->order) * channel_bits(image->type) / 8; }
 
-// `at.z` counts slices or layers.
+// `at.z` counts slices or layers. Work-items often share a row, and then need only 32-bit offsets within it.
 static global uchar *pixel_address(Image image, int3 at) {
-    uint3 place = as_uint3(at);
-    return image->pixels + (place.z * image->slice_pitch + place.y * image->row_pitch + place.x * pixel_bytes(image));
+    global uchar *row = image->pixels + ((uint)at.z * image->slice_pitch + (uint)at.y * image->row_pitch);
+    return row + at.x * (int)pixel_bytes(image);
 }
 
 // The bits of each channel, in the order of memory, or zeros for the `border`. A pixel is loaded whole and split in
