@@ -14,6 +14,8 @@ use crate::{Library, Signature};
 pub struct Unit<'a> {
     pub declared: &'a Declarations<'a>,
     pub module: ir::Module,
+    /// The globals in constant memory that hold only zeros.
+    pub zeros: FxHashSet<ir::GlobalId>,
     library: &'a dyn Library,
     whole_program: bool,
     overloads: FxHashMap<String, Rc<[Signature]>>,
@@ -39,6 +41,7 @@ pub fn translate<'a>(
     let mut unit = Unit {
         declared,
         module,
+        zeros: FxHashSet::default(),
         library,
         whole_program,
         overloads,
@@ -163,7 +166,9 @@ impl Unit<'_> {
     }
 
     fn add_global(&mut self, id: u32, global: ir::Global, value: Option<u32>) -> ir::GlobalId {
+        let is_zero = global.space == ir::Space::Constant && value.is_some_and(|id| self.declared.integer(id) == Ok(0));
         let slot = self.module.globals.push(global);
+        self.zeros.extend(is_zero.then_some(slot));
         self.globals.insert(id, slot);
         self.pending_globals.extend(value.map(|value| (value, slot)));
         slot

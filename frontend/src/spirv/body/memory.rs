@@ -163,7 +163,14 @@ impl<'a> Body<'a, '_> {
                     _ => self.resized(inst.word(2)?, ir::Type::I64, false)?,
                 };
                 let from = self.pointer(inst.word(1)?)?;
-                self.b.push(ir::Op::Copy(Access::aligned(1)), ir::Type::VOID, &[to, from, size]);
+                // LLVM's translator clears memory by copying zeros, but only a fill lets a variable be promoted.
+                let (op, source) = match self.b.function[from].op {
+                    ir::Op::GlobalAddr(global) if self.unit.zeros.contains(&global) => {
+                        (ir::Op::Fill(Access::aligned(1)), self.b.constant(ir::Type::I8, 0))
+                    }
+                    _ => (ir::Op::Copy(Access::aligned(1)), from),
+                };
+                self.b.push(op, ir::Type::VOID, &[to, source, size]);
             }
         }
         Ok(true)
