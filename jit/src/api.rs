@@ -30,10 +30,21 @@ pub enum Barriers {
     Regions,
 }
 
+/// What makes the machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// For any CPU, in 128 bits.
+    Cranelift,
+    /// For x86-64 with AVX2, in 256 bits.
+    X64,
+}
+
 /// Choices that a program's kernels are compiled with. `None` leaves one to the JIT, kernel by kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Config {
     pub optimise: bool,
+    /// One that [`Backend::is_available`].
+    pub backend: Backend,
     pub barriers: Option<Barriers>,
     /// Work-items in a vector: a power of two up to 64. It also sets the sub-group size, unless that is given.
     pub lanes: Option<u32>,
@@ -43,7 +54,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { optimise: true, barriers: None, lanes: None, sub_group_size: None }
+        Self { optimise: true, backend: Backend::best(), barriers: None, lanes: None, sub_group_size: None }
     }
 }
 

@@ -201,7 +201,7 @@ fn group_boxes(range: &NdRange) -> SmallVec<[Piece; 2]> {
 
 /// The whole vectors of each row, and their ragged ends. In short rows, one variant that checks its lanes does both.
 fn range_boxes(range: &NdRange, lanes: Option<u32>) -> SmallVec<[Piece; 2]> {
-    const USUAL_LANES: u64 = 16;
+    const USUAL_LANES: u64 = 32;
     const LONG_ROW: u64 = 192;
     let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
     let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);

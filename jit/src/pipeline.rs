@@ -136,7 +136,7 @@ pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key
     let optimise = program.config.optimise;
     let mut work = Compilation { program, key: &key, functions: prepared.functions.clone(), small_objects, optimise };
     work.specialise(kernel)?;
-    let lanes = prepared.lanes.unwrap_or_else(|| lanes::choose(&work.functions, widest(&key)));
+    let lanes = prepared.lanes.unwrap_or_else(|| lanes::choose(&work.functions, widest(&key), program.config.backend));
     let private_bytes = work.lower(lanes)?;
     if lanes > 1 {
         work.functions = vectorise(work.functions, lanes as u16, small_objects);
@@ -153,7 +153,7 @@ pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key
             opt::tidy(function);
         }
     })?;
-    let code = backend::compile(&work.functions)?;
+    let code = program.config.backend.compile(&mut work.functions)?;
     stages::report("machine code", &Functions::new());
     Ok(Variant { key, code, strategy, frame_bytes, compile_time: started.elapsed(), run_time: 0.into() })
 }
@@ -248,9 +248,10 @@ impl Compilation<'_> {
     fn finish_vectors(&mut self) -> Result<(), Error> {
         // The shapes have had the benefit of this assumption, and what is left holds inactive lanes' values too.
         self.small_objects = false;
+        let converts_half = self.program.config.backend.converts_half();
         self.each("vectorise", |function, facts, _| {
             opt::simplify(function, &Facts { separate_params: false, ..*facts });
-            half::expand(function);
+            half::expand(function, converts_half);
             division::expand(function);
         })?;
         self.functions = without_uncalled(std::mem::take(&mut self.functions));

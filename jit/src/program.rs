@@ -57,6 +57,9 @@ fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
 impl Program {
     /// Needs a stack of some megabytes.
     pub fn new(module: Module, config: Config) -> Result<Self, Error> {
+        if !config.backend.is_available() {
+            return Err(Error::Build(format!("error: this CPU cannot run the {:?} back end", config.backend)));
+        }
         guarded(|| {
             if cfg!(debug_assertions) {
                 verify(&module).map_err(|error| Error::Internal(error.to_string()))?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::OnceLock;
 
-use lanecl_jit::{Barriers, Config, SUB_GROUP_SIZES};
+use lanecl_jit::{Backend, Barriers, Config, SUB_GROUP_SIZES};
 
 const MAX_THREADS: u32 = 1024;
 
@@ -13,7 +13,7 @@ pub struct Settings {
     pub threads: u32,
     /// `LANECL_LOG`: whether the reason for each failed call goes to standard error.
     pub log: bool,
-    /// `LANECL_BARRIERS` and `LANECL_SUB_GROUP_SIZE`.
+    /// `LANECL_BACKEND`, `LANECL_BARRIERS` and `LANECL_SUB_GROUP_SIZE`.
     pub config: Config,
 }
 
@@ -48,6 +48,12 @@ impl<F: Fn(&str) -> Option<String>> Reader<F> {
             "regions" => Some(Barriers::Regions),
             _ => None,
         });
+        let backend = self.read("LANECL_BACKEND", "cranelift, or x64 on a CPU with AVX2", |text| match text {
+            "cranelift" => Some(Backend::Cranelift),
+            "x64" => Some(Backend::X64).filter(|backend| backend.is_available()),
+            _ => None,
+        });
+        let backend = backend.unwrap_or_else(Backend::best);
         let sub_group_size = self.read("LANECL_SUB_GROUP_SIZE", &format!("one of {SUB_GROUP_SIZES:?}"), |text| {
             text.parse().ok().filter(|size| SUB_GROUP_SIZES.contains(size))
         });
@@ -56,7 +62,7 @@ impl<F: Fn(&str) -> Option<String>> Reader<F> {
         Settings {
             threads: threads.unwrap_or_else(cores),
             log: log.unwrap_or(false),
-            config: Config { barriers, sub_group_size, ..Config::default() },
+            config: Config { backend, barriers, sub_group_size, ..Config::default() },
         }
     }
 

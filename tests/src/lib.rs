@@ -47,7 +47,8 @@ fn configurations(case: &Case) -> Vec<Config> {
             ..Config::default()
         }));
     }
-    all
+    let backends = [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available());
+    backends.flat_map(|backend| all.iter().map(move |&config| Config { backend, ..config })).collect()
 }
 
 /// Checks a kernel file's text in every configuration.

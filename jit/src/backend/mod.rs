@@ -2,8 +2,13 @@
 //! masked accesses, gathers and per-lane shifts with whatever its CPU has.
 
 mod cranelift;
+mod lanewise_memory;
+mod masks;
+#[cfg(all(target_arch = "x86_64", unix))]
+mod x64;
 
-pub use cranelift::compile;
+use crate::vectorise::Functions;
+use crate::{Backend, Error};
 
 /// The launch block, the arena, the host's context, a position and a count. See `driver`.
 pub type Entry = unsafe extern "C" fn(*const u64, *mut u8, *const (), u64, u64, u64, u64);
@@ -14,4 +19,40 @@ pub struct Code {
     /// The most stack that it can take.
     pub stack_bytes: usize,
     _memory: Box<dyn Send + Sync>,
+}
+
+impl Backend {
+    /// The fastest that this CPU runs.
+    pub fn best() -> Self {
+        if Self::X64.is_available() { Self::X64 } else { Self::Cranelift }
+    }
+
+    pub fn is_available(self) -> bool {
+        match self {
+            Self::Cranelift => true,
+            #[cfg(all(target_arch = "x86_64", unix))]
+            Self::X64 => x64::is_available(),
+            #[cfg(not(all(target_arch = "x86_64", unix)))]
+            Self::X64 => false,
+        }
+    }
+
+    /// The size of its vector registers.
+    pub(crate) fn register_bytes(self) -> u32 {
+        if self == Self::X64 { 32 } else { 16 }
+    }
+
+    /// Whether it converts between half and float.
+    pub(crate) fn converts_half(self) -> bool {
+        self == Self::X64
+    }
+
+    /// Compiles a kernel's entry, which is the first function, and what it calls.
+    pub(crate) fn compile(self, functions: &mut Functions) -> Result<Code, Error> {
+        match self {
+            #[cfg(all(target_arch = "x86_64", unix))]
+            Self::X64 => x64::compile(functions),
+            _ => cranelift::compile(functions),
+        }
+    }
 }

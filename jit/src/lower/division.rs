@@ -69,7 +69,7 @@ fn signed_by_constant(builder: &mut Builder, x: Value, divisor: i64) -> Value {
 }
 
 /// The divisor, or 1 where dividing would trap.
-fn safe_divisor(builder: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
+pub fn safe_divisor(builder: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     let ty = builder.ty(x);
     let mut traps = builder.compare_const(Compare::Eq, y, 0);
     if signed {

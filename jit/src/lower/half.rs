@@ -9,7 +9,10 @@ const REBIAS: u64 = 112 << 23;
 /// The least normal half, as a float.
 const LEAST_NORMAL: u64 = 113 << 23;
 
-pub fn expand(function: &mut Function) {
+/// `native` says whether conversions between half and float may stay.
+pub fn expand(function: &mut Function, native: bool) {
+    let widen = if native { cast_to_float } else { widen };
+    let narrow = if native { cast_to_half } else { narrow };
     if !function.insts.values().any(|inst| inst.ty.scalar == Scalar::F16) {
         return;
     }
@@ -51,6 +54,19 @@ pub fn expand(function: &mut Function) {
         };
         Some(if is_half(ty) { narrow(builder, exact) } else { exact })
     });
+}
+
+fn cast_to_float(builder: &mut Builder, half: Value) -> Value {
+    builder.cast(Cast::FloatResize, half, builder.ty(half).with_scalar(Scalar::F32))
+}
+
+fn cast_to_half(builder: &mut Builder, mut x: Value) -> Value {
+    let ty = builder.ty(x);
+    if ty.scalar == Scalar::F64 {
+        let bits = round_to_odd(builder, x);
+        x = builder.cast(Cast::Bitcast, bits, ty.with_scalar(Scalar::F32));
+    }
+    builder.cast(Cast::FloatResize, x, ty.with_scalar(Scalar::F16))
 }
 
 fn widen(builder: &mut Builder, half: Value) -> Value {

@@ -12,7 +12,7 @@ use lanecl_ir::*;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::masks::{self, DEFAULT_WIDTH};
+use crate::backend::masks::{self, DEFAULT_WIDTH, held_as};
 
 pub const REGISTER_BYTES: u32 = 16;
 
@@ -44,11 +44,6 @@ pub fn reg_count(ty: Type) -> usize {
     if ty.is_vector() { ty.bytes().div_ceil(REGISTER_BYTES) as usize } else { usize::from(!ty.is_void()) }
 }
 
-/// The integer vector that stands for a mask of this width. Other types stand for themselves.
-pub fn held_as(ty: Type, width: u32) -> Type {
-    if ty.is_bool() && ty.is_vector() { ty.with_scalar(Scalar::int(width).expect("a lane's width")) } else { ty }
-}
-
 fn reg_types(ty: Type) -> impl Iterator<Item = clif::Type> {
     std::iter::repeat_n(reg_type(ty), reg_count(ty))
 }
@@ -66,8 +61,6 @@ pub struct Lowering<'a> {
     pub dominators: Dominators,
     /// The block of the source that is being lowered.
     pub block: Block,
-    /// Whether new code is on a side path within that block, so that nothing later may use it.
-    pub aside: bool,
     blocks: Vec<Option<clif::Block>>,
     regs: Vec<Regs>,
     /// For each mask, the width of its lanes in registers.
@@ -77,8 +70,6 @@ pub struct Lowering<'a> {
     /// The shuffles that this block has done already.
     pub shuffled: FxHashMap<(Reg, Reg, [u8; 16]), Reg>,
     variables: FxHashMap<Variable, clif::StackSlot>,
-    /// Stack space for one instruction's indices and for its data.
-    pub scratch: [Option<clif::StackSlot>; 2],
 }
 
 pub fn lower(
@@ -96,14 +87,12 @@ pub fn lower(
         callees,
         dominators: Dominators::new(&cfg),
         block: Function::ENTRY,
-        aside: false,
         blocks: vec![None; source.blocks.len()],
         regs: vec![Regs::new(); source.insts.len()],
         widths: masks::choose_widths(source, &cfg),
         converted: FxHashMap::default(),
         shuffled: FxHashMap::default(),
         variables: FxHashMap::default(),
-        scratch: [None; 2],
     };
     cfg.order.iter().for_each(|&block| lowering.declare_block(block));
     cfg.order.iter().for_each(|&block| lowering.lower_block(block));
@@ -127,15 +116,6 @@ impl Lowering<'_> {
                 reg_types(self.held(param)).map(|ty| self.out.append_block_param(new, ty)).collect();
         }
         self.blocks[block.index()] = Some(new);
-    }
-
-    /// A block for a part of one instruction.
-    pub fn add_block(&mut self, cold: bool) -> clif::Block {
-        let block = self.out.create_block();
-        if cold || self.source[self.block].cold {
-            self.out.set_cold_block(block);
-        }
-        block
     }
 
     fn lower_block(&mut self, block: Block) {
@@ -281,7 +261,7 @@ impl Lowering<'_> {
     }
 }
 
-pub fn new_slot(out: &mut FunctionBuilder, bytes: u32) -> clif::StackSlot {
+fn new_slot(out: &mut FunctionBuilder, bytes: u32) -> clif::StackSlot {
     out.create_sized_stack_slot(StackSlotData::new(
         StackSlotKind::ExplicitSlot,
         bytes.next_multiple_of(REGISTER_BYTES),

@@ -1,49 +1,12 @@
-//! Vectors of `bool`. A lane is all ones or all zeros, as wide as the values that it was computed from.
+//! Converting, testing and blending by masks.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, types};
-use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
 use smallvec::smallvec;
 
-use super::function::{Lowering, REGISTER_BYTES, Reg, Regs, held_as, reg_count, reg_type};
-
-/// The width of a mask that nothing else decides, and of one that is passed to a function.
-pub const DEFAULT_WIDTH: u32 = 32;
-
-/// Whether a mask can be made at any width for the same price.
-fn is_flexible(inst: &Inst) -> bool {
-    inst.op.is_floating() || inst.op == Op::Splat || !inst.ty.is_vector()
-}
-
-pub fn choose_widths(function: &Function, cfg: &Cfg) -> Vec<u8> {
-    let mut widths = vec![DEFAULT_WIDTH as u8; function.insts.len()];
-    let is_mask = |value: &&Value| function.ty(**value).is_bool() && function.ty(**value).is_vector();
-    let is_fixed = |value: &Value| !is_flexible(&function[*value]);
-    for &block in &cfg.order {
-        for (index, param) in function[block].params.iter().enumerate().filter(|(_, param)| is_mask(param)) {
-            let forward = cfg.preds(block).iter().filter(|pred| cfg.rank(pred.block) < cfg.rank(block));
-            let first = forward.map(|pred| function[pred.block].end.edges()[pred.index].args[index]).find(is_fixed);
-            widths[param.index()] = first.map_or(DEFAULT_WIDTH as u8, |arg| widths[arg.index()]);
-        }
-        for value in function[block].body.iter().filter(is_mask) {
-            let inst = &function[*value];
-            widths[value.index()] = match inst.op {
-                Op::Compare(_) if !function.ty(inst.args[0]).is_bool() => function.ty(inst.args[0]).lane_bits() as u8,
-                Op::Call(_) => DEFAULT_WIDTH as u8,
-                _ => inst
-                    .args
-                    .iter()
-                    .copied()
-                    .filter(is_fixed)
-                    .map(|arg| widths[arg.index()])
-                    .min()
-                    .unwrap_or(DEFAULT_WIDTH as u8),
-            };
-        }
-    }
-    widths
-}
+use super::function::{Lowering, REGISTER_BYTES, Reg, Regs, reg_count, reg_type};
+use crate::backend::masks::held_as;
 
 impl Lowering<'_> {
     /// A mask's registers at a width. Any other value's, as they are.
@@ -73,9 +36,7 @@ impl Lowering<'_> {
             return regs.clone();
         }
         let regs = make(self);
-        if !self.aside {
-            self.converted.insert((value, width), (regs.clone(), self.block));
-        }
+        self.converted.insert((value, width), (regs.clone(), self.block));
         regs
     }
 

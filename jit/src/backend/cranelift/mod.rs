@@ -16,7 +16,7 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError};
 use lanecl_ir::EntityRef;
 
-use super::{Code, Entry};
+use super::{Code, Entry, lanewise_memory};
 use crate::Error;
 use crate::vectorise::Functions;
 
@@ -68,8 +68,8 @@ fn add_library_calls(builder: &mut JITBuilder) {
     }
 }
 
-/// Compiles a kernel's entry, which is the first function, and what it calls.
-pub fn compile(functions: &Functions) -> Result<Code, Error> {
+pub fn compile(functions: &mut Functions) -> Result<Code, Error> {
+    functions.values_mut().for_each(|function| lanewise_memory::expand(function, &|_, _| false));
     static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
     let isa = ISA.get_or_init(host_isa).clone().map_err(Error::Internal)?;
     let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());

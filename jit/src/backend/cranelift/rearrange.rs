@@ -4,7 +4,8 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use lanecl_ir::*;
 use smallvec::{SmallVec, smallvec};
 
-use super::function::{Lowering, Reg, Regs, filled, held_as, lane_type, reg_count, reg_type};
+use super::function::{Lowering, Reg, Regs, filled, lane_type, reg_count, reg_type};
+use crate::backend::masks::held_as;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lane {
@@ -135,9 +136,7 @@ impl Lowering<'_> {
         let second = if a == b { first } else { self.bitcast(b, types::I8X16) };
         let pattern = self.out.func.dfg.immediates.push(bytes[..].into());
         let result = self.out.ins().shuffle(first, second, pattern);
-        if !self.aside {
-            self.shuffled.insert((a, b, bytes), result);
-        }
+        self.shuffled.insert((a, b, bytes), result);
         self.bitcast(result, filled(lane))
     }
 }

@@ -1,0 +1,58 @@
+//! The x86-64 back end, for AVX2 with FMA, F16C and BMI. Its vector registers have 256 bits.
+//!
+//! `legalise` rewrites the IR into operations that the machine has. `function` and its siblings select instructions on
+//! virtual registers, eagerly: a user that can take an address, a load or a comparison as an operand does it again,
+//! and what then has no use is dropped. `regalloc2` assigns registers, and `emit` lays the code out.
+
+mod convert;
+mod emit;
+mod encode;
+mod function;
+mod legalise;
+mod machine;
+mod memory;
+mod opcodes;
+mod permute;
+mod scalar;
+mod vector;
+
+use lanecl_ir::*;
+use lanecl_opt::loops::Forest;
+use memmap2::MmapMut;
+
+use super::{Code, Entry, lanewise_memory};
+use crate::Error;
+use crate::vectorise::Functions;
+
+pub fn is_available() -> bool {
+    use std::arch::is_x86_feature_detected as has;
+    has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt")
+}
+
+/// Whether the machine does a masked or indexed access better than plain ones would.
+fn is_native(op: Simd, share: u32) -> bool {
+    match op {
+        Simd::MaskedLoad | Simd::MaskedStore => share.is_multiple_of(4),
+        Simd::Gather => matches!(share, 4 | 8) && std::env::var_os("NOGATHER").is_none(),
+        _ => false,
+    }
+}
+
+pub fn compile(functions: &mut Functions) -> Result<Code, Error> {
+    let mut image = emit::Image::default();
+    for (id, source) in functions.iter_mut() {
+        lanewise_memory::expand(source, &is_native);
+        legalise::legalise(source);
+        let forest = Forest::new(source);
+        let machine = function::lower(source, &forest, &mut image.pool, id.index() == 0);
+        image.add(&machine).map_err(|error| Error::Internal(format!("register allocation: {error}")))?;
+    }
+    let (bytes, stack_bytes) = image.finish();
+    let no_memory = |_| Error::OutOfMemory("machine code");
+    let mut memory = MmapMut::map_anon(bytes.len()).map_err(no_memory)?;
+    memory.copy_from_slice(&bytes);
+    let memory = memory.make_exec().map_err(no_memory)?;
+    // SAFETY: the first function starts the image, and was compiled to this signature and the platform's convention.
+    let entry = unsafe { std::mem::transmute::<*const u8, Entry>(memory.as_ptr()) };
+    Ok(Code { entry, stack_bytes, _memory: Box::new(memory) })
+}
