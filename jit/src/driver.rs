@@ -91,6 +91,7 @@ impl Driver<'_> {
     }
 
     fn wrap(&self, kernel: &mut Function, frame_bytes: &mut u64) -> Whereabouts {
+        kernel.kernel = None;
         let old_entry = std::mem::take(&mut kernel[Function::ENTRY]);
         let first = kernel.blocks.push(BlockData { body: old_entry.body, end: old_entry.end, ..BlockData::default() });
         let mut whereabouts = WHEREABOUTS.map(|ty| kernel.add_param(Function::ENTRY, ty));

@@ -1,14 +1,204 @@
-//! The cost model that chooses how many work-items share a vector.
+//! The cost model that chooses how many work-items share a vector, and how their own vectors are laid out.
+//!
+//! Each innermost loop, and the rest of the kernel, takes the longer of its throughput and its latency. More lanes
+//! hide latency and share the uniform work, until the live values no longer fit the registers.
 
 use lanecl_ir::*;
+use lanecl_opt::loops::Forest;
+use lanecl_opt::ssa;
 
-use crate::vectorise::Functions;
+use crate::divergence::{self, Divergence, Shape, UNIFORM};
+use crate::vectorise::{Functions, Lanes};
 
-pub fn choose(functions: &Functions, widest: u32, backend: crate::Backend) -> u32 {
-    let size: usize = functions.values().map(lanecl_opt::size).sum();
-    let _ = Op::Fma;
-    if let Ok(l) = std::env::var("LANES") {
-        return l.parse::<u32>().unwrap().min(widest);
+const REGISTERS: f32 = 15.0;
+/// Vector instructions that start in a cycle, and scalar ones.
+const VECTOR_RATE: f32 = 2.5;
+const SCALAR_RATE: f32 = 3.0;
+/// How often a loop is taken to go round.
+const ROUNDS: f32 = 12.0;
+/// The price of compiling one instruction, as a share of the kernel's running time.
+const COMPILE_COST: f32 = 1.0 / 5000.0;
+
+/// What an instruction that varies costs, for one register of its widest type.
+struct Work {
+    ty: Type,
+    /// With components apart, and with them together.
+    steps: [f32; 2],
+}
+
+/// An innermost loop, or what is outside them.
+#[derive(Default)]
+struct Stretch {
+    weight: f32,
+    uniform_steps: f32,
+    work: Vec<Work>,
+    latency: f32,
+    /// The types that are live at its fullest point.
+    live: Vec<Type>,
+}
+
+/// Chooses among the lane counts up to `widest`, or only the layout if the count is `fixed`.
+pub fn choose(functions: &mut Functions, fixed: Option<u32>, widest: u32, register_bytes: u32) -> Lanes {
+    let stretches: Vec<Stretch> = functions.values_mut().flat_map(measure).collect();
+    let has_vectors = stretches.iter().flat_map(|stretch| &stretch.work).any(|work| work.ty.is_vector());
+    let counts = (1..=widest.min(register_bytes).max(2).ilog2())
+        .map(|log| widest.min(1 << log))
+        .filter(|_| fixed.is_none())
+        .chain(fixed);
+    let candidates = counts.flat_map(|count| [false, has_vectors].map(|packed| Lanes { count: count as u16, packed }));
+    let cost = |lanes: &Lanes| {
+        let (cycles, size) = stretches
+            .iter()
+            .map(|stretch| stretch.cost(*lanes, register_bytes))
+            .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        cycles / f32::from(lanes.count) * (1.0 + size * COMPILE_COST)
+    };
+    candidates.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("there is a count")
+}
+
+impl Stretch {
+    /// Its weighted cycles for one vector, and its number of instructions.
+    fn cost(&self, lanes: Lanes, register_bytes: u32) -> (f32, f32) {
+        let registers = |ty: Type| {
+            let bytes = if ty.is_bool() { 4 } else { ty.lane_bytes() } * u32::from(lanes.count);
+            let (pieces, each) = if lanes.packed { (1, bytes * u32::from(ty.lanes)) } else { (ty.lanes.into(), bytes) };
+            (pieces * each.div_ceil(register_bytes)) as f32
+        };
+        let steps: f32 = self.work.iter().map(|work| registers(work.ty) * work.steps[usize::from(lanes.packed)]).sum();
+        let size: f32 = self.work.iter().map(|work| registers(work.ty)).sum();
+        let spilled = 1.0 - REGISTERS / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(REGISTERS);
+        let throughput = steps * (1.0 + 1.5 * spilled) / VECTOR_RATE + (self.uniform_steps + 4.0) / SCALAR_RATE;
+        // The shorter of the two still gets in the way a little.
+        (self.weight * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
     }
-    (if size < 100 { 16 } else { 8 } * backend.register_bytes() / 16).min(widest)
+}
+
+fn measure(function: &mut Function) -> Vec<Stretch> {
+    let forest = divergence::normalise(function);
+    let function = &*function;
+    let divergence = Divergence::new(function, &forest, &|known, value| match &function[value] {
+        Inst { op: Op::Geometry(Geometry::GlobalId | Geometry::LocalId), args, .. }
+            if function.as_const(args[0]) == Some(0) =>
+        {
+            Shape::Varying
+        }
+        Inst { op: Op::Query(Query::SubGroupLocalId) | Op::Atomic(_) | Op::Call(_), .. } => Shape::Varying,
+        Inst { op: Op::Param, .. } if function.kernel.is_none() => Shape::Varying,
+        Inst { op: Op::Param, .. } => UNIFORM,
+        inst if inst.args.iter().any(|&arg| matches!(function[arg].op, Op::VariableAddr(_))) => Shape::Varying,
+        inst => known.of_operands(inst),
+    });
+    let inner = (0..forest.loops.len()).filter(|&index| forest.loops[index].is_innermost);
+    let rest: Vec<Block> = forest
+        .order
+        .iter()
+        .copied()
+        .filter(|&block| forest.innermost(block).is_none_or(|at| !forest.loops[at].is_innermost))
+        .collect();
+    let survey = Survey { function, forest: &forest, divergence: &divergence };
+    inner.map(|index| survey.stretch(forest.blocks(index), true)).chain([survey.stretch(&rest, false)]).collect()
+}
+
+struct Survey<'a> {
+    function: &'a Function,
+    forest: &'a Forest,
+    divergence: &'a Divergence,
+}
+
+impl Survey<'_> {
+    /// Whether a value takes vector registers. Addresses mostly turn out evenly spaced, and then take none.
+    fn is_wide(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        let is_index = matches!(inst.op, Op::Geometry(_)) || (inst.ty == Type::I64 && inst.op == Op::Cast(Cast::SExt));
+        !self.divergence.is_uniform(value) && !inst.ty.is_ptr() && !is_index
+    }
+
+    fn stretch(&self, blocks: &[Block], is_loop: bool) -> Stretch {
+        let function = self.function;
+        let depth = blocks.iter().map(|&block| self.forest.depth(block)).max().unwrap_or(0);
+        let mut stretch = Stretch {
+            weight: ROUNDS.powi(depth.min(4) as i32),
+            live: self.fullest(blocks, is_loop),
+            ..Stretch::default()
+        };
+        // When each value is ready. In a loop, only what depends on the round before is held up.
+        let mut ready: Vec<Option<f32>> = vec![(!is_loop).then_some(0.0); function.insts.len()];
+        for &block in blocks.iter().filter(|&&block| !function[block].cold) {
+            let so_far = if block == blocks[0] { 0.0 } else { stretch.latency };
+            function[block]
+                .params
+                .iter()
+                .filter(|&&param| self.is_wide(param))
+                .for_each(|param| ready[param.index()] = Some(so_far));
+            for &value in &function[block].body {
+                let inst = &function[value];
+                if !self.is_wide(value) {
+                    stretch.uniform_steps += 1.0;
+                    ready[value.index()] = inst.args.iter().filter_map(|arg| ready[arg.index()]).reduce(f32::max);
+                    continue;
+                }
+
+                let types = inst.args.iter().map(|&arg| function.ty(arg)).filter(|ty| !ty.is_ptr()).chain([inst.ty]);
+                let ty = types.max_by_key(|ty| ty.bytes()).unwrap_or(inst.ty);
+                let (steps, delay) = price(inst, ty);
+                stretch.work.push(Work { ty, steps });
+                ready[value.index()] =
+                    inst.args.iter().filter_map(|arg| ready[arg.index()]).reduce(f32::max).map(|start| start + delay);
+                stretch.latency = stretch.latency.max(ready[value.index()].unwrap_or(0.0));
+            }
+        }
+        if !is_loop {
+            // The CPU starts on the next vector before this one is done.
+            stretch.latency *= 0.4;
+        }
+        stretch
+    }
+
+    /// The types of the values that are live where most bytes are. What a loop reads but never changes can be an
+    /// operand in memory at little cost, and is left out.
+    fn fullest(&self, blocks: &[Block], is_loop: bool) -> Vec<Type> {
+        let function = self.function;
+        let homes = ssa::homes(function, blocks);
+        let mut is_live = vec![false; function.insts.len()];
+        let (mut live, mut best): (Vec<Value>, Vec<Value>) = Default::default();
+        let bytes = |values: &[Value]| values.iter().map(|&value| function.ty(value).bytes()).sum::<u32>();
+        for &block in blocks.iter().rev() {
+            let data = &function[block];
+            let steps =
+                data.body.iter().rev().map(|value| (std::slice::from_ref(value), function[*value].args.clone()));
+            for (defined, used) in [(&[][..], data.end.uses().collect())]
+                .into_iter()
+                .chain(steps)
+                .chain([(&data.params[..], Values::new())])
+            {
+                live.retain(|value| !defined.contains(value));
+                let counts = |value: &Value| self.is_wide(*value) && (homes[value.index()].is_some() || !is_loop);
+                live.extend(
+                    used.into_iter()
+                        .filter(|value| counts(value) && !std::mem::replace(&mut is_live[value.index()], true)),
+                );
+                if bytes(&live) > bytes(&best) {
+                    best.clone_from(&live);
+                }
+                // Past this, no lane count fits.
+                live.truncate(64);
+            }
+        }
+        best.into_iter().map(|value| function.ty(value)).collect()
+    }
+}
+
+/// The steps for each register, with components apart and together, and the cycles until the result is ready.
+fn price(inst: &Inst, ty: Type) -> ([f32; 2], f32) {
+    use Binary::*;
+    match (&inst.op, inst.op.binary()) {
+        (Op::Load(_) | Op::Store(_), _) => ([if ty.is_vector() { 4.0 } else { 1.0 }, 1.0], 12.0),
+        (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_), _) => ([0.0, 3.0], 0.0),
+        (Op::Cast(Cast::Bitcast), _) => ([0.0; 2], 0.0),
+        (Op::Unary(Unary::Sqrt), _) | (_, Some(FDiv | SDiv | UDiv | SRem | URem)) => ([8.0; 2], 12.0),
+        (_, Some(SMulHi | UMulHi)) => ([5.0; 2], 6.0),
+        (Op::MulAdd | Op::Fma, _) | (_, Some(FAdd | FSub | FMul | Mul)) => ([1.2; 2], 4.0),
+        (_, Some(RotL)) => ([3.0; 2], 2.0),
+        _ => ([0.8; 2], 1.0),
+    }
 }

@@ -11,7 +11,7 @@ use crate::driver::Driver;
 use crate::lower::{arguments, copies, division, geometry, half, private, services};
 use crate::usage::Usage;
 use crate::variant::{Key, Layout, Variant};
-use crate::vectorise::{Functions, vectorise};
+use crate::vectorise::{Functions, Lanes, vectorise};
 use crate::*;
 
 /// A callee is inlined everywhere if its copies add no more instructions than this.
@@ -136,10 +136,20 @@ pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key
     let optimise = program.config.optimise;
     let mut work = Compilation { program, key: &key, functions: prepared.functions.clone(), small_objects, optimise };
     work.specialise(kernel)?;
-    let lanes = prepared.lanes.unwrap_or_else(|| lanes::choose(&work.functions, widest(&key), program.config.backend));
-    let private_bytes = work.lower(lanes)?;
+    let mut layout =
+        lanes::choose(&mut work.functions, prepared.lanes, widest(&key), program.config.backend.register_bytes());
+    if let Ok(l) = std::env::var("LANES") {
+        layout.count = l.parse::<u16>().unwrap().min(widest(&key) as u16);
+        if let Some(l) = prepared.lanes {
+            layout.count = l as u16;
+        }
+    }
+    if std::env::var("SHOW").is_ok() {
+        eprintln!("{layout:?}");
+    }
+    let (lanes, private_bytes) = (layout.count.into(), work.lower(layout)?);
     if lanes > 1 {
-        work.functions = vectorise(work.functions, lanes as u16, small_objects);
+        work.functions = vectorise(work.functions, layout, small_objects);
     }
     work.finish_vectors()?;
 
@@ -199,7 +209,7 @@ impl Compilation<'_> {
 
     fn specialise(&mut self, kernel: &Kernel) -> Result<(), Error> {
         let key = self.key;
-        self.kernel().kernel = None;
+
         arguments::bind_scalars(self.kernel(), &key.known_args);
         arguments::bind_formats(self.kernel(), &key.known_args);
         self.each("optimise", |function, facts, optimise| {
@@ -214,8 +224,9 @@ impl Compilation<'_> {
     }
 
     /// Leaves only what the vectoriser and the back ends know. Gives the size of a vector's private variables.
-    fn lower(&mut self, lanes: u32) -> Result<u64, Error> {
-        let key = self.key;
+    fn lower(&mut self, layout: Lanes) -> Result<u64, Error> {
+        let (key, lanes) = (self.key, u32::from(layout.count));
+        let splits_vectors = lanes > 1 && !layout.packed;
         let mut private_bytes = 0;
         geometry::guard_lanes(self.kernel(), key, lanes);
         self.each("lower", |function, facts, optimise| {
@@ -226,7 +237,7 @@ impl Compilation<'_> {
             }
             if optimise {
                 loops::rotate(function);
-                if lanes > 1 {
+                if splits_vectors {
                     opt::scalarise(function);
                 }
                 opt::simplify(function, facts);
@@ -237,7 +248,7 @@ impl Compilation<'_> {
             if optimise {
                 opt::simplify(function, facts);
             }
-            if lanes > 1 {
+            if splits_vectors {
                 // Simplifying may have joined components again.
                 opt::scalarise(function);
             }

@@ -136,20 +136,11 @@ impl Vectoriser<'_> {
                 continue;
             };
             party.mask = self.out.binary(Binary::Or, party.mask, mask);
-            for (held, arg) in party.args.iter_mut().zip(args) {
-                *held = self.blend(mask, arg, *held);
+            for ((held, arg), &param) in party.args.iter_mut().zip(args).zip(params) {
+                *held = self.blend(mask, self.source.ty(param), arg, *held);
             }
         }
         self.edge_to(self.divergence.destinations(self.forest, from, edges)[0], &parties, landings)
-    }
-
-    /// Selects by work-item, in every component.
-    fn blend(&mut self, mut mask: Value, new: Value, old: Value) -> Value {
-        let lanes = self.out.ty(new).lanes;
-        if lanes > self.lanes {
-            mask = self.out.shuffle(mask, (0..lanes).map(|lane| lane % self.lanes));
-        }
-        self.out.select(mask, new, old)
     }
 
     fn edge_to(&mut self, block: Block, parties: &[Party], landings: &[Option<Landing>]) -> Edge {

@@ -132,15 +132,13 @@ impl Vectoriser<'_> {
         };
         let lanes = self.lanes;
         let start = |item: u16| step * if guess.stride < 0 { lanes - 1 - item } else { item };
-        self.out
-            .shuffle(loaded, (0..ty.lanes).flat_map(|component| (0..lanes).map(move |item| start(item) + component)))
+        self.arrange(&[loaded], ty, |item, component| start(item) + component)
     }
 
-    /// From each component in turn to each work-item in turn, as in memory.
+    /// Each work-item's components in turn, as in memory.
     fn interleave(&mut self, value: Value, ty: Type) -> Value {
-        let (lanes, vector) = (self.lanes, self.vector(value));
-        self.out
-            .shuffle(vector, (0..lanes).flat_map(|item| (0..ty.lanes).map(move |component| component * lanes + item)))
+        let (position, vector) = (self.position(ty), self.vector(value));
+        self.out.shuffle(vector, (0..self.lanes * ty.lanes).map(|lane| position(lane / ty.lanes, lane % ty.lanes)))
     }
 
     /// Whether a back end moves one work-item's value in a single piece, or in whole registers.
@@ -164,11 +162,10 @@ impl Vectoriser<'_> {
         if !Self::moves_whole(ty) {
             let components: Vec<Value> =
                 (0..ty.lanes.into()).map(|at: u32| gather(at * ty.lane_bytes(), ty.lane())).collect();
-            return self.out.build(&components);
+            return self.arrange(&components, ty, |item, component| component * lanes + item);
         }
         let items = gather(0, ty);
-        self.out
-            .shuffle(items, (0..ty.lanes).flat_map(|component| (0..lanes).map(move |item| item * ty.lanes + component)))
+        self.arrange(&[items], ty, |item, component| item * ty.lanes + component)
     }
 
     pub(super) fn store(&mut self, value: Value) {
@@ -209,9 +206,9 @@ impl Vectoriser<'_> {
         let parts: Vec<Value> = match Self::moves_whole(ty) {
             true => vec![self.interleave(x, ty)],
             false => {
-                let (all, lanes) = (self.vector(x), self.lanes);
+                let (all, position, lanes) = (self.vector(x), self.position(ty), self.lanes);
                 (0..ty.lanes)
-                    .map(|component| self.out.shuffle(all, component * lanes..(component + 1) * lanes))
+                    .map(|component| self.out.shuffle(all, (0..lanes).map(|item| position(item, component))))
                     .collect()
             }
         };

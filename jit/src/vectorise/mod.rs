@@ -1,7 +1,7 @@
 //! The whole-function vectoriser: from code for one work-item to code for a vector of them.
 //!
 //! A uniform or strided value stays one scalar, its first lane's. A varying one gets a lane for each work-item; if
-//! it is a vector already, its components follow one another, each with all the work-items.
+//! it is a vector already, [`Lanes`] says how its components lie.
 
 mod control;
 mod guess;
@@ -20,6 +20,16 @@ use guess::Guess;
 use memory::Indexed;
 
 pub type Functions = PrimaryMap<FunctionId, Function>;
+
+/// How work-items share a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lanes {
+    pub count: u16,
+    /// Whether each work-item's own vectors stay whole, one after another as in memory. That needs no transposing and
+    /// few work-items fill a register, but taking one apart costs a shuffle. Otherwise the code must be scalarised,
+    /// and a vector's components follow one another, each with all the work-items.
+    pub packed: bool,
+}
 
 /// A function gets at most this many copies that are fitted to its callers.
 const MOST_INSTANCES: usize = 3;
@@ -51,8 +61,8 @@ impl Instances {
     }
 }
 
-/// Vectorises a kernel, the first function, and all that it calls. They must be scalarised.
-pub fn vectorise(mut functions: Functions, lanes: u16, small_objects: bool) -> Functions {
+/// Vectorises a kernel, the first function, and all that it calls.
+pub fn vectorise(mut functions: Functions, Lanes { count: lanes, packed }: Lanes, small_objects: bool) -> Functions {
     let kernel = FunctionId::new(0);
     let params = vec![UNIFORM; functions[kernel].params().len()];
     let mut instances = Instances(vec![Instance { source: kernel, params, masked: false }]);
@@ -73,6 +83,7 @@ pub fn vectorise(mut functions: Functions, lanes: u16, small_objects: bool) -> F
             divergence: &divergence,
             instances: &mut instances,
             lanes,
+            packed,
             small_objects,
             is_kernel: done.is_empty(),
             out: Builder::new(&mut output, Function::ENTRY),
@@ -95,6 +106,7 @@ struct Vectoriser<'a> {
     origins: Origins,
     instances: &'a mut Instances,
     lanes: u16,
+    packed: bool,
     small_objects: bool,
     is_kernel: bool,
     out: Builder<'a>,
@@ -138,7 +150,7 @@ impl Vectoriser<'_> {
             return self.out.function.undef(self.wide(ty));
         }
         if ty.is_vector() {
-            return self.out.shuffle(own, (0..ty.lanes * self.lanes).map(|lane| lane / self.lanes));
+            return self.arrange(&[own], ty, |_, component| component);
         }
         let first = match self.source.as_const(value) {
             Some(bits) => self.out.constant(self.wide(ty), bits),
@@ -149,6 +161,31 @@ impl Vectoriser<'_> {
         }
         let steps = self.steps(ty.as_int(), stride);
         if ty.is_ptr() { self.out.ptr_add(first, steps, 1) } else { self.out.binary(Binary::Add, first, steps) }
+    }
+
+    /// The lane of a varying value of this type that holds one work-item's component.
+    fn position(&self, ty: Type) -> impl Fn(u16, u16) -> u16 + use<> {
+        let (item_step, component_step) = if self.packed { (ty.lanes, 1) } else { (1, self.lanes) };
+        move |item, component| item * item_step + component * component_step
+    }
+
+    /// A varying value of this type, with each work-item's components from the lanes of `parts` that `source` names.
+    fn arrange(&mut self, parts: &[Value], ty: Type, source: impl Fn(u16, u16) -> u16) -> Value {
+        let (position, mut lanes) = (self.position(ty), vec![0; usize::from(ty.lanes * self.lanes)]);
+        for (item, component) in (0..self.lanes).flat_map(|item| (0..ty.lanes).map(move |component| (item, component)))
+        {
+            lanes[usize::from(position(item, component))] = source(item, component);
+        }
+        let scalar = self.out.ty(parts[0]).scalar;
+        self.out.push(Op::Shuffle(lanes.into()), self.wide(ty).with_scalar(scalar), parts)
+    }
+
+    /// Selects by work-item, in every component.
+    fn blend(&mut self, mut mask: Value, ty: Type, new: Value, old: Value) -> Value {
+        if ty.is_vector() {
+            mask = self.arrange(&[mask], ty, |item, _| item);
+        }
+        self.out.select(mask, new, old)
     }
 
     /// 0, `stride`, twice that and so on.
@@ -228,10 +265,31 @@ impl Vectoriser<'_> {
         }
         let args: Values = inst.args.iter().map(|&arg| self.vector(arg)).collect();
         match inst.op {
-            Op::Extract(component) => self.out.shuffle(args[0], component * self.lanes..(component + 1) * self.lanes),
+            Op::Select if self.source.ty(inst.args[0]) == Type::BOOL => self.blend(args[0], inst.ty, args[1], args[2]),
             Op::NoWrap(op) => self.out.binary(op, args[0], args[1]),
-            _ => self.out.push(inst.op.clone(), self.wide(inst.ty), &args),
+            _ if inst.op.is_lanewise() => self.out.push(inst.op.clone(), self.wide(inst.ty), &args),
+            _ => self.rearrange(inst, &args),
         }
+    }
+
+    /// Does for each work-item what an instruction does to one's components.
+    fn rearrange(&mut self, inst: &Inst, args: &[Value]) -> Value {
+        // For each component of the operands joined: the first work-item's lane, and the step to the next's.
+        let mut components: Vec<(u16, u16)> = Vec::new();
+        for ty in inst.args.iter().map(|&arg| self.source.ty(arg)) {
+            let (start, position) = (components.len() as u16 * self.lanes, self.position(ty));
+            components.extend((0..ty.lanes).map(|component| (start + position(0, component), position(1, 0))));
+        }
+        self.arrange(args, inst.ty, |item, component| {
+            let (first, step) = components[usize::from(match &inst.op {
+                Op::Splat => 0,
+                Op::Extract(chosen) => *chosen,
+                Op::Insert(chosen) if *chosen == component => inst.ty.lanes,
+                Op::Shuffle(chosen) => chosen[usize::from(component)],
+                _ => component,
+            })];
+            first + item * step
+        })
     }
 
     /// Whether a condition holds in every active lane.
