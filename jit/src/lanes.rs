@@ -5,15 +5,16 @@
 
 use lanecl_ir::*;
 use lanecl_opt::loops::Forest;
-use lanecl_opt::ssa;
 
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
-use crate::vectorise::{Functions, Lanes};
+use crate::vectorise::{Functions, Lanes, shapes};
 
-const REGISTERS: f32 = 15.0;
-/// Vector instructions that start in a cycle, and scalar ones.
+const REGISTERS: f32 = 16.0;
+/// Vector instructions that start in a cycle, and instructions of any kind.
 const VECTOR_RATE: f32 = 2.5;
-const SCALAR_RATE: f32 = 3.0;
+const TOTAL_RATE: f32 = 4.0;
+/// The steps for each lane of a gather or a scatter.
+const GATHER_STEPS: f32 = 3.0;
 /// How often a loop is taken to go round.
 const ROUNDS: f32 = 12.0;
 /// The price of compiling one instruction, as a share of the kernel's running time.
@@ -32,6 +33,10 @@ struct Stretch {
     weight: f32,
     uniform_steps: f32,
     work: Vec<Work>,
+    /// Accesses to unrelated addresses.
+    gathers: f32,
+    /// Some lanes idle while others go on.
+    is_uneven: bool,
     latency: f32,
     /// The types that are live at its fullest point.
     live: Vec<Type>,
@@ -41,10 +46,7 @@ struct Stretch {
 pub fn choose(functions: &mut Functions, fixed: Option<u32>, widest: u32, register_bytes: u32) -> Lanes {
     let stretches: Vec<Stretch> = functions.values_mut().flat_map(measure).collect();
     let has_vectors = stretches.iter().flat_map(|stretch| &stretch.work).any(|work| work.ty.is_vector());
-    let counts = (1..=widest.min(register_bytes).max(2).ilog2())
-        .map(|log| widest.min(1 << log))
-        .filter(|_| fixed.is_none())
-        .chain(fixed);
+    let counts = (0..=widest.min(register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
     let candidates = counts.flat_map(|count| [false, has_vectors].map(|packed| Lanes { count: count as u16, packed }));
     let cost = |lanes: &Lanes| {
         let (cycles, size) = stretches
@@ -61,33 +63,30 @@ impl Stretch {
     fn cost(&self, lanes: Lanes, register_bytes: u32) -> (f32, f32) {
         let registers = |ty: Type| {
             let bytes = if ty.is_bool() { 4 } else { ty.lane_bytes() } * u32::from(lanes.count);
-            let (pieces, each) = if lanes.packed { (1, bytes * u32::from(ty.lanes)) } else { (ty.lanes.into(), bytes) };
+            let (pieces, each) = if lanes.packed || lanes.count == 1 {
+                (1, bytes * u32::from(ty.lanes))
+            } else {
+                (ty.lanes.into(), bytes)
+            };
             (pieces * each.div_ceil(register_bytes)) as f32
         };
         let steps: f32 = self.work.iter().map(|work| registers(work.ty) * work.steps[usize::from(lanes.packed)]).sum();
         let size: f32 = self.work.iter().map(|work| registers(work.ty)).sum();
         let spilled = 1.0 - REGISTERS / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(REGISTERS);
-        let throughput = steps * (1.0 + 1.5 * spilled) / VECTOR_RATE + (self.uniform_steps + 4.0) / SCALAR_RATE;
+        let (count, in_lanes) = (f32::from(lanes.count), f32::from(lanes.count > 1));
+        let steps = steps * (1.0 + 2.0 * spilled) + in_lanes * count * self.gathers * GATHER_STEPS;
+        let throughput = (steps / VECTOR_RATE).max((steps + self.uniform_steps + 4.0) / TOTAL_RATE);
+        let rounds = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
         // The shorter of the two still gets in the way a little.
-        (self.weight * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
+        (rounds * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
     }
 }
 
 fn measure(function: &mut Function) -> Vec<Stretch> {
     let forest = divergence::normalise(function);
     let function = &*function;
-    let divergence = Divergence::new(function, &forest, &|known, value| match &function[value] {
-        Inst { op: Op::Geometry(Geometry::GlobalId | Geometry::LocalId), args, .. }
-            if function.as_const(args[0]) == Some(0) =>
-        {
-            Shape::Varying
-        }
-        Inst { op: Op::Query(Query::SubGroupLocalId) | Op::Atomic(_) | Op::Call(_), .. } => Shape::Varying,
-        Inst { op: Op::Param, .. } if function.kernel.is_none() => Shape::Varying,
-        Inst { op: Op::Param, .. } => UNIFORM,
-        inst if inst.args.iter().any(|&arg| matches!(function[arg].op, Op::VariableAddr(_))) => Shape::Varying,
-        inst => known.of_operands(inst),
-    });
+    let params = vec![if function.kernel.is_some() { UNIFORM } else { Shape::Varying }; function.params().len()];
+    let divergence = shapes::analyse(function, &forest, &params, true);
     let inner = (0..forest.loops.len()).filter(|&index| forest.loops[index].is_innermost);
     let rest: Vec<Block> = forest
         .order
@@ -106,29 +105,44 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    /// Whether a value takes vector registers. Addresses mostly turn out evenly spaced, and then take none.
+    /// Whether a value takes vector registers. A pointer is mostly a base beside an index that does.
     fn is_wide(&self, value: Value) -> bool {
         let inst = &self.function[value];
-        let is_index = matches!(inst.op, Op::Geometry(_)) || (inst.ty == Type::I64 && inst.op == Op::Cast(Cast::SExt));
-        !self.divergence.is_uniform(value) && !inst.ty.is_ptr() && !is_index
+        self.divergence.shape(value) == Shape::Varying
+            && !inst.ty.is_ptr()
+            && shapes::narrow_index(self.function, value).is_none()
+    }
+
+    /// Whether a loop's parameter only has a constant added to it, so that no round waits for it.
+    fn only_counts(&self, param: Value, blocks: &[Block]) -> bool {
+        let position = self.function[blocks[0]].params.iter().position(|&own| own == param);
+        let latch = self.function[blocks[blocks.len() - 1]].end.edges();
+        position.is_some_and(|at| {
+            let next = &self.function[latch[0].args[at]];
+            next.op.binary() == Some(Binary::Add) && next.args[0] == param && self.divergence.is_uniform(next.args[1])
+        })
     }
 
     fn stretch(&self, blocks: &[Block], is_loop: bool) -> Stretch {
         let function = self.function;
         let depth = blocks.iter().map(|&block| self.forest.depth(block)).max().unwrap_or(0);
-        let mut stretch = Stretch {
-            weight: ROUNDS.powi(depth.min(4) as i32),
-            live: self.fullest(blocks, is_loop),
-            ..Stretch::default()
-        };
+        let mut stretch =
+            Stretch { weight: ROUNDS.powi(depth.min(4) as i32), live: self.fullest(blocks), ..Stretch::default() };
+        stretch.is_uneven = is_loop
+            && self.divergence.arrival(blocks[0]).waiting
+                != self.divergence.arrival(self.forest.cfg.preds(blocks[0])[0].block).waiting;
         // When each value is ready. In a loop, only what depends on the round before is held up.
+        let carried: Vec<Value> =
+            blocks.iter().filter(|_| is_loop).flat_map(|&block| function[block].end.uses()).collect();
         let mut ready: Vec<Option<f32>> = vec![(!is_loop).then_some(0.0); function.insts.len()];
         for &block in blocks.iter().filter(|&&block| !function[block].cold) {
             let so_far = if block == blocks[0] { 0.0 } else { stretch.latency };
             function[block]
                 .params
                 .iter()
-                .filter(|&&param| self.is_wide(param))
+                .filter(|&&param| {
+                    self.is_wide(param) && !(block == blocks[0] && is_loop && self.only_counts(param, blocks))
+                })
                 .for_each(|param| ready[param.index()] = Some(so_far));
             for &value in &function[block].body {
                 let inst = &function[value];
@@ -140,25 +154,30 @@ impl Survey<'_> {
 
                 let types = inst.args.iter().map(|&arg| function.ty(arg)).filter(|ty| !ty.is_ptr()).chain([inst.ty]);
                 let ty = types.max_by_key(|ty| ty.bytes()).unwrap_or(inst.ty);
+                stretch.gathers += f32::from(
+                    matches!(inst.op, Op::Load(_) | Op::Store(_))
+                        && self.divergence.shape(inst.args[0]) == Shape::Varying,
+                );
                 let (steps, delay) = price(inst, ty);
                 stretch.work.push(Work { ty, steps });
                 ready[value.index()] =
                     inst.args.iter().filter_map(|arg| ready[arg.index()]).reduce(f32::max).map(|start| start + delay);
-                stretch.latency = stretch.latency.max(ready[value.index()].unwrap_or(0.0));
+                if !is_loop || carried.contains(&value) {
+                    stretch.latency = stretch.latency.max(ready[value.index()].unwrap_or(0.0));
+                }
             }
         }
         if !is_loop {
             // The CPU starts on the next vector before this one is done.
-            stretch.latency *= 0.4;
+            stretch.latency *= 0.6;
         }
         stretch
     }
 
-    /// The types of the values that are live where most bytes are. What a loop reads but never changes can be an
-    /// operand in memory at little cost, and is left out.
-    fn fullest(&self, blocks: &[Block], is_loop: bool) -> Vec<Type> {
+    /// The types of the values that are live where most bytes are.
+    fn fullest(&self, blocks: &[Block]) -> Vec<Type> {
         let function = self.function;
-        let homes = ssa::homes(function, blocks);
+
         let mut is_live = vec![false; function.insts.len()];
         let (mut live, mut best): (Vec<Value>, Vec<Value>) = Default::default();
         let bytes = |values: &[Value]| values.iter().map(|&value| function.ty(value).bytes()).sum::<u32>();
@@ -172,10 +191,10 @@ impl Survey<'_> {
                 .chain([(&data.params[..], Values::new())])
             {
                 live.retain(|value| !defined.contains(value));
-                let counts = |value: &Value| self.is_wide(*value) && (homes[value.index()].is_some() || !is_loop);
+
                 live.extend(
                     used.into_iter()
-                        .filter(|value| counts(value) && !std::mem::replace(&mut is_live[value.index()], true)),
+                        .filter(|value| self.is_wide(*value) && !std::mem::replace(&mut is_live[value.index()], true)),
                 );
                 if bytes(&live) > bytes(&best) {
                     best.clone_from(&live);

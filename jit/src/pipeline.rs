@@ -136,17 +136,8 @@ pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key
     let optimise = program.config.optimise;
     let mut work = Compilation { program, key: &key, functions: prepared.functions.clone(), small_objects, optimise };
     work.specialise(kernel)?;
-    let mut layout =
-        lanes::choose(&mut work.functions, prepared.lanes, widest(&key), program.config.backend.register_bytes());
-    if let Ok(l) = std::env::var("LANES") {
-        layout.count = l.parse::<u16>().unwrap().min(widest(&key) as u16);
-        if let Some(l) = prepared.lanes {
-            layout.count = l as u16;
-        }
-    }
-    if std::env::var("SHOW").is_ok() {
-        eprintln!("{layout:?}");
-    }
+    let register_bytes = program.config.backend.register_bytes();
+    let layout = lanes::choose(&mut work.functions, prepared.lanes, widest(&key), register_bytes);
     let (lanes, private_bytes) = (layout.count.into(), work.lower(layout)?);
     if lanes > 1 {
         work.functions = vectorise(work.functions, layout, small_objects);
@@ -171,9 +162,12 @@ pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key
 /// The most lanes that the launch can fill.
 fn widest(key: &Key) -> u32 {
     match (key.layout, key.local) {
-        (Layout::Range { widest, .. }, _) => widest,
-        // Whole rows keep neighbouring lanes' addresses adjacent.
+        // Staying within a work-group's rows keeps neighbouring lanes' addresses adjacent.
+        (Layout::Range { widest, dimension, .. }, Some(local)) if local[dimension].is_multiple_of(4) => {
+            widest.min(1 << local[dimension].trailing_zeros())
+        }
         (Layout::Groups, Some([x, ..])) if x.is_multiple_of(4) => 1 << x.trailing_zeros(),
+        (Layout::Range { widest, .. }, _) => widest,
         (Layout::Groups, Some(local)) => local.iter().product::<u32>().next_power_of_two(),
         (Layout::Groups, None) => 8,
     }

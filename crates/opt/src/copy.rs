@@ -39,11 +39,15 @@ impl Copier {
     }
 }
 
-/// Points an edge at a new block, which has a parameter for each argument and passes them on. Gives that block.
+/// Points edges at a new block, which passes their arguments on. Gives that block.
 pub fn split_edges(function: &mut Function, preds: &[cfg::Pred], to: Block) -> Block {
     let block = function.add_block();
     let params: Values = function[to].params.as_slice().into();
-    let args: Values = params.iter().map(|&param| function.add_param(block, function.ty(param))).collect();
+    let args: Values = match preds {
+        // A parameter would only hide what the argument is.
+        [only] => std::mem::take(&mut function[only.block].end.edges_mut()[only.index].args),
+        _ => params.iter().map(|&param| function.add_param(block, function.ty(param))).collect(),
+    };
     function[block].end = Terminator::Jump(Edge { to, args });
     function[block].cold = function[to].cold;
     for pred in preds {

@@ -8,8 +8,9 @@ const PAGE: u64 = 4096;
 /// A gather fills this many bytes of a register at a time.
 const GROUP: u32 = 16;
 
-/// Expands these operations, except those that `is_native` picks by the operation and the bytes of one lane's share.
-pub fn expand(function: &mut Function, is_native: &dyn Fn(Simd, u32) -> bool) {
+/// Expands these operations, except those that `is_native` picks. It is given the operation, the bytes of one lane's
+/// share, and whether it is a gather that runs often and has no mask.
+pub fn expand(function: &mut Function, is_native: &dyn Fn(Simd, u32, bool) -> bool) {
     let mut slots = [None; 2];
     ssa::expand_insts(function, |out, value| {
         let inst = &out.function[value];
@@ -28,7 +29,8 @@ pub fn expand(function: &mut Function, is_native: &dyn Fn(Simd, u32) -> bool) {
         };
         let lanes = out.ty(items).lanes;
         let share = data.with_lanes(data.lanes / lanes);
-        let native = is_native(op, share.bytes());
+        let native =
+            is_native(op, share.bytes(), op == Simd::Gather && args.len() == 3 && !out.function[out.block].cold);
         let mut expander = Expander { out, slots: &mut slots, lanes, share };
         match op {
             Simd::MaskedStore => expander.masked_store(args[0], args[1], args[2], native),

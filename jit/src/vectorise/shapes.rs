@@ -3,6 +3,7 @@
 use lanecl_ir::*;
 use lanecl_opt::SMALL;
 use lanecl_opt::loops::Forest;
+use lanecl_opt::origin::root;
 use lanecl_opt::range::{Range, Ranges};
 
 use crate::divergence::{Divergence, Shape, UNIFORM};
@@ -51,7 +52,14 @@ impl Rules<'_> {
     fn shape(&self, known: &Divergence, value: Value) -> Shape {
         let inst = &self.function[value];
         match inst.op {
-            Op::Simd(Simd::LaneId) => Shape::Strided(1),
+            Op::Simd(Simd::LaneId) | Op::Query(Query::SubGroupLocalId) => Shape::Strided(1),
+            // Ids and private variables are still in this form when the cost model asks.
+            Op::Geometry(Geometry::GlobalId | Geometry::LocalId) if self.function.as_const(inst.args[0]) == Some(0) => {
+                Shape::Strided(1)
+            }
+            Op::Load(_) if matches!(self.function[root(self.function, inst.args[0])].op, Op::VariableAddr(_)) => {
+                Shape::Varying
+            }
             Op::Simd(Simd::Any | Simd::All) | Op::Scan(Scan::Reduce, _) | Op::SubGroup(SubGroup::Ballot) => UNIFORM,
             Op::SubGroup(SubGroup::Shuffle) if inst.args.iter().any(|&arg| known.is_uniform(arg)) => UNIFORM,
             Op::Scan(..) | Op::Atomic(_) | Op::Call(_) | Op::CallHost => Shape::Varying,

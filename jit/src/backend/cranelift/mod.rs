@@ -69,7 +69,7 @@ fn add_library_calls(builder: &mut JITBuilder) {
 }
 
 pub fn compile(functions: &mut Functions) -> Result<Code, Error> {
-    functions.values_mut().for_each(|function| lanewise_memory::expand(function, &|_, _| false));
+    functions.values_mut().for_each(|function| lanewise_memory::expand(function, &|_, _, _| false));
     static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
     let isa = ISA.get_or_init(host_isa).clone().map_err(Error::Internal)?;
     let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());

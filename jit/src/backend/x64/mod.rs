@@ -30,10 +30,11 @@ pub fn is_available() -> bool {
 }
 
 /// Whether the machine does a masked or indexed access better than plain ones would.
-fn is_native(op: Simd, share: u32) -> bool {
+fn is_native(op: Simd, share: u32, unrolls_well: bool) -> bool {
     match op {
         Simd::MaskedLoad | Simd::MaskedStore => share.is_multiple_of(4),
-        Simd::Gather => matches!(share, 4 | 8) && std::env::var_os("NOGATHER").is_none(),
+        // On Zen 3 a plain load for each lane is up to twice as fast as the instruction.
+        Simd::Gather => matches!(share, 4 | 8) && !unrolls_well,
         _ => false,
     }
 }
