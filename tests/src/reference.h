@@ -72,6 +72,8 @@ static void barrier(int flags) { pause_as(AT_BARRIER); }
 #define AS(T, x) (((union { __typeof__(x) from; T to; }){x}).to)
 #define as_uint(x) AS(uint, x)
 #define as_float(x) AS(float, x)
+#define as_uint8(x) AS(uint8, x)
+#define as_ushort16(x) AS(ushort16, x)
 
 static void run_item(void) {
     entry(output_words, input_words);
