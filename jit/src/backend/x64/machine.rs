@@ -1,6 +1,6 @@
 //! A function as machine instructions on virtual registers, in the form that the register allocator reads.
 
-use regalloc2::{Block, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
+use regalloc2::{Block, InstRange, Operand, OperandConstraint, OperandKind, PReg, PRegSet, RegClass, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -272,8 +272,11 @@ impl regalloc2::Function for Machine {
             Action::Call(_) => &[],
             _ => return PRegSet::empty(),
         };
-        let is_result =
-            |reg: PReg| inst.operands.iter().any(|operand| *operand == Operand::reg_fixed_def(operand.vreg(), reg));
+        let is_result = |reg: PReg| {
+            inst.operands.iter().any(|operand| {
+                operand.kind() == OperandKind::Def && operand.constraint() == OperandConstraint::FixedReg(reg)
+            })
+        };
         allocatable().filter(|&reg| !preserved.contains(&reg) && !is_result(reg)).fold(PRegSet::empty(), PRegSet::with)
     }
 
