@@ -16,7 +16,9 @@ const TOTAL_RATE: f32 = 4.0;
 /// The steps for each lane of a gather or a scatter.
 const GATHER_STEPS: f32 = 3.0;
 /// How often a loop is taken to go round.
-const ROUNDS: f32 = 12.0;
+const ROUNDS: f32 = 40.0;
+/// A stretch of more instructions than this is at its fullest only briefly, so most of it spills nothing.
+const LONG_STRETCH: usize = 60;
 /// The price of compiling one instruction, as a share of the kernel's running time.
 const COMPILE_COST: f32 = 1.0 / 5000.0;
 
@@ -74,7 +76,8 @@ impl Stretch {
         let size: f32 = self.work.iter().map(|work| registers(work.ty)).sum();
         let spilled = 1.0 - REGISTERS / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(REGISTERS);
         let (count, in_lanes) = (f32::from(lanes.count), f32::from(lanes.count > 1));
-        let steps = steps * (1.0 + 2.0 * spilled) + in_lanes * count * self.gathers * GATHER_STEPS;
+        let spill_cost = if self.work.len() > LONG_STRETCH { 0.8 } else { 2.0 };
+        let steps = steps * (1.0 + spill_cost * spilled) + in_lanes * count * self.gathers * GATHER_STEPS;
         let throughput = (steps / VECTOR_RATE).max((steps + self.uniform_steps + 4.0) / TOTAL_RATE);
         let rounds = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
         // The shorter of the two still gets in the way a little.
@@ -131,6 +134,10 @@ impl Survey<'_> {
         stretch.is_uneven = is_loop
             && self.divergence.arrival(blocks[0]).waiting
                 != self.divergence.arrival(self.forest.cfg.preds(blocks[0])[0].block).waiting;
+        if stretch.is_uneven {
+            // The mask, and what the lanes that have left take with them.
+            stretch.live.extend([Type::BOOL, Type::BOOL, Type::I32]);
+        }
         // When each value is ready. In a loop, only what depends on the round before is held up.
         let carried: Vec<Value> =
             blocks.iter().filter(|_| is_loop).flat_map(|&block| function[block].end.uses()).collect();

@@ -104,11 +104,16 @@ impl Launch {
         for part in &self.parts {
             let own = units.start.saturating_sub(first)..units.end.saturating_sub(first).min(part.units());
             if !own.is_empty() {
-                let timer = (!part.variant.is_hot()).then(Instant::now);
+                let timer = part
+                    .variant
+                    .run_time
+                    .as_ref()
+                    .filter(|_| !part.variant.is_hot())
+                    .map(|total| (total, Instant::now()));
                 // SAFETY: the caller's promise.
                 unsafe { part.run(own, worker) }?;
-                if let Some(timer) = timer {
-                    part.variant.run_time.fetch_add(timer.elapsed().as_nanos() as u64, Relaxed);
+                if let Some((total, started)) = timer {
+                    total.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
                 }
             }
             first += part.units();
@@ -207,6 +212,9 @@ fn range_boxes(range: &NdRange, lanes: Option<u32>) -> SmallVec<[Piece; 2]> {
     let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);
     let [width, height, depth] = axes(dimension).map(|d| range.global[d]);
     let widest = lanes.map_or(width.min(USUAL_LANES).next_power_of_two(), u64::from);
+    // Narrower vectors that fill a row are better than wider ones with a ragged end.
+    let halves = lanes.is_none() && widest == USUAL_LANES && width % widest == widest / 2;
+    let widest = if halves { widest / 2 } else { widest };
     let piece = |start: u64, end: u64, ragged: bool| Piece {
         layout: Layout::Range { dimension, widest: widest as u32, ragged },
         local: range.local,

@@ -156,7 +156,8 @@ pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key
     })?;
     let code = program.config.backend.compile(&mut work.functions)?;
     stages::report("machine code", &Functions::new());
-    Ok(Variant { key, code, strategy, frame_bytes, compile_time: started.elapsed(), run_time: 0.into() })
+    let run_time = (!prepared.integer_args.is_empty()).then(Default::default);
+    Ok(Variant { key, code, strategy, frame_bytes, compile_time: started.elapsed(), run_time })
 }
 
 /// The most lanes that the launch can fill.

@@ -36,7 +36,7 @@ pub fn observe_stages<T>(observer: impl FnMut(Stage) + 'static, work: impl FnOnc
 
 pub(crate) fn report(name: &'static str, functions: &Functions) {
     let stage = Stage { name, functions };
-    if std::env::var_os("LANECL_DUMP").is_some() {
+    if std::env::var_os("LANECL_DUMP").is_some_and(|value| value == "1") {
         // Nothing is to be done if standard error is closed.
         let _ = write!(std::io::stderr(), "; after '{name}'\n{}", stage.text());
     }

@@ -62,14 +62,14 @@ pub struct Variant {
     /// The size of one vector's frame.
     pub frame_bytes: u64,
     pub compile_time: Duration,
-    /// How long launches have run it, in nanoseconds over all threads.
-    pub run_time: AtomicU64,
+    /// How long launches have run it, in nanoseconds over all threads. `None` if there is nothing to specialise on.
+    pub run_time: Option<AtomicU64>,
 }
 
 impl Variant {
     /// Once running has cost twice what compiling did, compiling again is at worst a small loss.
     pub fn is_hot(&self) -> bool {
-        u128::from(self.run_time.load(Relaxed)) > 2 * self.compile_time.as_nanos()
+        self.run_time.as_ref().is_some_and(|time| u128::from(time.load(Relaxed)) > 2 * self.compile_time.as_nanos())
     }
 }
 
