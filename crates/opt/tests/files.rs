@@ -9,7 +9,7 @@ fn each_file_gives_what_it_says() {
         let path = entry.unwrap().path();
         let source = std::fs::read_to_string(&path).unwrap();
         let mut module = text::parse(&source).unwrap();
-        let id = module.functions.keys().last().unwrap();
+        let id = module.functions.keys().next_back().unwrap();
         inline::inline_calls(&mut module.functions, id, &|_, _| true);
         let (function, facts) = (&mut module.functions[id], Facts::new(&module.globals, Some(true)));
         clean(function, &facts);
