@@ -171,8 +171,7 @@ impl Lowering<'_> {
     fn store(&mut self, x: Value, address: Address) {
         let (ty, regs) = (self.source.ty(x), self.regs(x));
         if class_of(ty) == RegClass::Int {
-            let opcode = [MOV_STORE8, MOV_STORE16, MOV_STORE, MOV_STORE.w(true)][ty.bytes().ilog2() as usize];
-            return self.effect(opcode, [Use(regs[0]), NONE, Memory(address)], Immediate::None);
+            return self.effect(MOV_STORE.exactly(ty), [Use(regs[0]), NONE, Memory(address)], Immediate::None);
         }
         for (at, reg) in (0..).step_by(32).zip(regs) {
             let rest = ty.bytes() - at;
@@ -232,10 +231,10 @@ impl Lowering<'_> {
         if op == Atomic::CompareExchange {
             let fields = [Use(self.reg(args[2])), NONE, Memory(address)];
             let implied = [Operand::reg_fixed_use(x, RAX), Operand::reg_fixed_def(old, RAX)];
-            self.push(Action::Plain(CMPXCHG.sized(ty), fields, Immediate::None), &implied, Keep::Always);
+            self.push(Action::Plain(CMPXCHG.exactly(ty), fields, Immediate::None), &implied, Keep::Always);
         } else {
             let opcode = if op == Atomic::Add { XADD } else { XCHG };
-            self.effect(opcode.sized(ty), [Update(x, old), NONE, Memory(address)], Immediate::None);
+            self.effect(opcode.exactly(ty), [Update(x, old), NONE, Memory(address)], Immediate::None);
         }
         old
     }

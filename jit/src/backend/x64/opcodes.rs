@@ -60,6 +60,15 @@ impl Opcode {
         self.w(ty.lane_bits() == 64)
     }
 
+    /// A store or an exchange that touches exactly a type's bytes.
+    pub const fn exactly(self, ty: Type) -> Self {
+        match ty.lane_bits() {
+            8 => Self { byte: self.byte - 1, ..self.on_bytes() },
+            16 => Self { prefix: Prefix::X66, ..self },
+            _ => self.sized(ty),
+        }
+    }
+
     /// A vector instruction for a type: in 128 bits if that is enough.
     pub const fn spanning(self, ty: Type) -> Self {
         self.l(ty.bytes() > 16)
@@ -104,8 +113,6 @@ pub const ALU_IMM8: Opcode = legacy(NP, 0, 0x83);
 pub const TEST: Opcode = legacy(NP, 0, 0x85);
 pub const MOV: Opcode = legacy(NP, 0, 0x8b);
 pub const MOV_STORE: Opcode = legacy(NP, 0, 0x89);
-pub const MOV_STORE16: Opcode = legacy(X66, 0, 0x89);
-pub const MOV_STORE8: Opcode = legacy(NP, 0, 0x88).on_bytes();
 pub const MOV_IMM: Opcode = legacy(NP, 0, 0xc7);
 pub const MOVZX8: Opcode = legacy(NP, 1, 0xb6).on_bytes();
 pub const MOVZX16: Opcode = legacy(NP, 1, 0xb7);
