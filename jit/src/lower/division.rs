@@ -68,8 +68,19 @@ fn signed_by_constant(builder: &mut Builder, x: Value, divisor: i64) -> Value {
     if divisor < 0 { builder.binary(Sub, zero, quotient) } else { quotient }
 }
 
+/// Keeps the divisions that are left for the machine from trapping.
+pub fn guard(function: &mut Function) {
+    ssa::expand_insts(function, |builder, value| {
+        let inst = &builder.function[value];
+        if let (&Op::Binary(op @ (SDiv | UDiv | SRem | URem)), &[x, y]) = (&inst.op, &inst.args[..]) {
+            builder.function[value].args[1] = safe_divisor(builder, x, y, matches!(op, SDiv | SRem));
+        }
+        None
+    });
+}
+
 /// The divisor, or 1 where dividing would trap.
-pub fn safe_divisor(builder: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
+fn safe_divisor(builder: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     let ty = builder.ty(x);
     let mut traps = builder.compare_const(Compare::Eq, y, 0);
     if signed {

@@ -180,16 +180,15 @@ impl Lowering<'_> {
     pub fn binary(&mut self, op: Binary, x: Reg, y: Reg) -> Reg {
         use Binary::*;
         let is_vector = self.type_of(x).is_vector();
-        let y = match op {
-            SDiv | SRem | UDiv | URem => self.safe_divisor(x, y, matches!(op, SDiv | SRem)),
+        match op {
             SMulHi | UMulHi if is_vector => return self.high_product(x, y, op == SMulHi),
             FMin | FMax => return self.float_extreme(x, y, op == FMin),
             Mul if self.known_int(y).is_some_and(u64::is_power_of_two) => {
                 return self.scaled(x, self.known_int(y).unwrap_or(1));
             }
             Mul => return self.product(x, y),
-            _ => y,
-        };
+            _ => {}
+        }
         let ins = self.out.ins();
         match op {
             Add => ins.iadd(x, y),
@@ -224,19 +223,6 @@ impl Lowering<'_> {
         let plain = if least { self.if_less(y, x, y, x) } else { self.if_less(x, y, y, x) };
         let is_nan = self.out.ins().fcmp(FloatCC::Unordered, x, x);
         if self.type_of(x).is_vector() { self.blend(is_nan, y, plain) } else { self.out.ins().select(is_nan, y, plain) }
-    }
-
-    /// The divisor, or 1 where the machine would trap.
-    fn safe_divisor(&mut self, x: Reg, y: Reg, signed: bool) -> Reg {
-        let ty = self.type_of(x);
-        let [zero, one, ones, least] = [0, 1, u64::MAX, 1 << (ty.bits() - 1)].map(|bits| self.int(ty, bits));
-        let mut traps = self.compare(Compare::Eq, y, zero);
-        if signed {
-            let (is_least, is_minus_one) = (self.compare(Compare::Eq, x, least), self.compare(Compare::Eq, y, ones));
-            let overflows = self.out.ins().band(is_least, is_minus_one);
-            traps = self.out.ins().bor(traps, overflows);
-        }
-        self.out.ins().select(traps, one, y)
     }
 
     fn high_product(&mut self, x: Reg, y: Reg, signed: bool) -> Reg {

@@ -18,6 +18,7 @@ use lanecl_ir::EntityRef;
 
 use super::{Code, Entry, lanewise_memory};
 use crate::Error;
+use crate::lower::division;
 use crate::vectorise::Functions;
 
 /// What a call takes of the stack beyond its frame: the return address and saved registers.
@@ -69,7 +70,10 @@ fn add_library_calls(builder: &mut JITBuilder) {
 }
 
 pub fn compile(functions: &mut Functions) -> Result<Code, Error> {
-    functions.values_mut().for_each(|function| lanewise_memory::expand(function, &|_, _, _| false));
+    for function in functions.values_mut() {
+        lanewise_memory::expand(function, &|_, _, _| false);
+        division::guard(function);
+    }
     static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
     let isa = ISA.get_or_init(host_isa).clone().map_err(Error::Internal)?;
     let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());

@@ -5,19 +5,18 @@ use lanecl_ir::*;
 use lanecl_opt::{eval, ssa};
 
 use crate::backend::lanewise_memory::combiner;
-use crate::lower::division::safe_divisor;
+use crate::lower::division;
 
 pub fn legalise(function: &mut Function) {
     while ssa::expand_insts(function, rewrite) {}
-    // What is left has only to be guarded, once.
+    division::guard(function);
+    // A vector shift, unlike a scalar one, does not mask its count.
     ssa::expand_insts(function, |out, value| {
         let inst = &out.function[value];
-        let (Op::Binary(op), &[x, y]) = (inst.op.clone(), &inst.args[..]) else { return None };
-        out.function[value].args[1] = match op {
-            SDiv | UDiv | SRem | URem => safe_divisor(out, x, y, matches!(op, SDiv | SRem)),
-            Shl | LShr | AShr if out.ty(y).is_vector() && out.function.as_const(y).is_none() => count_in_range(out, y),
-            _ => y,
-        };
+        let (Op::Binary(Shl | LShr | AShr), &[_, count]) = (&inst.op, &inst.args[..]) else { return None };
+        if inst.ty.is_vector() && out.function.as_const(count).is_none() {
+            out.function[value].args[1] = count_in_range(out, count);
+        }
         None
     });
 }
