@@ -1,7 +1,7 @@
 //! `cargo bench -p lanecl-benches [NAME]`: the time of each compiler stage, and of a launch, for each file in `kernels/`.
 //!
 //! A file defines `run(global T *out, global const U *in)`, whose buffers have 64 MiB. Its first line is
-//! `//! GLOBAL LOCAL`. Each figure is the least of several tries, in milliseconds.
+//! `//! GLOBAL LOCAL`, as in `//! 1024x1024 16x16`. Each figure is the least of several tries, in milliseconds.
 
 use std::cell::RefCell;
 use std::error::Error;
@@ -21,11 +21,16 @@ struct Bench {
     input: Buffer<u32>,
 }
 
+fn two_sizes(text: &str) -> Result<[usize; 2], Box<dyn Error>> {
+    let (x, y) = text.split_once('x').unwrap_or((text, "1"));
+    Ok([x.parse()?, y.parse()?])
+}
+
 impl Bench {
     fn measure(&self, source: &str) -> Result<Vec<Duration>, Box<dyn Error>> {
         let sizes = source.lines().next().and_then(|line| line.strip_prefix("//!")).ok_or("no sizes")?;
         let (global, local) = sizes.trim().split_once(' ').ok_or("no local size")?;
-        let range = Range::new([global.parse()?]).local([local.parse()?]);
+        let range = Range::new(two_sizes(global)?).local(two_sizes(local)?);
         // SAFETY: the kernels in this folder stay within their buffers.
         let launch = |kernel: &lanecl::Kernel| unsafe {
             kernel.launch(range, &[Arg::buffer(&self.out), Arg::buffer(&self.input)])

@@ -2,6 +2,8 @@
 
 use std::ffi::CStr;
 
+use crate::Listings;
+
 /// The largest work-group, in work-items.
 pub const MAX_GROUP_SIZE: u64 = 4096;
 /// The sizes that a sub-group can have.
@@ -39,6 +41,15 @@ pub enum Backend {
     X64,
 }
 
+/// Whether a hot kernel is compiled again, in ways that may be faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tuning {
+    Off,
+    ByTrial,
+    /// For tests: every technique that applies is used from the first launch.
+    Everything,
+}
+
 /// Choices that a program's kernels are compiled with. `None` leaves one to the JIT, kernel by kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Config {
@@ -50,11 +61,28 @@ pub struct Config {
     pub lanes: Option<u32>,
     /// One of [`SUB_GROUP_SIZES`]. A kernel's own attribute comes first.
     pub sub_group_size: Option<u32>,
+    pub tuning: Tuning,
+    /// How many threads share a launch.
+    pub threads: u32,
+    /// What goes to standard error.
+    pub dump: Listings,
+    /// Whether `perf` is told the names of the code.
+    pub perf_map: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { optimise: true, backend: Backend::best(), barriers: None, lanes: None, sub_group_size: None }
+        Self {
+            optimise: true,
+            backend: Backend::best(),
+            barriers: None,
+            lanes: None,
+            sub_group_size: None,
+            tuning: Tuning::ByTrial,
+            threads: 1,
+            dump: Listings::default(),
+            perf_map: false,
+        }
     }
 }
 

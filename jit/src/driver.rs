@@ -2,7 +2,7 @@
 //!
 //! The entry takes the launch block, the arena, the host's context, a position `x, y, z` and a count. It runs that
 //! many units along `x`: vectors, or whole work-groups. On a fiber it runs one vector of the work-group, and the
-//! count says which.
+//! count says which. Where the vectors of a range take turns, those of one call stand in for a work-group.
 
 use lanecl_ir::*;
 use lanecl_opt::ssa::{self, Replacements};
@@ -24,6 +24,8 @@ pub struct Driver<'a> {
     pub info: &'a KernelInfo,
     pub key: &'a Key,
     pub strategy: Strategy,
+    /// Vectors take turns, each with a frame of its own.
+    pub interleaves: bool,
     pub globals: &'a Globals,
     pub locals: &'a Placement,
 }
@@ -90,6 +92,10 @@ impl Driver<'_> {
         frame_bytes
     }
 
+    fn is_tiled(&self) -> bool {
+        self.interleaves && self.key.layout != Layout::Groups
+    }
+
     fn wrap(&self, kernel: &mut Function, frame_bytes: &mut u64) -> Whereabouts {
         kernel.kernel = None;
         let old_entry = std::mem::take(&mut kernel[Function::ENTRY]);
@@ -107,6 +113,7 @@ impl Driver<'_> {
         (whereabouts[3], whereabouts[6]) = (x, vector);
         let lanes = u64::from(self.strategy.lanes);
         let (step, vectors) = match (self.key.layout, self.key.local) {
+            _ if self.is_tiled() => (0, count),
             (Layout::Range { .. }, _) => (lanes, builder.constant(Type::I64, 1)),
             (_, Some(local)) => {
                 (1, builder.constant(Type::I64, u64::from(local.iter().product::<u32>()).div_ceil(lanes)))
@@ -194,6 +201,12 @@ impl Driver<'_> {
             let index = match Env::of(&op)? {
                 Env::Arena => return Some(own[1]),
                 Env::Context => return Some(own[2]),
+                Env::Position(0) if self.is_tiled() => {
+                    let (first, vector) = (get(builder, 3), get(builder, 6));
+                    let skipped = builder.binary_const(Binary::Mul, vector, self.strategy.lanes.into());
+                    let position = builder.binary(Binary::Add, first, skipped);
+                    return Some(builder.resize(position, ty, false));
+                }
                 Env::Position(axis) => 3 + axis,
                 Env::Vector => 6,
                 Env::Word(index) => return Some(read_word(builder.function, index, ty)),
@@ -201,7 +214,7 @@ impl Driver<'_> {
                     let (arena, first) =
                         (builder.cast(Cast::Space, own[1], ty), read_word(builder.function, word::FRAMES, Type::I64));
                     let (frames, vector) = (builder.ptr_add(arena, first, 1), get(builder, 6));
-                    return Some(if self.strategy.barriers.is_some() {
+                    return Some(if self.interleaves {
                         builder.ptr_add(frames, vector, frame_bytes as i64)
                     } else {
                         frames

@@ -44,12 +44,14 @@ struct Stretch {
     live: Vec<Type>,
 }
 
-/// Chooses among the lane counts up to `widest`, or only the layout if the count is `fixed`.
-pub fn choose(functions: &mut Functions, fixed: Option<u32>, widest: u32, register_bytes: u32) -> Lanes {
+/// Both layouts of each lane count up to `widest`, or of the `fixed` one, with the most promising first.
+pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, register_bytes: u32) -> Vec<Lanes> {
     let stretches: Vec<Stretch> = functions.values_mut().flat_map(measure).collect();
     let has_vectors = stretches.iter().flat_map(|stretch| &stretch.work).any(|work| work.ty.is_vector());
     let counts = (0..=widest.min(register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
-    let candidates = counts.flat_map(|count| [false, has_vectors].map(|packed| Lanes { count: count as u16, packed }));
+    let layouts = |count: u32| [false, has_vectors && count > 1].map(|packed| Lanes { count: count as u16, packed });
+    let mut candidates: Vec<Lanes> = counts.flat_map(layouts).collect();
+    candidates.dedup();
     let cost = |lanes: &Lanes| {
         let (cycles, size) = stretches
             .iter()
@@ -57,7 +59,9 @@ pub fn choose(functions: &mut Functions, fixed: Option<u32>, widest: u32, regist
             .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         cycles / f32::from(lanes.count) * (1.0 + size * COMPILE_COST)
     };
-    candidates.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("there is a count")
+    // The bits of positive floats are in the order of their values.
+    candidates.sort_by_cached_key(|lanes| cost(lanes).to_bits());
+    candidates
 }
 
 impl Stretch {

@@ -2,42 +2,32 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use lanecl_ir::abi::ImageDescriptor;
 use lanecl_ir::{ArgKind, Space};
 use smallvec::SmallVec;
 
-use crate::env::{ARENA_PADDING, OBJECT_ALIGN, arg_words, word};
+use crate::env::{OBJECT_ALIGN, arg_words, word};
 use crate::globals::Globals;
-use crate::host::{Barrier, Context};
-use crate::pipeline::Prepared;
-use crate::variant::{Key, KnownArg, Layout, SMALL_ID, Variant};
+use crate::part::{Part, Piece, Words};
+use crate::prepare::Prepared;
+use crate::tuning::Choice;
+use crate::variant::{Key, KnownArg, Layout, SMALL_ID};
 use crate::*;
 
-/// The stack that the host's functions may take, beyond compiled code's own.
-const HOST_STACK: usize = 40 << 10;
-
-/// A box of the range that one variant runs. A range has several when its last work-groups or vectors are smaller.
-struct Part {
-    variant: Arc<Variant>,
-    words: SmallVec<[u64; 32]>,
-    /// Its first position, and its number of units, along each axis.
-    start: [u64; 3],
-    counts: [u64; 3],
-    /// The distance between units along the first axis.
-    step: u64,
-}
+/// Buffers of this size between them do not stay in a core's share of the last cache.
+const LARGE_BYTES: usize = 16 << 20;
 
 /// A kernel with its arguments and range. It keeps its code and its program's variables alive.
 pub struct Launch {
+    /// A range has several when its last work-groups or vectors are smaller.
     parts: SmallVec<[Part; 1]>,
+    words: Words,
     _globals: Arc<Globals>,
 }
 
-/// Gives the variant for a key, or `None` if it is not at hand.
-type FindVariant<'a> = dyn FnMut(&Key) -> Result<Option<Arc<Variant>>, Error> + 'a;
+/// Gives the code for a key, or `None` if it is not at hand.
+type FindVariant<'a> = dyn FnMut(&Key) -> Result<Option<Choice>, Error> + 'a;
 
 /// The dimensions in the order of a range layout's axes: the one that fills the lanes comes first.
 pub(crate) fn axes(lane_dimension: usize) -> [usize; 3] {
@@ -67,7 +57,7 @@ impl Launch {
             }
         }
         let boxes = match kernel.ignores_groups && !prepared.waits {
-            true => range_boxes(range, prepared.lanes),
+            true => range_boxes(range, prepared.lanes, program.config.threads),
             false => group_boxes(range),
         };
         let mut parts = SmallVec::new();
@@ -75,10 +65,10 @@ impl Launch {
             key.layout = piece.layout;
             key.local = (piece.layout == Layout::Groups || prepared.usage.group_geometry)
                 .then_some(piece.local.map(|size| size as u32));
-            let Some(variant) = find(&key)? else { return Ok(None) };
-            parts.push(Part::new(variant, &piece, words.clone())?);
+            let Some(choice) = find(&key)? else { return Ok(None) };
+            parts.push(Part::new(choice, piece, program.config.threads));
         }
-        Ok(Some(Self { parts, _globals: program.globals.clone() }))
+        Ok(Some(Self { parts, words, _globals: program.globals.clone() }))
     }
 
     /// How many independent pieces it has: work-groups, or short runs of work-items. Neighbours are near in memory.
@@ -87,12 +77,17 @@ impl Launch {
     }
 
     pub fn strategy(&self) -> Strategy {
-        self.parts[0].variant.strategy
+        self.parts[0].strategy()
     }
 
     /// The stack that `run` needs on the calling thread.
     pub fn stack_bytes(&self) -> usize {
-        self.parts.iter().map(|part| part.variant.code.stack_bytes).max().unwrap_or(0) + HOST_STACK
+        self.parts.iter().map(Part::stack_bytes).max().unwrap_or(0)
+    }
+
+    /// Tells how long the launch took over all threads, which decides when more compiling is worth its time.
+    pub fn account(&self, busy_ns: u64) {
+        self.parts[0].account(busy_ns);
     }
 
     /// Runs some units on this thread, which must be in the default floating-point mode.
@@ -104,86 +99,13 @@ impl Launch {
         for part in &self.parts {
             let own = units.start.saturating_sub(first)..units.end.saturating_sub(first).min(part.units());
             if !own.is_empty() {
-                let timer = part
-                    .variant
-                    .run_time
-                    .as_ref()
-                    .filter(|_| !part.variant.is_hot())
-                    .map(|total| (total, Instant::now()));
                 // SAFETY: the caller's promise.
-                unsafe { part.run(own, worker) }?;
-                if let Some((total, started)) = timer {
-                    total.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
-                }
+                unsafe { part.run(own, &self.words, worker) }?;
             }
             first += part.units();
         }
         Ok(())
     }
-}
-
-impl Part {
-    fn new(variant: Arc<Variant>, piece: &Piece, mut words: SmallVec<[u64; 32]>) -> Result<Self, Error> {
-        let lanes = u64::from(variant.strategy.lanes);
-        let (step, vectors) = match piece.layout {
-            Layout::Range { .. } => (lanes, 1),
-            Layout::Groups => (1, piece.local.iter().product::<u64>().div_ceil(lanes)),
-        };
-        let frames = if variant.strategy.barriers.is_some() { vectors } else { 1 };
-        let arena_bytes = words[usize::from(word::FRAMES)].checked_add(frames * variant.frame_bytes + ARENA_PADDING);
-        words[word::LOCAL_SIZE.into()..][..3].copy_from_slice(&piece.local);
-        words[usize::from(word::VECTORS)] = vectors;
-        words[usize::from(word::ARENA_BYTES)] = arena_bytes.ok_or(Error::OutOfMemory("local memory"))?;
-        let counts = [piece.sizes[0].div_ceil(step), piece.sizes[1], piece.sizes[2]];
-        Ok(Self { variant, words, start: piece.start, counts, step })
-    }
-
-    fn units(&self) -> u64 {
-        self.counts.iter().product()
-    }
-
-    /// # Safety
-    /// As for [`Launch::run`].
-    unsafe fn run(&self, mut units: Range<u64>, worker: &dyn Worker) -> Result<(), Error> {
-        let arena = worker.arena(self.words[usize::from(word::ARENA_BYTES)] as usize)?;
-        let code = &self.variant.code;
-        while !units.is_empty() {
-            let (row, column) = (units.start / self.counts[0], units.start % self.counts[0]);
-            let count = (self.counts[0] - column).min(units.end - units.start);
-            let (x, y, z) = (
-                self.start[0] + column * self.step,
-                self.start[1] + row % self.counts[1],
-                self.start[2] + row / self.counts[1],
-            );
-            // SAFETY: the words, the arena and the position are as the variant was compiled to expect.
-            let enter = |context: &Context, x: u64, how_many_or_which: u64| unsafe {
-                (code.entry)(self.words.as_ptr(), arena, std::ptr::from_ref(context).cast(), x, y, z, how_many_or_which)
-            };
-            if self.variant.strategy.barriers == Some(Barriers::Fibers) {
-                let vectors = self.words[usize::from(word::VECTORS)] as usize;
-                for group in x..x + count {
-                    let barrier = Barrier::new(vectors);
-                    worker.run_fibers(vectors, code.stack_bytes + HOST_STACK, &|vector, switch| {
-                        enter(&Context { worker, fiber: Some((&barrier, switch)) }, group, vector as u64);
-                        barrier.leave();
-                    })?;
-                }
-            } else {
-                enter(&Context { worker, fiber: None }, x, count);
-            }
-            units.start += count;
-        }
-        Ok(())
-    }
-}
-
-/// A box of the range before its variant is known.
-struct Piece {
-    layout: Layout,
-    local: [u64; 3],
-    start: [u64; 3],
-    /// Work-groups, or work-items, along each axis.
-    sizes: [u64; 3],
 }
 
 /// A box for each size of work-group: up to eight, when the local size divides no dimension.
@@ -205,13 +127,15 @@ fn group_boxes(range: &NdRange) -> SmallVec<[Piece; 2]> {
 }
 
 /// The whole vectors of each row, and their ragged ends. In short rows, one variant that checks its lanes does both.
-fn range_boxes(range: &NdRange, lanes: Option<u32>) -> SmallVec<[Piece; 2]> {
+fn range_boxes(range: &NdRange, lanes: Option<u32>, threads: u32) -> SmallVec<[Piece; 2]> {
     const USUAL_LANES: u64 = 32;
     const LONG_ROW: u64 = 192;
     let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
     let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);
     let [width, height, depth] = axes(dimension).map(|d| range.global[d]);
-    let widest = lanes.map_or(width.min(USUAL_LANES).next_power_of_two(), u64::from);
+    // Wider vectors are no use if they leave a thread without one.
+    let share = (width * height * depth / u64::from(threads)).clamp(8, USUAL_LANES);
+    let widest = lanes.map_or(width.min(1 << share.ilog2()).next_power_of_two(), u64::from);
     // Narrower vectors that fill a row are better than wider ones with a ragged end.
     let halves = lanes.is_none() && widest == USUAL_LANES && width % widest == widest / 2;
     let widest = if halves { widest / 2 } else { widest };
@@ -248,6 +172,7 @@ fn base_key(program: &Program, range: &NdRange, args: &[Arg]) -> Key {
             && is_small(program.globals.bytes())
             && extents.iter().all(|extent| is_small(extent.len() as u64)),
         separate: !extents.iter().enumerate().any(overlaps) && !extents.contains(&(0..usize::MAX)),
+        large: extents.iter().map(Range::len).filter(|&bytes| bytes < usize::MAX).sum::<usize>() >= LARGE_BYTES,
         known_args: SmallVec::new(),
     }
 }
@@ -278,7 +203,7 @@ fn known_args(args: &[Arg], chosen: &[u32]) -> impl Iterator<Item = KnownArg> {
 }
 
 /// The launch block, but for the words that depend on the variant.
-fn launch_words(kernel: &Kernel, range: &NdRange, args: &[Arg]) -> Result<SmallVec<[u64; 32]>, Error> {
+fn launch_words(kernel: &Kernel, range: &NdRange, args: &[Arg]) -> Result<Words, Error> {
     if args.len() != kernel.info.args.len() {
         return Err(Error::Launch(format!(
             "'{}' takes {} arguments, not {}",

@@ -1,163 +1,84 @@
-//! The order of the passes, from a kernel's IR to a variant's machine code.
+//! The order of the passes, from a prepared kernel to a variant's machine code.
 
 use std::time::Instant;
 
 use lanecl_ir::*;
-use lanecl_opt::{self as opt, Facts, inline, loops};
-use rustc_hash::FxHashMap;
+use lanecl_opt::{self as opt, Facts, loops};
 
-use crate::barriers::{self, waits};
+use crate::barriers;
 use crate::driver::Driver;
+use crate::inspect::remarks::Remarks;
 use crate::lower::{arguments, copies, division, geometry, half, private, services};
-use crate::usage::Usage;
+use crate::prepare::{KERNEL, Prepared, without_uncalled};
+use crate::techniques::{Plan, Technique, Techniques, streams, sweeps, unmask};
+use crate::tuning::Change;
 use crate::variant::{Key, Layout, Variant};
 use crate::vectorise::{Functions, Lanes, vectorise};
 use crate::*;
 
-/// A callee is inlined everywhere if its copies add no more instructions than this.
-const INLINE_GROWTH: usize = 1200;
-/// The same, for one whose caller could then keep variables in registers, cut it into regions, or fold an image's format.
-const USEFUL_INLINE_GROWTH: usize = 30_000;
-
-const KERNEL: usize = 0;
-
-/// A kernel after the work that all its variants share.
-pub struct Prepared {
-    /// The kernel first, then the functions that it still calls.
-    functions: Functions,
-    pub usage: Usage,
-    /// It has a loop that may wait for another work-item.
-    pub waits: bool,
-    /// The lane count, if that is not for the cost model to choose.
-    pub lanes: Option<u32>,
-    /// The arguments that every variant is specialised on, and those that a hot one may be.
-    pub fixed_args: Vec<u32>,
-    pub integer_args: Vec<u32>,
-}
-
-/// Copies the functions that are listed, with the last one first, and renumbers their calls.
-fn renumbered(functions: impl DoubleEndedIterator<Item = (FunctionId, Function)>) -> Functions {
-    let (old_ids, mut copies): (Vec<FunctionId>, Vec<Function>) = functions.rev().unzip();
-    let new_ids: FxHashMap<FunctionId, FunctionId> = old_ids.into_iter().zip((0..).map(FunctionId::new)).collect();
-    for inst in copies.iter_mut().flat_map(|function| function.insts.values_mut()) {
-        if let Op::Call(id) | Op::CallEach(id) = &mut inst.op {
-            // A call that is not listed is in dead code.
-            *id = new_ids.get(id).copied().unwrap_or(FunctionId::new(KERNEL));
-        }
-    }
-    copies.into_iter().collect()
-}
-
-/// Drops the functions that the kernel no longer calls. Every function comes before those that it calls.
-fn without_uncalled(functions: Functions) -> Functions {
-    let order = inline::callees_first(&functions, &[FunctionId::new(KERNEL)]).expect("the build refused recursion");
-    let mut all: Vec<Option<Function>> = functions.into_iter().map(|(_, function)| Some(function)).collect();
-    renumbered(order.into_iter().filter_map(|id| Some((id, all[id.index()].take()?))))
-}
-
-pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
-    let (config, facts) = (&program.config, Facts::new(&program.module.globals, Some(has_fma())));
-    let mut functions = renumbered(kernel.functions.iter().map(|&id| (id, program.module.functions[id].clone())));
-    inline_callees(&mut functions, config, &facts);
-    let mut functions = without_uncalled(functions);
-    arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
-    let usage = Usage::of(functions.values());
-    let waits = usage.polls && find_waits(&mut functions);
-    let lanes = match (usage.sub_groups, waits) {
-        (true, _) => Some(kernel.sub_group_size),
-        (false, true) => Some(1),
-        (false, false) => config.lanes,
-    };
-    let params = functions[FunctionId::new(KERNEL)].param_types();
-    let args_where = |test: &dyn Fn(ArgKind, Type) -> bool| {
-        (0..params.len() as u32).filter(|&at| test(kernel.info.args[at as usize].kind, params[at as usize])).collect()
-    };
-    let fixed_args = args_where(&|kind, _| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler));
-    let integer_args = args_where(&|kind, ty| matches!(kind, ArgKind::Value { .. }) && ty.is_int() && !ty.is_vector());
-    stages::report("inline", &functions);
-    Prepared { functions, usage, waits, lanes, fixed_args, integer_args }
-}
-
-/// Cleans each function, callees first, after inlining into it what is worth it.
-fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
-    let mut copies = vec![0usize; functions.len()];
-    functions.values().flat_map(inline::calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
-    let mut chosen = vec![false; functions.len()];
-    for id in functions.keys().rev() {
-        inline::inline_calls(functions, id, &|callee, _| chosen[callee.index()]);
-        let function = &mut functions[id];
-        if config.optimise {
-            opt::clean(function, facts);
-        } else {
-            opt::ssa::promote(function);
-        }
-        if id.index() == KERNEL {
-            continue;
-        }
-        let size = opt::size(function);
-        let pauses = barriers::has_pause(function) || Usage::of([&*function]).polls;
-        let growth = size * (copies[id.index()] - 1);
-        let takes_pointers = function.param_types().iter().any(|ty| ty.is_ptr() && ty.space() != Some(Space::Global));
-        chosen[id.index()] = match function.inline {
-            _ if pauses && config.barriers == Some(Barriers::Regions) => true,
-            // Even unoptimised code needs these, to vectorise and to tell a retry from a lock.
-            _ if function.places.is_empty() && size <= inline::TINY => true,
-            _ if !config.optimise => false,
-            Inline::Never => false,
-            _ if pauses || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
-            _ => size <= inline::TINY || growth <= INLINE_GROWTH,
-        };
-    }
-}
-
-fn find_waits(functions: &mut Functions) -> bool {
-    let mut polls = vec![false; functions.len()];
-    let mut found = false;
-    for (id, function) in functions.iter_mut().rev() {
-        polls[id.index()] =
-            Usage::of([&*function]).polls || inline::calls(function).iter().any(|(callee, _)| polls[callee.index()]);
-        found |= polls[id.index()] && waits::yield_in_waits(function, &|callee| polls[callee.index()]);
-    }
-    found
-}
+/// How many other lane counts and layouts a hot kernel tries.
+const RIVAL_LANES: usize = 4;
+/// Past this much private memory for each work-item, vectors that took turns would push each other out of the cache.
+const MOST_SWEPT_BYTES: u64 = 1024;
 
 /// One variant on its way through the passes.
 struct Compilation<'a> {
     program: &'a Program,
+    kernel: &'a Kernel,
     key: &'a Key,
     functions: Functions,
     small_objects: bool,
     optimise: bool,
+    /// The techniques to use. With `None`, only those that are sure to pay.
+    asked: Option<Techniques>,
+    /// Those that could make a difference, and those that were used.
+    applicable: Techniques,
+    used: Techniques,
 }
 
-pub fn compile(program: &Program, kernel: &Kernel, prepared: &Prepared, key: Key) -> Result<Variant, Error> {
-    let started = Instant::now();
+/// Without a plan, it goes by the cost model.
+pub fn compile(
+    program: &Program,
+    kernel: &Kernel,
+    prepared: &Prepared,
+    key: Key,
+    plan: Option<Plan>,
+) -> Result<Variant, Error> {
+    let (started, config) = (Instant::now(), &program.config);
     let small_objects = key.small && !prepared.usage.foreign_pointers;
-    let optimise = program.config.optimise;
-    let mut work = Compilation { program, key: &key, functions: prepared.functions.clone(), small_objects, optimise };
-    work.specialise(kernel)?;
-    let register_bytes = program.config.backend.register_bytes();
-    let layout = lanes::choose(&mut work.functions, prepared.lanes, widest(&key), register_bytes);
-    let (lanes, private_bytes) = (layout.count.into(), work.lower(layout)?);
-    if lanes > 1 {
-        work.functions = vectorise(work.functions, layout, small_objects);
+    let mut work = Compilation {
+        program,
+        kernel,
+        key: &key,
+        functions: prepared.functions.clone(),
+        small_objects,
+        optimise: config.optimise,
+        asked: plan.map(|plan| plan.techniques).or((config.tuning == Tuning::Everything).then_some(Techniques::ALL)),
+        applicable: Techniques::default(),
+        used: Techniques::default(),
+    };
+    work.specialise()?;
+    let ranking = match plan {
+        Some(plan) => vec![plan.lanes],
+        None => lanes::rank(&mut work.functions, prepared.lanes, widest(&key), config.backend.register_bytes()),
+    };
+    let (layout, mut remarks) = (ranking[0], Remarks::default());
+    let private_bytes = work.lower(layout)?;
+    if layout.count > 1 {
+        work.functions = vectorise(work.functions, layout, small_objects, &mut remarks);
     }
     work.finish_vectors()?;
 
-    let strategy = Strategy { lanes, barriers: work.barriers(prepared) };
-    let driver = Driver { info: &kernel.info, key: &key, strategy, globals: &program.globals, locals: &kernel.locals };
-    let frame_bytes = driver.build(&mut work.functions, private_bytes);
-    work.each("barriers", |function, facts, optimise| {
-        opt::simplify(function, facts);
-        if optimise {
-            loops::hoist(function, facts);
-            opt::tidy(function);
-        }
-    })?;
-    let code = program.config.backend.compile(&mut work.functions)?;
-    stages::report("machine code", &Functions::new());
-    let run_time = (!prepared.integer_args.is_empty()).then(Default::default);
-    Ok(Variant { key, code, strategy, frame_bytes, compile_time: started.elapsed(), run_time })
+    let strategy = Strategy { lanes: layout.count.into(), barriers: work.barriers(prepared) };
+    let plan = Plan { lanes: layout, techniques: work.used };
+    let frame_bytes = work.add_driver(strategy, private_bytes)?;
+    let code = config.backend.compile(&mut work.functions, plan.techniques)?;
+    let changes = work.changes(&ranking[1..]);
+    let compile_ns = started.elapsed().as_nanos() as u64;
+    let functions = work.functions;
+    let variant = Variant { key, code, strategy, plan, changes, frame_bytes, compile_ns };
+    inspect::report_variant(program, &variant, &functions, &remarks);
+    Ok(variant)
 }
 
 /// The most lanes that the launch can fill.
@@ -186,7 +107,7 @@ impl Compilation<'_> {
                 self.optimise,
             );
         }
-        stages::report(name, &self.functions);
+        inspect::report_ir(self.program.config.dump, name, &self.functions);
         if cfg!(debug_assertions) {
             let module = Module {
                 functions: self.functions.clone(),
@@ -198,15 +119,31 @@ impl Compilation<'_> {
         Ok(())
     }
 
-    fn kernel(&mut self) -> &mut Function {
+    fn entry(&mut self) -> &mut Function {
         &mut self.functions[FunctionId::new(KERNEL)]
     }
 
-    fn specialise(&mut self, kernel: &Kernel) -> Result<(), Error> {
-        let key = self.key;
+    /// Notes whether a technique applies, and says whether to use it. `pays` is for when there is no plan.
+    fn decide(&mut self, technique: Technique, applies: bool, pays: bool) -> bool {
+        let applies = applies && self.optimise && self.program.config.backend.offers(technique);
+        self.applicable.set(technique, applies);
+        self.used.set(technique, applies && self.asked.map_or(pays, |asked| asked.contains(technique)));
+        self.used.contains(technique)
+    }
 
-        arguments::bind_scalars(self.kernel(), &key.known_args);
-        arguments::bind_formats(self.kernel(), &key.known_args);
+    fn changes(&self, other_lanes: &[Lanes]) -> Vec<Change> {
+        if !self.optimise || self.program.config.tuning != Tuning::ByTrial {
+            return Vec::new();
+        }
+        let lanes = other_lanes.iter().take(RIVAL_LANES).map(|&lanes| Change::Lanes(lanes));
+        self.applicable.iter().map(Change::Toggle).chain(lanes).collect()
+    }
+
+    fn specialise(&mut self) -> Result<(), Error> {
+        let (key, kernel) = (self.key, self.kernel);
+
+        arguments::bind_scalars(self.entry(), &key.known_args);
+        arguments::bind_formats(self.entry(), &key.known_args);
         self.each("optimise", |function, facts, optimise| {
             geometry::bind_sizes(function, key, kernel.sub_group_size);
             if optimise {
@@ -223,12 +160,19 @@ impl Compilation<'_> {
         let (key, lanes) = (self.key, u32::from(layout.count));
         let splits_vectors = lanes > 1 && !layout.packed;
         let mut private_bytes = 0;
-        geometry::guard_lanes(self.kernel(), key, lanes);
+        geometry::guard_lanes(self.entry(), key, lanes);
+        let branches = self.entry().blocks.values().any(|block| matches!(block.end, Terminator::Branch(..)));
+        let may_unmask = self.decide(Technique::Unmask, lanes > 1 && branches, false);
+        let mut unmasked = false;
         self.each("lower", |function, facts, optimise| {
             geometry::bind_ids(function, key, lanes);
             copies::expand(function);
             if lanes == 1 {
                 services::expand_lone_sub_groups(function);
+            }
+            if may_unmask && function.kernel.is_some() {
+                opt::simplify(function, facts);
+                unmasked |= unmask::add_copies(function, facts.small_objects);
             }
             if optimise {
                 loops::rotate(function);
@@ -248,7 +192,23 @@ impl Compilation<'_> {
                 opt::scalarise(function);
             }
         })?;
+        self.used.set(Technique::Unmask, unmasked);
+        self.add_sweeps(private_bytes / u64::from(lanes), lanes);
         Ok(private_bytes)
+    }
+
+    fn add_sweeps(&mut self, private_bytes: u64, lanes: u32) {
+        let has_fibers = self.program.config.barriers == Some(Barriers::Fibers) || self.pauses_in_callee();
+        if !self.optimise || lanes == 1 || has_fibers || private_bytes > MOST_SWEPT_BYTES {
+            return;
+        }
+        let small_objects = self.small_objects;
+        let found = sweeps::find(self.entry(), small_objects);
+        let pays = found.iter().any(|sweep| sweep.is_grid_stride);
+        if self.decide(Technique::Sweep, !found.is_empty(), pays) {
+            let chosen = found.iter().filter(|sweep| sweep.is_grid_stride == pays);
+            chosen.for_each(|sweep| sweep.yield_each_round(self.entry()));
+        }
     }
 
     fn finish_vectors(&mut self) -> Result<(), Error> {
@@ -261,14 +221,49 @@ impl Compilation<'_> {
             division::expand(function);
         })?;
         self.functions = without_uncalled(std::mem::take(&mut self.functions));
+        let gathers = self
+            .functions
+            .values()
+            .flat_map(|function| function.insts.values())
+            .any(|inst| inst.op == Op::Simd(Simd::Gather));
+        self.decide(Technique::Gather, gathers, false);
+        let is_large = self.key.large || self.program.config.tuning == Tuning::Everything;
+        let stores = if is_large { streams::find(self.entry()) } else { Vec::new() };
+        if self.decide(Technique::Stream, !stores.is_empty(), false) {
+            streams::bypass_cache(self.entry(), &stores);
+        }
         Ok(())
+    }
+
+    fn pauses_in_callee(&self) -> bool {
+        self.functions.values().skip(1).any(barriers::has_pause)
     }
 
     fn barriers(&self, prepared: &Prepared) -> Option<Barriers> {
         let config = &self.program.config;
-        let in_callee = self.functions.values().skip(1).any(barriers::has_pause);
         let default = if config.optimise { Barriers::Regions } else { Barriers::Fibers };
         (prepared.usage.barriers || prepared.waits)
-            .then(|| if in_callee { Barriers::Fibers } else { config.barriers.unwrap_or(default) })
+            .then(|| if self.pauses_in_callee() { Barriers::Fibers } else { config.barriers.unwrap_or(default) })
+    }
+
+    /// Gives the size of a vector's frame.
+    fn add_driver(&mut self, strategy: Strategy, private_bytes: u64) -> Result<u64, Error> {
+        let driver = Driver {
+            info: &self.kernel.info,
+            key: self.key,
+            strategy,
+            interleaves: strategy.barriers.is_some() || self.used.contains(Technique::Sweep),
+            globals: &self.program.globals,
+            locals: &self.kernel.locals,
+        };
+        let frame_bytes = driver.build(&mut self.functions, private_bytes);
+        self.each("barriers", |function, facts, optimise| {
+            opt::simplify(function, facts);
+            if optimise {
+                loops::hoist(function, facts);
+                opt::tidy(function);
+            }
+        })?;
+        Ok(frame_bytes)
     }
 }

@@ -7,9 +7,11 @@ use lanecl_ir::*;
 use lanecl_opt::inline;
 
 use crate::globals::{Globals, Placement};
-use crate::pipeline::{self, Prepared};
+use crate::pipeline;
+use crate::prepare::{Prepared, prepare};
+use crate::tuning::{Choice, Tuner};
 use crate::usage::Usage;
-use crate::variant::{Key, Variant, Variants};
+use crate::variant::{Key, Variants, Wanted};
 use crate::*;
 
 /// A kernel of a program.
@@ -91,19 +93,39 @@ impl Program {
     /// Readies a launch, compiling if need be. Needs a stack of some megabytes.
     pub fn prepare(&self, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Launch, Error> {
         guarded(|| {
-            let prepared = self.code[kernel].prepared.get_or_init(|| pipeline::prepare(self, &self.kernels[kernel]));
-            let mut compile = |key: &Key| {
-                let found = self.variants(kernel).find(key);
-                // No lock is held while compiling, so launches of other variants go on meanwhile.
-                let variant = found.or_else(|key| {
-                    let variant = Arc::new(pipeline::compile(self, &self.kernels[kernel], prepared, key)?);
-                    self.variants(kernel).add(&variant);
-                    Ok::<Arc<Variant>, Error>(variant)
-                });
-                variant.map(Some)
-            };
+            let prepared = self.code[kernel].prepared.get_or_init(|| prepare(self, &self.kernels[kernel]));
+            let mut compile = |key: &Key| self.find_or_compile(kernel, prepared, key).map(Some);
             Ok(Launch::new(self, kernel, prepared, range, args, &mut compile)?.expect("every variant was compiled"))
         })
+    }
+
+    /// No lock is held while compiling, so other launches go on meanwhile.
+    fn find_or_compile(&self, kernel: usize, prepared: &Prepared, key: &Key) -> Result<Choice, Error> {
+        let compile = |key: Key, plan| pipeline::compile(self, &self.kernels[kernel], prepared, key, plan);
+        let mut variants = self.variants(kernel);
+        match variants.find(key) {
+            Ok(choice) => Ok(choice),
+            Err(Wanted::First(key)) => {
+                drop(variants);
+                let tuner = Tuner::new(compile(key, None)?);
+                let choice = tuner.choice.clone();
+                self.variants(kernel).tuners.push(tuner);
+                Ok(choice)
+            }
+            Err(Wanted::Rival(index)) => {
+                let (key, plan) = (variants.tuners[index].choice.best.key.clone(), variants.tuners[index].next_plan());
+                drop(variants);
+                let rival = compile(key, plan);
+                let tuner = &mut self.variants(kernel).tuners[index];
+                match rival {
+                    Ok(rival) => tuner.add_rival(rival),
+                    // The launch can do without.
+                    Err(Error::OutOfMemory(_)) => {}
+                    Err(error) => return Err(error),
+                }
+                Ok(tuner.choice.clone())
+            }
+        }
     }
 
     pub(crate) fn variants(&self, kernel: usize) -> MutexGuard<'_, Variants> {

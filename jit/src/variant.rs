@@ -1,13 +1,11 @@
 //! The facts of a launch that code is specialised on, and the code compiled for each set of them.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
-
 use smallvec::SmallVec;
 
 use crate::Strategy;
 use crate::backend::Code;
+use crate::techniques::{Plan, Technique};
+use crate::tuning::{Change, Choice, Tuner};
 
 /// Ids and sizes up to this count as small. A few of them add up to less than a small object's size.
 pub const SMALL_ID: u64 = 1 << 28;
@@ -44,14 +42,16 @@ pub struct Key {
     pub small: bool,
     /// No two pointer arguments reach the same memory.
     pub separate: bool,
+    /// The buffers are too large to stay in a cache.
+    pub large: bool,
     pub known_args: SmallVec<[KnownArg; 4]>,
 }
 
 impl Key {
     /// The key whose code runs whatever this one's does, and assumes nothing.
     fn general(&self) -> Self {
-        let (uniform, zero_offset, small, separate) = Default::default();
-        Self { layout: self.layout, local: None, uniform, zero_offset, small, separate, known_args: SmallVec::new() }
+        let (local, uniform, zero_offset, small, separate, large, known_args) = Default::default();
+        Self { layout: self.layout, local, uniform, zero_offset, small, separate, large, known_args }
     }
 }
 
@@ -59,52 +59,63 @@ pub struct Variant {
     pub key: Key,
     pub code: Code,
     pub strategy: Strategy,
+    pub plan: Plan,
+    /// What might make it faster, with the most promising first.
+    pub changes: Vec<Change>,
     /// The size of one vector's frame.
     pub frame_bytes: u64,
-    pub compile_time: Duration,
-    /// How long launches have run it, in nanoseconds over all threads. `None` if there is nothing to specialise on.
-    pub run_time: Option<AtomicU64>,
+    pub compile_ns: u64,
 }
 
 impl Variant {
-    /// Once running has cost twice what compiling did, compiling again is at worst a small loss.
-    pub fn is_hot(&self) -> bool {
-        self.run_time.as_ref().is_some_and(|time| u128::from(time.load(Relaxed)) > 2 * self.compile_time.as_nanos())
+    /// Whether its vectors take turns, so that each needs a frame of its own.
+    pub fn interleaves(&self) -> bool {
+        self.strategy.barriers.is_some() || self.plan.techniques.contains(Technique::Sweep)
     }
+}
+
+/// What has to be compiled before a launch can go ahead.
+pub enum Wanted {
+    First(Key),
+    /// A rival for the variant of this index.
+    Rival(usize),
 }
 
 #[derive(Default)]
 pub struct Variants {
-    compiled: Vec<Arc<Variant>>,
+    pub tuners: Vec<Tuner>,
     /// The integer arguments that every launch so far has given the same value, and the number of launches.
     steady: SmallVec<[KnownArg; 4]>,
     launches: u64,
+    /// A variant has been hot, so the steady arguments are compiled in.
+    specialises: bool,
 }
 
 impl Variants {
-    /// The code for a key, or else the key to compile for it.
-    pub fn find(&self, key: &Key) -> Result<Arc<Variant>, Key> {
-        let lookup = |key: &Key| self.compiled.iter().find(|variant| variant.key == *key).cloned();
-        lookup(key).map(Ok).unwrap_or_else(|| match self.compiled.len() < MOST_VARIANTS {
-            true => Err(key.clone()),
-            false => lookup(&key.general()).ok_or_else(|| key.general()),
-        })
-    }
-
-    pub fn add(&mut self, variant: &Arc<Variant>) {
-        self.compiled.push(variant.clone());
+    pub fn find(&mut self, key: &Key) -> Result<Choice, Wanted> {
+        let lookup = |key: &Key| self.tuners.iter().position(|tuner| tuner.choice.best.key == *key);
+        let index = lookup(key).map(Ok).unwrap_or_else(|| match self.tuners.len() < MOST_VARIANTS {
+            true => Err(Wanted::First(key.clone())),
+            false => lookup(&key.general()).ok_or_else(|| Wanted::First(key.general())),
+        })?;
+        // Tuning waits for the variant that has the steady arguments.
+        let is_final = self.steady.is_empty() || self.specialises;
+        match is_final && self.tuners[index].wants_rival() {
+            true => Err(Wanted::Rival(index)),
+            false => Ok(self.tuners[index].choice.clone()),
+        }
     }
 
     /// Notes a launch's integer arguments, and gives those that are worth compiling in.
     pub fn steady_args(&mut self, integers: &[KnownArg]) -> SmallVec<[KnownArg; 4]> {
-        const PATIENCE: u64 = 3;
+        const FEWEST_LAUNCHES: u64 = 4;
         if self.launches == 0 {
             self.steady = integers.into();
         }
         self.launches += 1;
         self.steady.retain(|known| integers.contains(known));
-        let is_hot =
-            !self.steady.is_empty() && self.launches > PATIENCE && self.compiled.iter().any(|variant| variant.is_hot());
-        if is_hot && self.compiled.len() < MOST_VARIANTS { self.steady.clone() } else { SmallVec::new() }
+        self.specialises =
+            self.specialises || (self.launches >= FEWEST_LAUNCHES && self.tuners.iter().any(Tuner::is_hot));
+        if self.specialises && self.tuners.len() < MOST_VARIANTS { self.steady.clone() } else { SmallVec::new() }
     }
 }

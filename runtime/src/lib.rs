@@ -31,7 +31,7 @@ pub use features::{VERSION, extensions, has_feature, language_features};
 pub use host::{Machine, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
-pub use lanecl_jit::{Backend, Barriers, Config, Strategy};
+pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
 pub use launch::{Argument, Grid, Kernel};
 pub use memory::{
     Access, Addressing, Contents, Format, Image, ImageKind, Memory, Pipe, Rect, Sampler, Shape, Usage, Window,

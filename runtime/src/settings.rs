@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::OnceLock;
 
-use lanecl_jit::{Backend, Barriers, Config, SUB_GROUP_SIZES};
+use lanecl_jit::{Backend, Barriers, Config, Listings, SUB_GROUP_SIZES, Tuning};
 
 const MAX_THREADS: u32 = 1024;
 
@@ -13,7 +13,7 @@ pub struct Settings {
     pub threads: u32,
     /// `LANECL_LOG`: whether the reason for each failed call goes to standard error.
     pub log: bool,
-    /// `LANECL_BACKEND`, `LANECL_BARRIERS` and `LANECL_SUB_GROUP_SIZE`.
+    /// The settings that are for the compiler.
     pub config: Config,
 }
 
@@ -42,7 +42,7 @@ impl<F: Fn(&str) -> Option<String>> Reader<F> {
         let threads = self.read("LANECL_THREADS", &format!("a number from 1 to {MAX_THREADS}"), |text| {
             text.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count))
         });
-        let log = self.read("LANECL_LOG", "0 or 1", |text| matches!(text, "0" | "1").then_some(text == "1"));
+
         let barriers = self.read("LANECL_BARRIERS", "fibers or regions", |text| match text {
             "fibers" => Some(Barriers::Fibers),
             "regions" => Some(Barriers::Regions),
@@ -59,11 +59,20 @@ impl<F: Fn(&str) -> Option<String>> Reader<F> {
         });
         // The standard library honours the affinity mask and the control group's quota.
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        let threads = threads.unwrap_or_else(cores);
+        let tuning = if self.switch("LANECL_TUNE").unwrap_or(true) { Tuning::ByTrial } else { Tuning::Off };
+        let dump =
+            self.read("LANECL_DUMP", "0, 1 or a list of ir, remarks and asm", Listings::parse).unwrap_or_default();
+        let perf_map = self.switch("LANECL_PERF_MAP").unwrap_or(false);
         Settings {
-            threads: threads.unwrap_or_else(cores),
-            log: log.unwrap_or(false),
-            config: Config { backend, barriers, sub_group_size, ..Config::default() },
+            threads,
+            log: self.switch("LANECL_LOG").unwrap_or(false),
+            config: Config { backend, barriers, sub_group_size, tuning, threads, dump, perf_map, ..Config::default() },
         }
+    }
+
+    fn switch(&mut self, name: &str) -> Option<bool> {
+        self.read(name, "0 or 1", |text| matches!(text, "0" | "1").then_some(text == "1"))
     }
 
     fn read<T>(&mut self, name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {

@@ -38,14 +38,11 @@ fn input() -> Vec<u32> {
 
 fn configurations(case: &Case) -> Vec<Config> {
     let mechanisms: &[_] = if case.pauses() { &[Some(Barriers::Fibers), Some(Barriers::Regions)] } else { &[None] };
-    let mut all = vec![Config::default()];
+    let base = Config { dump: Settings::get().config.dump, ..Config::default() };
+    let tuned = Config { tuning: Tuning::Everything, ..base };
+    let mut all = vec![base, tuned, Config { lanes: Some(4), ..tuned }];
     for (optimise, lanes) in [(true, 1), (true, 4), (true, 16), (false, 1), (false, 8)] {
-        all.extend(mechanisms.iter().map(|&barriers| Config {
-            optimise,
-            barriers,
-            lanes: Some(lanes),
-            ..Config::default()
-        }));
+        all.extend(mechanisms.iter().map(|&barriers| Config { optimise, barriers, lanes: Some(lanes), ..base }));
     }
     let backends = [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available());
     backends.flat_map(|backend| all.iter().map(move |&config| Config { backend, ..config })).collect()

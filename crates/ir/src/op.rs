@@ -209,6 +209,8 @@ named_enum! {
         Any = "any",
         /// `(mask)`, giving `bool`.
         All = "all",
+        /// `(bool)`, before vectorising: true only if it holds in every lane. It may be false even so.
+        Surely = "surely",
         /// `(mask)`, giving `i64` with a bit for each lane.
         MaskBits = "mask_bits",
         /// `(pointer, mask)`: a load whose lanes are shared out evenly, in order, among the mask's.
@@ -221,6 +223,8 @@ named_enum! {
         Gather = "gather",
         /// `(base, indices, scale, x, [mask])`, likewise, in order of lanes.
         Scatter = "scatter",
+        /// `(pointer, x)`: a store of whole, aligned registers that bypasses the cache, and is weakly ordered.
+        Stream = "stream",
         /// `()`: lets the work-group's other work-items run.
         Yield = "yield",
     }
@@ -363,6 +367,7 @@ impl Op {
             || matches!(self, Splat | Build | Extract(_) | Insert(_) | Shuffle(_) | HasFma | InSpace(_))
             || matches!(self, Geometry(_) | Query(_) | Env(_))
             || matches!(self, Simd(self::Simd::LaneId | self::Simd::Any | self::Simd::All | self::Simd::MaskBits))
+            || matches!(self, Simd(self::Simd::Surely))
     }
 
     /// Whether it must run even if nothing uses its result.

@@ -7,6 +7,9 @@ mod masks;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod x64;
 
+use std::ops::Range;
+
+use crate::techniques::{Technique, Techniques};
 use crate::vectorise::Functions;
 use crate::{Backend, Error};
 
@@ -18,7 +21,20 @@ pub struct Code {
     pub entry: Entry,
     /// The most stack that it can take.
     pub stack_bytes: usize,
+    /// The addresses of each function's instructions.
+    spans: Vec<Range<usize>>,
     _memory: Box<dyn Send + Sync>,
+}
+
+impl Code {
+    /// The instructions of each function.
+    pub fn functions(&self) -> impl Iterator<Item = &[u8]> {
+        // SAFETY: the spans lie in the memory that this owns, which is readable and no longer written.
+        let bytes = |span: &Range<usize>| unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(span.start), span.len())
+        };
+        self.spans.iter().map(bytes)
+    }
 }
 
 impl Backend {
@@ -47,11 +63,15 @@ impl Backend {
         self == Self::X64
     }
 
+    pub(crate) fn offers(self, technique: Technique) -> bool {
+        self == Self::X64 || !matches!(technique, Technique::Gather | Technique::Stream)
+    }
+
     /// Compiles a kernel's entry, which is the first function, and what it calls.
-    pub(crate) fn compile(self, functions: &mut Functions) -> Result<Code, Error> {
+    pub(crate) fn compile(self, functions: &mut Functions, techniques: Techniques) -> Result<Code, Error> {
         match self {
             #[cfg(all(target_arch = "x86_64", unix))]
-            Self::X64 => x64::compile(functions),
+            Self::X64 => x64::compile(functions, techniques.contains(Technique::Gather)),
             _ => cranelift::compile(functions),
         }
     }

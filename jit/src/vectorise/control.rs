@@ -7,6 +7,7 @@ use lanecl_ir::*;
 use smallvec::SmallVec;
 
 use super::{Instance, Vectoriser};
+use crate::inspect::remarks::Remark;
 
 /// The lanes that are bound for a block, and what they bring.
 #[derive(Clone)]
@@ -107,6 +108,7 @@ impl Vectoriser<'_> {
                 Terminator::Branch(condition, sides)
             }
             Terminator::Branch(condition, edges) => {
+                self.remark(self.source[*condition].place, Remark::Divergent);
                 let taken = self.vector(*condition);
                 let sides = [taken, self.out.not(taken)];
                 let masks = sides.map(|side| self.mask.map_or(side, |mask| self.out.binary(Binary::And, mask, side)));

@@ -5,6 +5,7 @@ use lanecl_ir::*;
 use super::guess::Guess;
 use super::{Vectoriser, shapes};
 use crate::divergence::Shape;
+use crate::inspect::remarks::{Remark, Route};
 
 /// Varying addresses as `base + indices * scale`, which needs no 64-bit lanes when the indices are 32-bit.
 #[derive(Clone, Copy)]
@@ -96,10 +97,22 @@ impl Vectoriser<'_> {
         result.unwrap_or(value)
     }
 
+    /// What becomes of an access, given the guess that it can be done wide.
+    fn route(&self, pointer: Value, ty: Type, wide: Option<Guess>) -> Route {
+        match (self.divergence.shape(pointer), wide) {
+            (_, Some(Guess { holds: Some(_), .. })) => Route::Tested,
+            (_, Some(guess)) if guess.stride == ty.bytes().into() => Route::Adjacent,
+            (_, Some(guess)) => Route::Spaced(guess.stride),
+            (Shape::Strided(stride), None) => Route::Sparse(stride),
+            (_, None) => Route::Unrelated,
+        }
+    }
+
     pub(super) fn load(&mut self, value: Value) -> Value {
         let Inst { op, ty, args, .. } = &self.source[value];
         let (ty, pointer) = (*ty, args[0]);
         if self.divergence.is_uniform(pointer) {
+            self.remark(self.out.place, Remark::Load(Route::Scalar));
             let pointer = self.value(pointer);
             return self.out.push(op.clone(), ty, &[pointer]);
         }
@@ -109,7 +122,9 @@ impl Vectoriser<'_> {
             stride.is_multiple_of(lane)
                 && stride <= (SPARSEST * lane).max(bytes + lane).min(if lane == 8 { 2 * bytes } else { 128 })
         };
-        let Some(mut guess) = self.guess(pointer).filter(is_dense) else { return self.gather(pointer, ty) };
+        let wide = self.guess(pointer).filter(is_dense);
+        self.remark(self.out.place, Remark::Load(self.route(pointer, ty, wide)));
+        let Some(mut guess) = wide else { return self.gather(pointer, ty) };
         let mut mask = self.mask.filter(|_| guess.stride != 0 && !self.is_in_arena(pointer));
         if guess.stride != bytes as i64
             && let Some(mask) = mask.take()
@@ -172,11 +187,14 @@ impl Vectoriser<'_> {
         let Inst { op, args, .. } = &self.source[value];
         let (pointer, x, ty) = (args[0], args[1], self.source.ty(args[1]));
         if self.divergence.is_uniform(value) {
+            self.remark(self.out.place, Remark::Store(Route::Scalar));
             let args = [self.value(pointer), self.value(x)];
             self.out.push(op.clone(), Type::VOID, &args);
             return;
         }
-        match self.guess(pointer).filter(|guess| guess.stride == ty.bytes().into()) {
+        let wide = self.guess(pointer).filter(|guess| guess.stride == ty.bytes().into());
+        self.remark(self.out.place, Remark::Store(self.route(pointer, ty, wide)));
+        match wide {
             Some(guess) => {
                 let adjacent = |this: &mut Self| this.store_span(op, pointer, guess.first, x);
                 self.either(guess, Type::VOID, adjacent, |this| this.scatter(pointer, x))

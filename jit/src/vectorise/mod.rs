@@ -9,6 +9,7 @@ mod memory;
 mod per_lane;
 pub mod shapes;
 mod sub_group;
+mod surely;
 
 use lanecl_ir::*;
 use lanecl_opt::loops::Forest;
@@ -16,6 +17,7 @@ use lanecl_opt::origin::Origins;
 use lanecl_opt::ssa;
 
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
+use crate::inspect::remarks::{Remark, Remarks};
 use guess::Guess;
 use memory::Indexed;
 
@@ -62,7 +64,8 @@ impl Instances {
 }
 
 /// Vectorises a kernel, the first function, and all that it calls.
-pub fn vectorise(mut functions: Functions, Lanes { count: lanes, packed }: Lanes, small_objects: bool) -> Functions {
+pub fn vectorise(mut functions: Functions, layout: Lanes, small_objects: bool, remarks: &mut Remarks) -> Functions {
+    let Lanes { count: lanes, packed } = layout;
     let kernel = FunctionId::new(0);
     let params = vec![UNIFORM; functions[kernel].params().len()];
     let mut instances = Instances(vec![Instance { source: kernel, params, masked: false }]);
@@ -82,6 +85,7 @@ pub fn vectorise(mut functions: Functions, Lanes { count: lanes, packed }: Lanes
             forest: &forest,
             divergence: &divergence,
             instances: &mut instances,
+            remarks,
             lanes,
             packed,
             small_objects,
@@ -105,6 +109,7 @@ struct Vectoriser<'a> {
     divergence: &'a Divergence,
     origins: Origins,
     instances: &'a mut Instances,
+    remarks: &'a mut Remarks,
     lanes: u16,
     packed: bool,
     small_objects: bool,
@@ -226,7 +231,7 @@ impl Vectoriser<'_> {
             Op::SubGroup(op) => self.sub_group(op, value),
             Op::Scan(scan, op) => self.scan(scan, op, inst.args[0]),
             Op::Simd(Simd::LaneId) => self.out.constant(Type::I32, 0),
-            Op::Simd(Simd::All) => self.all(inst.args[0]),
+            Op::Simd(Simd::Surely) => self.surely(inst.args[0], true),
             Op::Barrier | Op::Fence => {
                 // Their operands only tell how much is ordered, and here everything is.
                 let zeros: Values = inst.args.iter().map(|_| self.out.constant(Type::I32, 0)).collect();
@@ -292,14 +297,8 @@ impl Vectoriser<'_> {
         })
     }
 
-    /// Whether a condition holds in every active lane.
-    fn all(&mut self, condition: Value) -> Value {
-        let mut holds = self.vector(condition);
-        if let Some(mask) = self.mask {
-            let inactive = self.out.not(mask);
-            holds = self.out.binary(Binary::Or, holds, inactive);
-        }
-        self.simd(Simd::All, Type::BOOL, &[holds])
+    fn remark(&mut self, place: Place, remark: Remark) {
+        self.remarks.add(self.source, place, remark);
     }
 
     fn call(&mut self, source: FunctionId, inst: &Inst) -> Value {

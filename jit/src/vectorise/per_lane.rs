@@ -4,6 +4,7 @@ use lanecl_ir::*;
 
 use super::Vectoriser;
 use super::memory::Indexed;
+use crate::inspect::remarks::Remark;
 
 /// Where a round of the loop finds an operand.
 enum Operand {
@@ -42,6 +43,7 @@ impl Vectoriser<'_> {
 
     pub(super) fn per_lane(&mut self, value: Value) -> Value {
         let inst = &self.source[value];
+        self.remark(inst.place, Remark::PerLane);
         let operands: Vec<Operand> = inst.args.iter().map(|&arg| self.operand(arg)).collect();
         let wide = self.wide(inst.ty);
         let results = self.used[value.index()].then(|| self.out.function.add_variable("", wide.bytes().into(), 16));

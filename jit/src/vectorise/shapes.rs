@@ -60,7 +60,7 @@ impl Rules<'_> {
             Op::Load(_) if matches!(self.function[root(self.function, inst.args[0])].op, Op::VariableAddr(_)) => {
                 Shape::Varying
             }
-            Op::Simd(Simd::Any | Simd::All) | Op::Scan(Scan::Reduce, _) | Op::SubGroup(SubGroup::Ballot) => UNIFORM,
+            Op::Simd(Simd::Surely) | Op::Scan(Scan::Reduce, _) | Op::SubGroup(SubGroup::Ballot) => UNIFORM,
             Op::SubGroup(SubGroup::Shuffle) if inst.args.iter().any(|&arg| known.is_uniform(arg)) => UNIFORM,
             Op::Scan(..) | Op::Atomic(_) | Op::Call(_) | Op::CallHost => Shape::Varying,
             _ if known.of_operands(inst) == UNIFORM => UNIFORM,

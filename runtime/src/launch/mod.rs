@@ -63,6 +63,7 @@ impl Task for KernelTask {
 
     fn finish(&self, busy_ns: u64) {
         self.picos_per_item.store((busy_ns.saturating_mul(1000) / self.items).max(1), Ordering::Relaxed);
+        self.launch.account(busy_ns);
         self.output.write_out();
     }
 }

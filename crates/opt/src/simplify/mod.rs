@@ -196,6 +196,7 @@ impl<'a> Simplifier<'a> {
             (Op::HasFma, _) => self.facts.fma.map(|fused| self.function.constant(ty, fused.into())),
             (Op::Env(_) | Op::Simd(Simd::LaneId), &[bound]) if self.known(bound) == Some(0) => Some(bound),
             (Op::Simd(op @ (Simd::Any | Simd::All | Simd::MaskBits)), &[mask]) => self.mask_test(*op, mask),
+            (Op::Simd(Simd::Surely), &[test]) => self.is_constant(test).then_some(test),
             _ => self.vector(op, ty, args),
         }
     }

@@ -7,6 +7,7 @@ mod masks;
 mod memory;
 mod rearrange;
 
+use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -80,16 +81,17 @@ pub fn compile(functions: &mut Functions) -> Result<Code, Error> {
     add_library_calls(&mut builder);
     let mut memory = Memory(Mutex::new(None));
     let module = memory.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(JITModule::new(builder));
-    let (entry, stack_bytes) = define(module, functions).map_err(|error| match *error {
+    let (spans, stack_bytes) = define(module, functions).map_err(|error| match *error {
         ModuleError::Allocation { .. } => Error::OutOfMemory("machine code"),
         other => Error::Internal(format!("{other:?}")),
     })?;
     // SAFETY: the driver gave the first function this signature, and it has the platform's calling convention.
-    let entry = unsafe { std::mem::transmute::<*const u8, Entry>(entry) };
-    Ok(Code { entry, stack_bytes, _memory: Box::new(memory) })
+    let entry = unsafe { std::mem::transmute::<*const u8, Entry>(std::ptr::with_exposed_provenance(spans[0].start)) };
+    Ok(Code { entry, stack_bytes, spans, _memory: Box::new(memory) })
 }
 
-fn define(module: &mut JITModule, functions: &Functions) -> Result<(*const u8, usize), Box<ModuleError>> {
+/// Gives where each function lies, and the most stack that they can take.
+fn define(module: &mut JITModule, functions: &Functions) -> Result<(Vec<Range<usize>>, usize), Box<ModuleError>> {
     let convention = module.isa().default_call_conv();
     let signatures =
         functions.values().map(|function| function::signature(&function.param_types(), function.result, convention));
@@ -99,15 +101,17 @@ fn define(module: &mut JITModule, functions: &Functions) -> Result<(*const u8, u
         ids.push(module.declare_anonymous_function(signature)?);
     }
     let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
-    let mut stack_bytes = 0;
+    let (mut sizes, mut stack_bytes) = (Vec::new(), 0);
     for (id, source) in functions {
         context.func.signature = signatures[id.index()].clone();
         function::lower(source, &mut context.func, &mut scratch, module, &ids);
         module.define_function(ids[id.index()], &mut context)?;
         let frame = context.compiled_code().and_then(|code| code.buffer.frame_layout());
         stack_bytes += frame.map_or(0, |frame| frame.frame_to_fp_offset as usize) + CALL_OVERHEAD;
+        sizes.push(context.compiled_code().map_or(0, |code| code.code_buffer().len()));
         module.clear_context(&mut context);
     }
     module.finalize_definitions()?;
-    Ok((module.get_finalized_function(ids[0]), stack_bytes))
+    let starts = ids.into_iter().map(|id| module.get_finalized_function(id).expose_provenance());
+    Ok((starts.zip(sizes).map(|(start, size)| start..start + size).collect(), stack_bytes))
 }

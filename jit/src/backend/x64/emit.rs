@@ -3,6 +3,8 @@
 //! From the stack pointer up, a frame has the outgoing arguments, the variables and the spill slots, all aligned for
 //! a vector register.
 
+use std::ops::Range;
+
 use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, MachineEnv, Output, PRegSet, RegAllocError, RegClass, RegallocOptions,
 };
@@ -28,10 +30,18 @@ struct Reference {
 pub struct Image {
     code: Vec<u8>,
     pub pool: Pool,
-    starts: Vec<usize>,
+    spans: Vec<Range<usize>>,
     to_pool: Vec<Reference>,
     to_functions: Vec<Reference>,
     stack_bytes: usize,
+}
+
+pub struct Finished {
+    pub bytes: Vec<u8>,
+    /// Where each function lies.
+    pub spans: Vec<Range<usize>>,
+    /// The most stack that the code can take.
+    pub stack_bytes: usize,
 }
 
 fn resolve(code: &mut [u8], references: &[Reference], position: impl Fn(usize) -> usize) {
@@ -57,19 +67,19 @@ impl Image {
         let frame = (spills + 8 * allocation.num_spillslots as u32).next_multiple_of(REGISTER_BYTES);
         self.stack_bytes += frame as usize + CALL_OVERHEAD;
         align(&mut self.code, 16);
-        self.starts.push(self.code.len());
+        let start = self.code.len();
         Emitter { image: self, machine, allocation: &allocation, variables, spills, jumps: Vec::new() }.function(frame);
+        self.spans.push(start..self.code.len());
         Ok(())
     }
 
-    /// The bytes, and the most stack that they can take.
-    pub fn finish(mut self) -> (Vec<u8>, usize) {
+    pub fn finish(mut self) -> Finished {
         align(&mut self.code, 64);
         let pool = self.code.len();
         resolve(&mut self.code, &self.to_pool, |offset| pool + offset);
-        resolve(&mut self.code, &self.to_functions, |index| self.starts[index]);
+        resolve(&mut self.code, &self.to_functions, |index| self.spans[index].start);
         self.code.extend(self.pool.bytes);
-        (self.code, self.stack_bytes)
+        Finished { bytes: self.code, spans: self.spans, stack_bytes: self.stack_bytes }
     }
 }
 

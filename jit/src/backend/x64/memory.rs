@@ -97,6 +97,11 @@ impl Lowering<'_> {
             }
             Op::Atomic(op) => return smallvec![self.atomic(op, args, address)],
             Op::Store(_) => self.store(args[1], address),
+            Op::Simd(Simd::Stream) => {
+                for (at, reg) in (0..).step_by(32).zip(self.regs(args[1])) {
+                    self.effect(VMOVNTPS, [Use(reg), NONE, Memory(address.plus(at))], Immediate::None);
+                }
+            }
             Op::Simd(Simd::MaskedLoad) => {
                 let masks = (0..).step_by(32).zip(self.word_masks(args[1], inst.ty));
                 return masks

@@ -39,21 +39,25 @@ fn is_native(op: Simd, share: u32, unrolls_well: bool) -> bool {
     }
 }
 
-pub fn compile(functions: &mut Functions) -> Result<Code, Error> {
+pub fn compile(functions: &mut Functions, prefers_gather: bool) -> Result<Code, Error> {
     let mut image = emit::Image::default();
     for (id, source) in functions.iter_mut() {
-        lanewise_memory::expand(source, &is_native);
+        lanewise_memory::expand(source, &|op, share, unrolls_well| {
+            is_native(op, share, unrolls_well && !prefers_gather)
+        });
         legalise::legalise(source);
         let forest = Forest::new(source);
         let machine = function::lower(source, &forest, &mut image.pool, id.index() == 0);
         image.add(&machine).map_err(|error| Error::Internal(format!("register allocation: {error}")))?;
     }
-    let (bytes, stack_bytes) = image.finish();
+    let emit::Finished { bytes, spans, stack_bytes } = image.finish();
     let no_memory = |_| Error::OutOfMemory("machine code");
     let mut memory = MmapMut::map_anon(bytes.len()).map_err(no_memory)?;
     memory.copy_from_slice(&bytes);
     let memory = memory.make_exec().map_err(no_memory)?;
     // SAFETY: the first function starts the image, and was compiled to this signature and the platform's convention.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(memory.as_ptr()) };
-    Ok(Code { entry, stack_bytes, _memory: Box::new(memory) })
+    let start = memory.as_ptr().expose_provenance();
+    let spans = spans.into_iter().map(|span| start + span.start..start + span.end).collect();
+    Ok(Code { entry, stack_bytes, spans, _memory: Box::new(memory) })
 }

@@ -143,6 +143,7 @@ pub const CALL: Opcode = legacy(NP, 0, 0xff);
 
 pub const VMOVUPS: Opcode = vex(NP, 1, 0x10);
 pub const VMOVUPS_STORE: Opcode = vex(NP, 1, 0x11);
+pub const VMOVNTPS: Opcode = vex(NP, 1, 0x2b).l(true);
 pub const VMOVAPS: Opcode = vex(NP, 1, 0x28);
 pub const VMOVD: Opcode = vex(X66, 1, 0x6e);
 pub const VMOVD_OUT: Opcode = vex(X66, 1, 0x7e);

@@ -1,0 +1,174 @@
+//! Running one box of a range: its units, and the calls into machine code.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use smallvec::SmallVec;
+
+use crate::env::{ARENA_PADDING, word};
+use crate::host::{Barrier, Context};
+use crate::techniques::{Technique, streams};
+use crate::tuning::{Choice, Trial};
+use crate::variant::{Layout, Variant};
+use crate::{Barriers, Error, Strategy, Worker};
+
+/// The stack that the host's functions may take, beyond compiled code's own.
+const HOST_STACK: usize = 40 << 10;
+/// The most work-items of a range that take turns: a page of floats.
+const LARGEST_TILE: u64 = 1024;
+
+/// A launch block.
+pub type Words = SmallVec<[u64; 32]>;
+
+/// A box of the range that one variant can run.
+pub struct Piece {
+    pub layout: Layout,
+    pub local: [u64; 3],
+    pub start: [u64; 3],
+    /// Work-groups, or work-items, along each axis.
+    pub sizes: [u64; 3],
+}
+
+pub struct Part {
+    choice: Choice,
+    piece: Piece,
+    /// The length of a unit along the first axis, and the number of units in a row.
+    step: u64,
+    columns: u64,
+}
+
+fn variants(choice: &Choice) -> impl Iterator<Item = &Variant> {
+    [&*choice.best].into_iter().chain(choice.trial.as_ref().map(|trial| &*trial.rival))
+}
+
+impl Part {
+    pub fn new(choice: Choice, piece: Piece, threads: u32) -> Self {
+        let tile = || {
+            let share = piece.sizes.iter().product::<u64>() / u64::from(2 * threads);
+            1 << share.clamp(1, LARGEST_TILE).ilog2()
+        };
+        let unit = |variant: &Variant| match piece.layout {
+            Layout::Groups => 1,
+            Layout::Range { .. } if variant.interleaves() => tile().max(variant.strategy.lanes.into()),
+            Layout::Range { .. } => variant.strategy.lanes.into(),
+        };
+        let step: u64 = variants(&choice).map(unit).fold(1, u64::max);
+        Self { columns: piece.sizes[0].div_ceil(step), choice, piece, step }
+    }
+
+    pub fn units(&self) -> u64 {
+        self.columns * self.piece.sizes[1] * self.piece.sizes[2]
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.choice.best.strategy
+    }
+
+    pub fn stack_bytes(&self) -> usize {
+        variants(&self.choice).map(|variant| variant.code.stack_bytes).fold(0, usize::max) + HOST_STACK
+    }
+
+    pub fn account(&self, busy_ns: u64) {
+        self.choice.run_ns.fetch_add(busy_ns, Relaxed);
+    }
+
+    /// # Safety
+    /// As for [`crate::Launch::run`].
+    pub unsafe fn run(&self, units: Range<u64>, words: &Words, worker: &dyn Worker) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        let run = |variant: &Variant, units: Range<u64>| unsafe { self.run_variant(variant, units, words, worker) };
+        match &self.choice.trial {
+            None => run(&self.choice.best, units),
+            Some(trial) => self.compare(trial, units, &run),
+        }
+    }
+
+    /// Until a trial has its verdict, gives half of the units to each side, and times them.
+    fn compare(
+        &self,
+        trial: &Trial,
+        units: Range<u64>,
+        run: &dyn Fn(&Variant, Range<u64>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let sides = [&self.choice.best, &trial.rival];
+        if let Some(rival_won) = trial.timings.verdict() {
+            return run(sides[usize::from(rival_won)], units);
+        }
+        let (first, middle) = (trial.timings.turn(), units.end - (units.end - units.start) / 2);
+        let mut timings = SmallVec::<[_; 2]>::new();
+        for (side, units) in [(first, units.start..middle), (1 - first, middle..units.end)] {
+            if !units.is_empty() {
+                let (count, started) = (units.end - units.start, Instant::now());
+                run(sides[side], units)?;
+                timings.push((side, started.elapsed().as_nanos() as f32 / count as f32));
+            }
+        }
+        trial.timings.record(timings);
+        Ok(())
+    }
+
+    /// The launch block, with the words that depend on the variant.
+    fn complete(&self, variant: &Variant, words: &Words) -> Result<Words, Error> {
+        let items = if self.piece.layout == Layout::Groups { self.piece.local.iter().product() } else { self.step };
+        let vectors = items.div_ceil(variant.strategy.lanes.into());
+        let frames = if variant.interleaves() { vectors } else { 1 };
+        let arena_bytes = words[usize::from(word::FRAMES)].checked_add(frames * variant.frame_bytes + ARENA_PADDING);
+        let mut words = Words::from_slice(words);
+        words[word::LOCAL_SIZE.into()..][..3].copy_from_slice(&self.piece.local);
+        words[usize::from(word::VECTORS)] = vectors;
+        words[usize::from(word::ARENA_BYTES)] = arena_bytes.ok_or(Error::OutOfMemory("local memory"))?;
+        Ok(words)
+    }
+
+    /// Splits units into what one call can run: a position, and a length along the first axis.
+    fn rows(&self, mut units: Range<u64>, most: u64) -> impl Iterator<Item = ([u64; 3], u64)> {
+        let Piece { start, sizes, .. } = &self.piece;
+        std::iter::from_fn(move || {
+            let (row, column) = (units.start / self.columns, units.start % self.columns);
+            let count = (self.columns - column).min(units.end - units.start).min(most);
+            units.start += count;
+            let x = column * self.step;
+            let position = [start[0] + x, start[1] + row % sizes[1], start[2] + row / sizes[1]];
+            (count > 0).then(|| (position, count.saturating_mul(self.step).min(sizes[0] - x)))
+        })
+    }
+
+    /// # Safety
+    /// As for [`crate::Launch::run`].
+    unsafe fn run_variant(
+        &self,
+        variant: &Variant,
+        units: Range<u64>,
+        words: &Words,
+        worker: &dyn Worker,
+    ) -> Result<(), Error> {
+        let (words, code) = (self.complete(variant, words)?, &variant.code);
+        let arena = worker.arena(words[usize::from(word::ARENA_BYTES)] as usize)?;
+        // SAFETY: the words, the arena and the position are as the variant was compiled to expect.
+        let enter = |context: &Context, [x, y, z]: [u64; 3], how_many_or_which: u64| unsafe {
+            (code.entry)(words.as_ptr(), arena, std::ptr::from_ref(context).cast(), x, y, z, how_many_or_which)
+        };
+        if variant.strategy.barriers == Some(Barriers::Fibers) {
+            let vectors = words[usize::from(word::VECTORS)] as usize;
+            return self.rows(units, 1).try_for_each(|(group, _)| {
+                let barrier = Barrier::new(vectors);
+                worker.run_fibers(vectors, code.stack_bytes + HOST_STACK, &|vector, switch| {
+                    enter(&Context { worker, fiber: Some((&barrier, switch)) }, group, vector as u64);
+                    barrier.leave();
+                })
+            });
+        }
+        let (most, per_count) = match self.piece.layout {
+            Layout::Groups => (u64::MAX, 1),
+            Layout::Range { .. } => (if variant.interleaves() { 1 } else { u64::MAX }, variant.strategy.lanes.into()),
+        };
+        for (position, length) in self.rows(units, most) {
+            enter(&Context { worker, fiber: None }, position, length.div_ceil(per_count));
+        }
+        if variant.plan.techniques.contains(Technique::Stream) {
+            streams::settle();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! Stores that bypass the cache. A plain store first reads its line from memory, which is wasted on output that is
+//! too large to stay in the cache anyway.
+
+use lanecl_ir::cfg::Cfg;
+use lanecl_ir::*;
+use lanecl_opt::origin::Origins;
+use lanecl_opt::ssa;
+
+/// The size and the alignment of one such store.
+const PIECE: u32 = 32;
+
+/// The whole-register stores of a vectorised kernel to buffers that it never reads.
+pub fn find(kernel: &Function) -> Vec<Value> {
+    let cfg = Cfg::new(kernel);
+    let values = || cfg.order.iter().flat_map(|&block| &kernel[block].body).copied();
+    // These stores are weakly ordered, so nothing may publish them before the launch ends.
+    if values().any(|value| matches!(kernel[value].op, Op::Atomic(_) | Op::Fence | Op::Call(_))) {
+        return Vec::new();
+    }
+    let origins = Origins::new(kernel, &cfg);
+    let buffer = |value: Value| origins.of(kernel, kernel[value].args[0]);
+    let reads = |value: &Value| matches!(kernel[*value].op, Op::Load(_) | Op::Simd(Simd::MaskedLoad | Simd::Gather));
+    let mut outputs: Vec<Value> = kernel.params().to_vec();
+    outputs.retain(|&param| kernel.ty(param).space() == Some(Space::Global));
+    values().filter(reads).for_each(|load| outputs.retain(|&output| output != buffer(load)));
+    let is_whole = |inst: &Inst| {
+        matches!(inst.op, Op::Store(access) if !access.volatile)
+            && kernel.ty(inst.args[1]).bytes().is_multiple_of(PIECE)
+    };
+    values().filter(|&value| is_whole(&kernel[value]) && outputs.contains(&buffer(value))).collect()
+}
+
+/// Makes these stores bypass the cache wherever their address is aligned.
+pub fn bypass_cache(kernel: &mut Function, stores: &[Value]) {
+    ssa::expand_insts(kernel, |out, value| {
+        let Inst { op, args, .. } = stores.contains(&value).then(|| out.function[value].clone())?;
+        let [aligned, unaligned, after] = [(); 3].map(|()| out.function.add_block());
+        let address = out.cast(Cast::PtrToInt, args[0], Type::I64);
+        let low_bits = out.binary_const(Binary::And, address, (PIECE - 1).into());
+        let is_aligned = out.compare_const(Compare::Eq, low_bits, 0);
+        out.branch(is_aligned, aligned, unaligned);
+        for (block, op) in [(aligned, Op::Simd(Simd::Stream)), (unaligned, op)] {
+            out.block = block;
+            out.push(op, Type::VOID, &args);
+            out.jump(after, &[]);
+        }
+        out.block = after;
+        Some(value)
+    });
+}
+
+/// Orders this thread's stores that bypassed the cache before its later ones.
+pub fn settle() {
+    // SAFETY: every x86-64 CPU has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_sfence()
+    };
+}

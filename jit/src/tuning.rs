@@ -1,0 +1,172 @@
+//! Finding the fastest way to compile a hot kernel, by trial.
+//!
+//! Every plan gives the same bits, and compiling takes milliseconds. So once a variant has run for longer than it took
+//! to compile, a rival is compiled with one choice changed, and the two share the work of the next launches. They take
+//! neighbouring units in turn, so uneven data and a busy machine slow both alike. The winner meets the next rival.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::techniques::{Plan, Technique};
+use crate::variant::Variant;
+use crate::vectorise::Lanes;
+
+/// Optional compiling starts once running has cost this many times all the compiling so far.
+pub const PATIENCE: u64 = 2;
+/// A trial ends after this many pairs of timings, or after a few if one side is far ahead.
+const PAIRS: usize = 64;
+const FEW_PAIRS: usize = 12;
+const FAR_AHEAD: f32 = 1.4;
+/// A rival must be this much faster, so that noise does not decide.
+const MARGIN: f32 = 1.02;
+
+/// One way in which a rival may differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Lanes(Lanes),
+    Toggle(Technique),
+}
+
+impl Change {
+    fn applied_to(self, mut plan: Plan) -> Plan {
+        match self {
+            Self::Lanes(lanes) => plan.lanes = lanes,
+            Self::Toggle(technique) => plan.techniques.set(technique, !plan.techniques.contains(technique)),
+        }
+        plan
+    }
+}
+
+#[derive(Default)]
+pub struct Timings {
+    /// Nanoseconds for each unit: the holder's, and the rival's.
+    sides: Mutex<[Vec<f32>; 2]>,
+    rival_won: OnceLock<bool>,
+}
+
+impl Timings {
+    fn sides(&self) -> MutexGuard<'_, [Vec<f32>; 2]> {
+        self.sides.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The side that should run next. Each goes first in every other pair, since the second finds the cache warmer.
+    pub fn turn(&self) -> usize {
+        let [holder, rival] = self.sides().each_ref().map(Vec::len);
+        if holder == rival { holder % 2 } else { usize::from(rival < holder) }
+    }
+
+    pub fn record(&self, timings: impl IntoIterator<Item = (usize, f32)>) {
+        let mut sides = self.sides();
+        timings.into_iter().for_each(|(side, time)| sides[side].push(time));
+        let mut gains: Vec<f32> = sides[0].iter().zip(&sides[1]).map(|(holder, rival)| holder / rival).collect();
+        if gains.len() < FEW_PAIRS {
+            return;
+        }
+        // The median passes over runs that were interrupted.
+        let middle = gains.len() / 2;
+        let gain = *gains.select_nth_unstable_by(middle, f32::total_cmp).1;
+        if gains.len() >= PAIRS || gain.max(gain.recip()) > FAR_AHEAD {
+            self.rival_won.get_or_init(|| gain > MARGIN);
+        }
+    }
+
+    /// Whether the rival is the faster, once that is known.
+    pub fn verdict(&self) -> Option<bool> {
+        self.rival_won.get().copied()
+    }
+}
+
+pub struct Trial {
+    pub rival: Arc<Variant>,
+    pub timings: Timings,
+}
+
+/// What a launch should run.
+#[derive(Clone)]
+pub struct Choice {
+    pub best: Arc<Variant>,
+    pub trial: Option<Arc<Trial>>,
+    /// The nanoseconds that launches have taken, over all threads.
+    pub run_ns: Arc<AtomicU64>,
+}
+
+/// The search for one key's best plan.
+pub struct Tuner {
+    pub choice: Choice,
+    /// The last is tried first.
+    untried: Vec<Change>,
+    compile_ns: u64,
+}
+
+impl Tuner {
+    pub fn new(first: Variant) -> Self {
+        let (untried, compile_ns) = (first.changes.iter().rev().copied().collect(), first.compile_ns);
+        Self { choice: Choice { best: Arc::new(first), trial: None, run_ns: Arc::default() }, untried, compile_ns }
+    }
+
+    pub fn is_hot(&self) -> bool {
+        self.choice.run_ns.load(Relaxed) > PATIENCE * self.compile_ns
+    }
+
+    /// Ends a trial that has its verdict, and says whether it is time to compile a rival.
+    pub fn wants_rival(&mut self) -> bool {
+        if let Some(trial) = &self.choice.trial {
+            let Some(rival_won) = trial.timings.verdict() else { return false };
+            if rival_won {
+                self.choice.best = trial.rival.clone();
+            }
+            self.choice.trial = None;
+        }
+        !self.untried.is_empty() && self.is_hot()
+    }
+
+    pub fn next_plan(&mut self) -> Option<Plan> {
+        Some(self.untried.pop()?.applied_to(self.choice.best.plan))
+    }
+
+    pub fn add_rival(&mut self, rival: Variant) {
+        self.compile_ns += rival.compile_ns;
+        // A technique may have found nothing to do.
+        if rival.plan != self.choice.best.plan {
+            self.choice.trial = Some(Arc::new(Trial { rival: Arc::new(rival), timings: Timings::default() }));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(pairs: impl IntoIterator<Item = [f32; 2]>) -> Option<bool> {
+        let timings = Timings::default();
+        pairs.into_iter().for_each(|[holder, rival]| timings.record([(0, holder), (1, rival)]));
+        timings.verdict()
+    }
+
+    #[test]
+    fn a_close_trial_takes_longer_than_a_clear_one() {
+        assert_eq!(verdict([[10.0, 5.0]; FEW_PAIRS]), Some(true));
+        assert_eq!(verdict([[5.0, 10.0]; FEW_PAIRS]), Some(false));
+        assert_eq!(verdict([[10.0, 9.0]; FEW_PAIRS]), None);
+        assert_eq!(verdict([[10.0, 9.0]; PAIRS]), Some(true));
+        assert_eq!(verdict([[10.0, 9.9]; PAIRS]), Some(false));
+    }
+
+    #[test]
+    fn interruptions_and_uneven_data_do_not_decide() {
+        let pair =
+            |index: usize| [1.0, if index % 5 == 0 { 1000.0 } else { 0.9 }].map(|time| time * (1 + index) as f32);
+        assert_eq!(verdict((0..PAIRS).map(pair)), Some(true));
+    }
+
+    #[test]
+    fn each_side_goes_first_in_turn() {
+        let timings = Timings::default();
+        let turns = [(); 6].map(|()| {
+            let side = timings.turn();
+            timings.record([(side, 1.0)]);
+            side
+        });
+        assert_eq!(turns, [0, 1, 1, 0, 0, 1]);
+    }
+}
