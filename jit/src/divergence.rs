@@ -94,7 +94,7 @@ impl Divergence {
         &self.arrivals[block.index()]
     }
 
-    fn may_be_empty(&self, block: Block) -> bool {
+    pub fn may_be_empty(&self, block: Block) -> bool {
         self.arrival(block).may_be_empty && !self.arrival(block).waiting.is_empty()
     }
 

@@ -80,6 +80,11 @@ impl Launch {
         self.parts[0].strategy()
     }
 
+    /// Whether the kernel has no loop, so that it cannot wait, or take much longer than it did before.
+    pub fn is_bounded(&self) -> bool {
+        self.parts.iter().all(Part::is_bounded)
+    }
+
     /// The stack that `run` needs on the calling thread.
     pub fn stack_bytes(&self) -> usize {
         self.parts.iter().map(Part::stack_bytes).max().unwrap_or(0)

@@ -65,6 +65,10 @@ impl Part {
         self.choice.best.strategy
     }
 
+    pub fn is_bounded(&self) -> bool {
+        self.choice.best.is_bounded
+    }
+
     pub fn stack_bytes(&self) -> usize {
         variants(&self.choice).map(|variant| variant.code.stack_bytes).fold(0, usize::max) + HOST_STACK
     }

@@ -58,6 +58,7 @@ pub fn compile(
         used: Techniques::default(),
     };
     work.specialise()?;
+    let is_bounded = work.functions.values_mut().all(|function| loops::Forest::new(function).loops.is_empty());
     let ranking = match plan {
         Some(plan) => vec![plan.lanes],
         None => lanes::rank(&mut work.functions, prepared.lanes, widest(&key), config.backend.register_bytes()),
@@ -76,7 +77,7 @@ pub fn compile(
     let changes = work.changes(&ranking[1..]);
     let compile_ns = started.elapsed().as_nanos() as u64;
     let functions = work.functions;
-    let variant = Variant { key, code, strategy, plan, changes, frame_bytes, compile_ns };
+    let variant = Variant { key, code, strategy, plan, changes, frame_bytes, compile_ns, is_bounded };
     inspect::report_variant(program, &variant, &functions, &remarks);
     Ok(variant)
 }
@@ -262,6 +263,7 @@ impl Compilation<'_> {
             if optimise {
                 loops::hoist(function, facts);
                 opt::tidy(function);
+                opt::sink(function);
             }
         })?;
         Ok(frame_bytes)

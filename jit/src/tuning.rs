@@ -18,7 +18,9 @@ const PAIRS: usize = 64;
 const FEW_PAIRS: usize = 12;
 const FAR_AHEAD: f32 = 1.4;
 /// A rival must be this much faster, so that noise does not decide.
-const MARGIN: f32 = 1.02;
+const MARGIN: f32 = 1.03;
+/// Bypassing the cache may slow the next kernel, which a trial does not see.
+const STREAM_MARGIN: f32 = 1.08;
 
 /// One way in which a rival may differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,14 +39,18 @@ impl Change {
     }
 }
 
-#[derive(Default)]
 pub struct Timings {
+    margin: f32,
     /// Nanoseconds for each unit: the holder's, and the rival's.
     sides: Mutex<[Vec<f32>; 2]>,
     rival_won: OnceLock<bool>,
 }
 
 impl Timings {
+    fn new(margin: f32) -> Self {
+        Self { margin, sides: Mutex::default(), rival_won: OnceLock::new() }
+    }
+
     fn sides(&self) -> MutexGuard<'_, [Vec<f32>; 2]> {
         self.sides.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -66,7 +72,7 @@ impl Timings {
         let middle = gains.len() / 2;
         let gain = *gains.select_nth_unstable_by(middle, f32::total_cmp).1;
         if gains.len() >= PAIRS || gain.max(gain.recip()) > FAR_AHEAD {
-            self.rival_won.get_or_init(|| gain > MARGIN);
+            self.rival_won.get_or_init(|| gain > self.margin);
         }
     }
 
@@ -128,7 +134,9 @@ impl Tuner {
         self.compile_ns += rival.compile_ns;
         // A technique may have found nothing to do.
         if rival.plan != self.choice.best.plan {
-            self.choice.trial = Some(Arc::new(Trial { rival: Arc::new(rival), timings: Timings::default() }));
+            let streams = |variant: &Variant| variant.plan.techniques.contains(Technique::Stream);
+            let margin = if streams(&rival) && !streams(&self.choice.best) { STREAM_MARGIN } else { MARGIN };
+            self.choice.trial = Some(Arc::new(Trial { rival: Arc::new(rival), timings: Timings::new(margin) }));
         }
     }
 }
@@ -138,7 +146,7 @@ mod tests {
     use super::*;
 
     fn verdict(pairs: impl IntoIterator<Item = [f32; 2]>) -> Option<bool> {
-        let timings = Timings::default();
+        let timings = Timings::new(MARGIN);
         pairs.into_iter().for_each(|[holder, rival]| timings.record([(0, holder), (1, rival)]));
         timings.verdict()
     }
@@ -161,7 +169,7 @@ mod tests {
 
     #[test]
     fn each_side_goes_first_in_turn() {
-        let timings = Timings::default();
+        let timings = Timings::new(MARGIN);
         let turns = [(); 6].map(|()| {
             let side = timings.turn();
             timings.record([(side, 1.0)]);

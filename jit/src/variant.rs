@@ -65,6 +65,8 @@ pub struct Variant {
     /// The size of one vector's frame.
     pub frame_bytes: u64,
     pub compile_ns: u64,
+    /// It has no loop, so its time depends little on its data.
+    pub is_bounded: bool,
 }
 
 impl Variant {

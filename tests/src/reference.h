@@ -10,6 +10,7 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned uint;
 typedef unsigned long ulong;
+#define popcount(x) ((ulong)__builtin_popcountl(x))
 #define VECTOR(T, N) typedef T T##N __attribute__((vector_size(N * sizeof(T))));
 #define VECTORS(T) VECTOR(T, 2) VECTOR(T, 4) VECTOR(T, 8) VECTOR(T, 16)
 VECTORS(char) VECTORS(uchar) VECTORS(short) VECTORS(ushort) VECTORS(int) VECTORS(uint)

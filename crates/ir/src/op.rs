@@ -264,7 +264,7 @@ pub enum Op {
     Binary(Binary),
     /// `add`, `sub` or `mul`, with the source's promise of no signed overflow. The result wraps all the same.
     NoWrap(Binary),
-    /// `(x, y, z)`: `x * y + z`, fused exactly when `has_fma`.
+    /// `(x, y, z)`: `x * y + z`, fused exactly when `has_fma`, and never in half precision, where that is slow.
     MulAdd,
     /// `(x, y, z)`: `x * y + z`, always fused.
     Fma,

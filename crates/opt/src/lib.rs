@@ -14,6 +14,7 @@ pub mod origin;
 pub mod range;
 mod scalarise;
 mod simplify;
+mod sink;
 mod split;
 pub mod ssa;
 mod tidy;
@@ -21,6 +22,7 @@ mod tidy;
 pub use if_convert::if_convert;
 pub use scalarise::scalarise;
 pub use simplify::simplify;
+pub use sink::sink;
 pub use split::split_variables;
 pub use tidy::tidy;
 

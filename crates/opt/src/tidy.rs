@@ -8,12 +8,21 @@ use crate::ssa::Replacements;
 /// Says whether it replaced a value or joined blocks, either of which may let `simplify` do more.
 pub fn tidy(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
+    spread_cold(function, &cfg);
     let replaced = replace_constant_params(function, &cfg);
     remove_dead_values(function, &cfg);
     if skip_empty_blocks(function, &cfg) {
         return join_blocks(function, &Cfg::new(function)) || replaced;
     }
     join_blocks(function, &cfg) || replaced
+}
+
+/// What only cold blocks lead to is cold.
+fn spread_cold(function: &mut Function, cfg: &Cfg) {
+    for &block in &cfg.order[1..] {
+        let mut earlier = cfg.preds(block).iter().filter(|pred| cfg.rank(pred.block) < cfg.rank(block));
+        function[block].cold |= earlier.all(|pred| function[pred.block].cold);
+    }
 }
 
 fn incoming(function: &Function, cfg: &Cfg, block: Block, index: usize) -> impl Iterator<Item = Value> {

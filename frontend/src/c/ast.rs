@@ -149,6 +149,8 @@ pub enum ExprKind {
     /// A vector condition evaluates both arms, and chooses by the top bit of each lane.
     Conditional(ExprId, ExprId, ExprId),
     Comma(ExprId, ExprId),
+    /// An integer, and whether the source expects it to be other than zero.
+    Expected(ExprId, bool),
 
     Assign(ExprId, ExprId),
     /// Stores `value`, which is computed from [`ExprKind::Current`].

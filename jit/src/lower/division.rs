@@ -16,6 +16,9 @@ pub fn expand(function: &mut Function) {
             Some(0) => return None,
             Some(divisor) if signed => (signed_by_constant(builder, x, ty.signed(divisor)), y),
             Some(divisor) => (unsigned_by_constant(builder, x, divisor), y),
+            None if builder.function[y].op == Op::Splat && ty.lane_bits() <= 32 => {
+                by_uniform(builder, x, builder.function[y].args[0], signed)
+            }
             None if ty.is_vector() && ty.lane_bits() <= 32 => {
                 let y = safe_divisor(builder, x, y, signed);
                 (in_floats(builder, x, y, signed), y)
@@ -100,4 +103,28 @@ fn in_floats(builder: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     let [x, y] = [x, y].map(|int| builder.cast(if signed { Cast::SToF } else { Cast::UToF }, int, float));
     let quotient = builder.binary(FDiv, x, y);
     builder.cast(if signed { Cast::FToS } else { Cast::FToU }, quotient, ty)
+}
+
+/// Multiplies by a reciprocal, which a loop computes once. Gives the quotient, and the divisor that it is for.
+fn by_uniform(builder: &mut Builder, x: Value, y: Value, signed: bool) -> (Value, Value) {
+    // The excess outweighs all rounding, yet cannot carry a quotient that is not whole to the next integer.
+    const ABOVE_ONE: f64 = 1.0 + 1.0 / (1u64 << 40) as f64;
+    let (ty, scalar) = (builder.ty(x), builder.ty(y));
+    let (is_zero, one) = (builder.compare_const(Compare::Eq, y, 0), builder.constant(scalar, 1));
+    let y = builder.select(is_zero, one, y);
+    let magnitude = if signed { builder.push(Op::Unary(Unary::Abs), scalar, &[y]) } else { y };
+    let (above_one, magnitude) =
+        (builder.constant(Type::F64, ABOVE_ONE.to_bits()), builder.cast(Cast::UToF, magnitude, Type::F64));
+    let reciprocal = builder.binary(FDiv, above_one, magnitude);
+    let reciprocal = builder.splat(reciprocal, ty.lanes);
+    let dividend = builder.cast(if signed { Cast::SToF } else { Cast::UToF }, x, ty.with_scalar(Scalar::F64));
+    let product = builder.binary(FMul, dividend, reciprocal);
+    let mut quotient = builder.cast(if signed { Cast::FToS } else { Cast::FToU }, product, ty);
+    if signed {
+        let sign = builder.binary_const(AShr, y, (scalar.lane_bits() - 1).into());
+        let sign = builder.splat(sign, ty.lanes);
+        let flipped = builder.binary(Xor, quotient, sign);
+        quotient = builder.binary(Sub, flipped, sign);
+    }
+    (quotient, builder.splat(y, ty.lanes))
 }

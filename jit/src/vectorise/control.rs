@@ -76,14 +76,17 @@ impl Vectoriser<'_> {
         if !waiting.is_empty() {
             self.mask = Some(own.mask);
         }
-        if self.divergence.is_guarded(self.source, self.forest, block) {
+        let is_guarded = self.divergence.is_guarded(self.source, self.forest, block);
+        if is_guarded {
             let body = self.out.function.add_block();
             let any = self.simd(Simd::Any, Type::BOOL, &[own.mask]);
             let skip = self.edge_to(waiting[0].block, waiting, landings);
             self.out.branch(any, body, skip);
             self.out.block = body;
         }
-        self.out.function[self.out.block].cold = self.source[block].cold;
+        // A block that runs even with no lane is not rare.
+        self.out.function[self.out.block].cold =
+            self.source[block].cold && (is_guarded || !self.divergence.may_be_empty(block));
     }
 
     fn leave(&mut self, block: Block, waiting: &[Party], landings: &[Option<Landing>]) {

@@ -36,7 +36,7 @@ impl Vectoriser<'_> {
             let (inner, index) = (self.indexed[pointer.index()]?, self.value(index));
             return Some(Indexed { base: self.out.ptr_add(inner.base, index, scale), starts_object: false, ..inner });
         }
-        let indices = self.vector(shapes::narrow_index(self.source, index).unwrap_or(index));
+        let indices = self.narrowest_indices(index);
         if self.divergence.is_uniform(pointer) {
             let is_buffer = self.is_kernel && self.small_objects && self.source.params().contains(&pointer);
             let starts_object = is_buffer || matches!(self.source[pointer].op, Op::GlobalAddr(_));
@@ -51,6 +51,16 @@ impl Vectoriser<'_> {
         let outer = self.out.binary_const(Binary::Mul, indices, (scale / unit) as u64);
         let first = self.out.binary_const(Binary::Mul, inner.indices, (inner.scale / unit) as u64);
         Some(Indexed { indices: self.out.binary(Binary::Add, first, outer), scale: unit, ..inner })
+    }
+
+    /// An index in 32-bit lanes, if it was widened from that many or fewer.
+    fn narrowest_indices(&mut self, index: Value) -> Value {
+        let inst = &self.source[index];
+        if matches!(inst.op, Op::Cast(Cast::SExt | Cast::ZExt)) && self.source.ty(inst.args[0]).lane_bits() < 32 {
+            let short = self.vector(inst.args[0]);
+            return self.out.push(inst.op.clone(), self.wide(Type::I32), &[short]);
+        }
+        self.vector(shapes::narrow_index(self.source, index).unwrap_or(index))
     }
 
     pub(super) fn addresses(&mut self, pointer: Value) -> Indexed {

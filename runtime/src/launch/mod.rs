@@ -25,6 +25,9 @@ const STACK_RESERVE: usize = 64 << 10;
 /// The guess for a kernel that has not run yet. A few hundred work-items then count as a large launch.
 const FIRST_PICOS_PER_ITEM: u64 = 100_000;
 
+/// Running this much work takes less time than handing it to another thread.
+const TINY_NS: u64 = 1500;
+
 struct KernelTask {
     launch: Launch,
     items: u64,
@@ -41,9 +44,10 @@ impl KernelTask {
         };
         let (units, strategy, cost_ns) =
             (self.launch.units(), self.launch.strategy(), self.items.saturating_mul(picos) / 1000);
+        let is_tiny = cost_ns < TINY_NS && self.launch.is_bounded();
         let mut command = Command::new(self, units, cost_ns);
         command.strategy = Some(strategy);
-        command
+        if is_tiny { command.bounded() } else { command }
     }
 }
 

@@ -46,7 +46,7 @@ impl Command {
         Self { task: Some(Arc::new(task)), units, cost_ns, ..Self::nothing() }
     }
 
-    /// Promises that the cost is a bound and that the task runs none of the user's code.
+    /// Promises that the cost is a bound and that the task cannot block.
     pub(crate) fn bounded(self) -> Self {
         Self { bounded: true, ..self }
     }

@@ -51,10 +51,13 @@ fn limit(function: &Function, forest: &Forest, index: usize) -> usize {
             && function.as_const(inst.args[1]).is_none()
             && matches!(function[root(function, inst.args[0])].op, Op::VariableAddr(_))
     };
+    let nest = || (index..forest.loops.len()).filter(|&inner| forest.contains(index, forest.loops[inner].header));
+    // Where an inner loop can end early, its counter is no constant afterwards, so the array stays in memory.
+    let searches = |inner: usize| inner != index && forest.exits(function, inner).len() > 1;
     match function[forest.loops[index].header].unroll {
         Unroll::Never | Unroll::By(1) => 0,
         Unroll::Full => ASKED_LIMIT,
-        _ if insts().any(indexes_array) => ARRAY_LIMIT,
+        _ if insts().any(indexes_array) && !nest().any(searches) => ARRAY_LIMIT,
         // Each copy of a barrier would be a region of its own.
         _ if insts().any(|inst| inst.op == Op::Barrier) || !forest.loops[index].is_innermost => 0,
         _ => PLAIN_LIMIT,

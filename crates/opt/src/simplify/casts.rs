@@ -26,6 +26,7 @@ impl Simplifier<'_> {
                 Some(self.cast(SToF, narrow, to))
             }
             Trunc if from.scalar == Scalar::I64 => self.truncate_operands(x, to),
+            Trunc if from.scalar == Scalar::I32 => self.truncate_expression(x, to),
             _ => None,
         }
     }

@@ -71,6 +71,13 @@ impl Simplifier<'_> {
             Eq | Ne if a.high < b.low || b.high < a.low => op == Ne,
             SLt if a.high < b.low || a.low >= b.high => a.high < b.low,
             SLe if a.high <= b.low || a.low > b.high => a.high <= b.low,
+            // Machines compare lanes only for these two, and `not` is free to most users.
+            Ne | SLe if ty.is_vector() => {
+                let (opposite, args) = if op == Ne { (Eq, [x, y]) } else { (SLt, [y, x]) };
+                let opposite = self.emit(Op::Compare(opposite), result, &args);
+                return Some(self.not(opposite));
+            }
+            _ if ty.scalar == Scalar::I32 => return self.compare_narrowed(op, x, y),
             _ if ty.scalar == Scalar::I64 => {
                 // Sign extension keeps both the signed and the unsigned order.
                 let args = self.both_narrowed(x, y)?;

@@ -4,6 +4,7 @@ mod arithmetic;
 mod casts;
 mod logic;
 mod memory;
+mod narrowing;
 mod vectors;
 
 use lanecl_ir::cfg::{Cfg, Dominators};

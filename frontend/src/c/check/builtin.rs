@@ -155,7 +155,12 @@ impl Checker<'_> {
     fn gnu_builtin(&mut self, builtin: Gnu<'_>, name: &str, mut args: Vec<ExprId>, pos: Pos) -> Result<ExprId> {
         let number = |scalar| Type::Number(scalar, 1);
         match builtin {
-            Gnu::Expect => args.first().copied().ok_or_else(|| self.wrong_count(name, 2, 0, pos)),
+            Gnu::Expect => match args[..] {
+                [x, usual] if name.ends_with("expect") && self.bits(x).is_none() && self.as_truth(usual).is_some() => {
+                    Ok(self.add(ExprKind::Expected(x, self.as_truth(usual) == Some(true)), self.ty(x), pos))
+                }
+                _ => args.first().copied().ok_or_else(|| self.wrong_count(name, 2, 0, pos)),
+            },
             Gnu::Ignored => Ok(self.add(ExprKind::Statements(Vec::new(), None), Type::Void, pos)),
             Gnu::Unreachable => Ok(self.add(ExprKind::Statements(vec![Stmt::Unreachable], None), Type::Void, pos)),
             Gnu::IsConstant => {

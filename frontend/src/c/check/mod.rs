@@ -108,7 +108,8 @@ impl<'a> Checker<'a> {
         match kind {
             Constant(_) | Object(_) | Current => 0,
             Deref(x) | Member(x, _) | Swizzle(x, _) | Load(x) | AddressOf(x) | Convert(x) | Reinterpret(x) => above(x),
-            Splat(x) | Negate(x) | ToSpace(x) => above(x),
+            Splat(x) | Negate(x) | ToSpace(x) | Expected(x, _) => above(x),
+
             Binary(_, x, y) | Contractible(_, x, y) | Logical(_, x, y) | Comma(x, y) => chain(x, y),
             Element(x, y) | Compare(_, x, y) | PointerAdd(x, y, _) | Assign(x, y) => above(x).max(above(y)),
             Update { target, value, .. } => above(target).max(above(value)),

@@ -79,6 +79,7 @@ impl<'u> Lowering<'_, 'u> {
                 self.widen_truth(holds, ty)
             }
             ExprKind::Conditional(condition, yes, no) => return self.conditional(condition, yes, no, ty),
+            ExprKind::Expected(x, _) => return self.evaluate(x),
             ExprKind::Comma(..) => {
                 let operands =
                     self.chain(id, |kind| if let ExprKind::Comma(x, y) = *kind { Some((x, y)) } else { None });
@@ -336,6 +337,13 @@ impl<'u> Lowering<'_, 'u> {
                 let (last, first) = operands.split_last().expect("a chain has operands");
                 self.branch_if_any(first, decisive, if decisive { yes } else { no });
                 self.branch(*last, yes, no);
+            }
+            ExprKind::Expected(x, usual) => {
+                let rare = self.new_block();
+                self.b.function[rare].cold = true;
+                self.branch(x, if usual { yes } else { rare }, if usual { rare } else { no });
+                self.b.block = rare;
+                self.b.jump(if usual { no } else { yes }, &[]);
             }
             _ => {
                 let holds = self.truth(id);

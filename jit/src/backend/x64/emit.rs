@@ -223,9 +223,11 @@ impl Emitter<'_> {
             }
             Action::Bytes(bytes) => self.image.code.extend(bytes),
             Action::Constant(bits) => self.constant(allocations[0], bits),
-            Action::CallHost(fields) => {
+            Action::CallHost(fields, kept_at) => {
+                self.move_kept_regs(VMOVUPS_STORE, kept_at);
                 self.image.code.extend(VZEROUPPER);
                 self.plain(CALL, fields, Immediate::None, allocations);
+                self.move_kept_regs(VMOVUPS, kept_at);
             }
             Action::Call(callee) => {
                 let reference = self.refer(&[0xe8], callee);
@@ -233,6 +235,13 @@ impl Emitter<'_> {
             }
             Action::Return => self.epilogue(),
             Action::Jump(_) => unreachable!("a jump needs its block"),
+        }
+    }
+
+    fn move_kept_regs(&mut self, opcode: Opcode, kept_at: Option<u32>) {
+        let Some(start) = kept_at.map(|offset| self.variables + offset) else { return };
+        for (at, reg) in (start..).step_by(REGISTER_BYTES as usize).zip(kept_regs()) {
+            encode(&mut self.image.code, opcode.l(true), reg.hw_enc() as u8, 0, Rm::at(RSP, at as i32));
         }
     }
 

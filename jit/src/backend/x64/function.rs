@@ -45,6 +45,8 @@ pub struct Lowering<'a> {
     pub epoch: u32,
     pub loaded_at: FxHashMap<Value, u32>,
     variables: FxHashMap<Variable, u32>,
+    /// Where rare calls keep the vector registers.
+    kept_at: Option<u32>,
     /// Where each block of the source starts, and the machine blocks that jump to one.
     starts: Vec<usize>,
     jumps: Vec<(usize, usize, Block)>,
@@ -68,6 +70,7 @@ pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool
         epoch: 0,
         loaded_at: FxHashMap::default(),
         variables: FxHashMap::default(),
+        kept_at: None,
         starts: vec![0; source.blocks.len()],
         jumps: Vec::new(),
     };
@@ -272,7 +275,10 @@ impl Lowering<'_> {
                 .map(|&reg| Operand::reg_fixed_def(reg, if reg.class() == RegClass::Int { RAX } else { ymm(0) })),
         );
         let address = self.reg(inst.args[0]);
-        self.push(Action::CallHost([Digit(2), NONE, Any(address)]), &implied, Keep::Always);
+        let used = &mut self.machine.variable_bytes;
+        let reserve = || std::mem::replace(used, *used + REGISTER_BYTES * kept_regs().count() as u32);
+        let kept = self.source[self.block].cold.then(|| *self.kept_at.get_or_insert_with(reserve));
+        self.push(Action::CallHost([Digit(2), NONE, Any(address)], kept), &implied, Keep::Always);
         result
     }
 

@@ -90,6 +90,10 @@ fn binary(out: &mut Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
         (Mul, true, _) if constant.is_some_and(u64::is_power_of_two) => {
             out.binary_const(Shl, x, constant?.ilog2().into())
         }
+        (Mul, true, 64) if constant.is_some_and(|factor| factor.wrapping_sub(1).is_power_of_two()) => {
+            let shifted = out.binary_const(Shl, x, (constant? - 1).ilog2().into());
+            out.binary(Add, shifted, x)
+        }
         (RotL, false, 32 | 64) if constant.is_some() => return None,
         (RotL, ..) => {
             let zero = out.constant(ty, 0);
@@ -107,6 +111,13 @@ fn binary(out: &mut Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
         }
         (SDiv | UDiv | SRem | URem | SMulHi | UMulHi | Shl | LShr | AShr, false, 8 | 16) => in_wider(out, 32),
         (SMulHi | UMulHi, false, 32) => in_wider(out, 64),
+        (Shl | LShr, true, 8) if constant.is_some() && ty.lanes.is_multiple_of(2) => {
+            let count = constant? % 8;
+            let pairs = out.cast(Cast::Bitcast, x, Type::I16.with_lanes(ty.lanes / 2));
+            let shifted = out.binary_const(op, pairs, count);
+            let bytes = out.cast(Cast::Bitcast, shifted, ty);
+            out.binary_const(And, bytes, if op == Shl { 0xff << count } else { 0xff >> count })
+        }
         (Shl | LShr | AShr, true, 8 | 16) if constant.is_none() => in_wider(out, 32),
         (Mul | SMulHi | UMulHi | Shl | LShr | AShr, true, 8) => in_wider(out, 16),
         (AShr, true, 64) => {
@@ -147,13 +158,12 @@ fn unary(out: &mut Builder, op: Unary, x: Value) -> Option<Value> {
             let leading = out.not(smeared);
             count_ones(out, leading)
         }
-        // Neighbouring fields of 1, 2, 4 and more bits are added up.
-        _ => (0..bits.ilog2()).fold(x, |x, step| {
-            let fields = u64::MAX / ((1 << (1 << step)) + 1);
-            let shifted = out.binary_const(LShr, x, 1 << step);
-            let [low, high] = [x, shifted].map(|part| out.binary_const(And, part, fields));
-            out.binary(Add, low, high)
-        }),
+        _ if ty.is_vector() => return None,
+        _ => {
+            let word = widened(out, x, 32, false);
+            let count = out.push(Op::Unary(op), Type::I32, &[word]);
+            out.cast(Cast::Trunc, count, ty)
+        }
     })
 }
 

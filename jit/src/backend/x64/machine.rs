@@ -116,7 +116,9 @@ pub enum Action {
     Bytes(&'static [u8]),
     /// Its one operand becomes this constant.
     Constant(u64),
-    CallHost(Fields),
+    /// With an offset among the variables, the vector registers are kept there meanwhile. That makes a rare call
+    /// slower, and spares the code around it from spilling.
+    CallHost(Fields, Option<u32>),
     Call(usize),
     /// To the block's only successor, or by a condition to the first of its two.
     Jump(Option<u8>),
@@ -136,7 +138,7 @@ impl MachineInst {
         let mut operands = SmallVec::new();
         let (fields, immediate) = match &action {
             Action::Plain(_, fields, immediate) => (&fields[..], *immediate),
-            Action::Gather(_, fields) | Action::CallHost(fields) => (&fields[..], Immediate::None),
+            Action::Gather(_, fields) | Action::CallHost(fields, _) => (&fields[..], Immediate::None),
             _ => (&[][..], Immediate::None),
         };
         // A gather's registers must all differ.
@@ -268,7 +270,7 @@ impl regalloc2::Function for Machine {
         let inst = &self.insts[inst.index()];
         let preserved: &[PReg] = match inst.action {
             Action::Gather(..) => return PRegSet::empty().with(ymm(15)),
-            Action::CallHost(_) => &PRESERVED_REGS,
+            Action::CallHost(..) => &PRESERVED_REGS,
             Action::Call(_) => &[],
             _ => return PRegSet::empty(),
         };
@@ -277,7 +279,11 @@ impl regalloc2::Function for Machine {
                 operand.kind() == OperandKind::Def && operand.constraint() == OperandConstraint::FixedReg(reg)
             })
         };
-        allocatable().filter(|&reg| !preserved.contains(&reg) && !is_result(reg)).fold(PRegSet::empty(), PRegSet::with)
+        let is_kept =
+            |reg: PReg| matches!(inst.action, Action::CallHost(_, Some(_))) && kept_regs().any(|kept| kept == reg);
+        allocatable()
+            .filter(|&reg| !preserved.contains(&reg) && !is_kept(reg) && !is_result(reg))
+            .fold(PRegSet::empty(), PRegSet::with)
     }
 
     fn num_vregs(&self) -> usize {
@@ -293,4 +299,9 @@ impl regalloc2::Function for Machine {
 /// Every register but the stack and frame pointers.
 pub fn allocatable() -> impl Iterator<Item = PReg> {
     (0..16).filter(|number| !(4..=5).contains(number)).map(gpr).chain((0..16).map(ymm))
+}
+
+/// The vector registers that a rare call keeps: all but the one for its result.
+pub fn kept_regs() -> impl Iterator<Item = PReg> {
+    (1..16).map(ymm)
 }

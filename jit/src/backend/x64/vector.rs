@@ -71,6 +71,7 @@ impl Lowering<'_> {
         let rest = if ty.is_vector() { NONE } else { Use(x) };
         let mode = match op {
             Unary::Abs => return self.vex_unary(VPABS.of(ty), Any(x)),
+            Unary::Popcount => return self.count_ones(ty, x),
             Unary::FNeg | Unary::FAbs => {
                 let (opcode, bits) = if op == Unary::FNeg { (VPXOR, sign) } else { (VPAND, !sign) };
                 let bits = self.pooled(ty, bits);
@@ -85,6 +86,29 @@ impl Lowering<'_> {
         };
         let opcode = VROUND.plus(u8::from(ty.lane_bits() == 64) + 2 * u8::from(!ty.is_vector())).spanning(ty);
         self.compute(RegClass::Float, opcode, rest, Use(x), Immediate::Byte(mode))
+    }
+
+    /// Looks up each nibble's count, and adds those of a lane.
+    fn count_ones(&mut self, ty: Type, x: VReg) -> VReg {
+        let as_lanes = |lane: Type| lane.with_lanes((ty.bytes().div_ceil(lane.bytes()) as u16).max(2));
+        let (bytes, words) = (as_lanes(Type::I8), as_lanes(Type::I16));
+        let table = Memory(self.pool.add(std::array::from_fn(|at| (at % 16).count_ones() as u8)));
+        let (table, low_nibbles) = (self.in_reg(table, bytes), self.pooled(Type::I8, 0xf));
+        let [low, high] = [x, self.shift_by(words, 2, x, 4)].map(|part| {
+            let nibbles = self.vex(VPAND.spanning(ty), part, low_nibbles);
+            self.vex(VPSHUFB.spanning(ty), table, Use(nibbles))
+        });
+        let counts = self.vex(VPADD.of(bytes), low, Use(high));
+        let steps: &[_] = match ty.lane_bits() {
+            8 => &[],
+            16 => &[(VPMADDUBSW, Type::I8, 1)],
+            32 => &[(VPMADDUBSW, Type::I8, 1), (VPMADDWD, Type::I16, 1)],
+            _ => &[(VPSADBW, Type::I8, 0)],
+        };
+        steps.iter().fold(counts, |counts, &(opcode, lane, bits)| {
+            let operand = self.pooled(lane, bits);
+            self.vex(opcode.spanning(ty), counts, operand)
+        })
     }
 
     /// Whether an operand would rather be read from memory.
@@ -151,19 +175,46 @@ impl Lowering<'_> {
     fn long_product(&mut self, op: Binary, ty: Type, [x, y]: [Value; 2], part: usize) -> VReg {
         let pairs = Type::I64.with_lanes(ty.bytes().div_ceil(8) as u16);
         let multiply = if op == Binary::SMulHi { VPMULDQ } else { VPMULUDQ }.spanning(ty);
-        let is_uniform = op != Binary::Mul && matches!(self.source[y].op, Op::Const(_) | Op::Splat);
-        let (x, y) = (self.part(x, ty, part), self.part(y, ty, part));
-        let (upper_x, upper_y) =
-            (self.shift_by(pairs, 2, x, 32), if is_uniform { y } else { self.shift_by(pairs, 2, y, 32) });
-        let low = self.vex(multiply, x, Use(y));
+        let (low_x, low_y) = (self.part(x, ty, part), self.operand(y, ty, part));
+        let (upper_x, upper_y) = (self.upper_words(x, ty, part), self.upper_words(y, ty, part));
+        let low = self.vex(multiply, low_x, low_y);
+        let upper_x = self.in_reg(upper_x, ty);
         if op != Binary::Mul {
-            let (even, odd) = (self.shift_by(pairs, 2, low, 32), self.vex(multiply, upper_x, Use(upper_y)));
+            let (even, odd) = (self.shift_by(pairs, 2, low, 32), self.vex(multiply, upper_x, upper_y));
             return self.vex_with(VPBLENDD.spanning(ty), even, Use(odd), 0xaa);
         }
-        let (first, second) = (self.vex(multiply, upper_x, Use(y)), self.vex(multiply, x, Use(upper_y)));
-        let cross = self.vex(VPADD.of(pairs), first, Use(second));
+        let first = (!self.fits_word(x)).then(|| self.vex(multiply, upper_x, low_y));
+        let second = (!self.fits_word(y)).then(|| self.vex(multiply, low_x, upper_y));
+        let cross = first.into_iter().chain(second).reduce(|a, b| self.vex(VPADD.of(pairs), a, Use(b)));
+        let Some(cross) = cross else { return low };
         let cross = self.shift_by(pairs, 6, cross, 32);
         self.vex(VPADD.of(pairs), low, Use(cross))
+    }
+
+    /// One register of a value, with each odd doubleword in the even place below it.
+    fn upper_words(&mut self, value: Value, ty: Type, part: usize) -> Field {
+        match (&self.source[value].op, ty.lane_bits()) {
+            (Op::Const(_) | Op::Splat, 32) => self.operand(value, ty, part),
+            (&Op::Const(bits), _) => self.pooled(Type::I64, bits >> 32),
+            _ => {
+                let whole = self.part(value, ty, part);
+                Use(self.shift_by(Type::I64.with_lanes(ty.bytes().div_ceil(8) as u16), 2, whole, 32))
+            }
+        }
+    }
+
+    /// Whether the upper half of each 64-bit lane is zero.
+    fn fits_word(&self, value: Value) -> bool {
+        let inst = &self.source[value];
+        let constant = |index: usize| self.source.as_const(inst.args[index]);
+        match inst.op {
+            Op::Const(bits) => bits >> 32 == 0,
+            Op::Cast(Cast::ZExt) => true,
+            Op::Splat => self.fits_word(inst.args[0]),
+            Op::Binary(Binary::And) => constant(1).is_some_and(|mask| mask >> 32 == 0),
+            Op::Binary(Binary::LShr) => constant(1).is_some_and(|count| count % 64 >= 32),
+            _ => false,
+        }
     }
 
     /// `x * y + z`. The result takes the place of one operand, best one that has no other use, and one may be in memory.

@@ -1,0 +1,74 @@
+//! Moving arithmetic down to the branches that use it, so that the other paths do without.
+
+use lanecl_ir::*;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::loops::Forest;
+use crate::ssa;
+
+type Blocks = SmallVec<[Block; 2]>;
+
+/// Pure instructions move to the one side of a branch that uses them. Those that only cold blocks use are copied
+/// into each. A later `simplify` would merge the copies again, so this comes last.
+pub fn sink(function: &mut Function) {
+    let forest = Forest::new(function);
+    let mut room = crate::size(function);
+    let mut users = vec![Blocks::new(); function.insts.len()];
+    let mut arrivals: Vec<Vec<Value>> = vec![Vec::new(); function.blocks.len()];
+    let mut copies: FxHashMap<(Block, Value), Value> = FxHashMap::default();
+    for &block in forest.order.iter().rev() {
+        function[block].end.uses().for_each(|value| note_use(&mut users, value, block));
+        let mut kept = Vec::with_capacity(function[block].body.len());
+        for value in std::mem::take(&mut function[block].body).into_iter().rev() {
+            let mut targets = std::mem::take(&mut users[value.index()]);
+            let moves = function[value].op.is_pure() && !targets.is_empty() && !targets.contains(&block);
+            let all_cold = !function[block].cold && targets.iter().all(|&user| function[user].cold);
+            if moves && all_cold && targets.len() <= room {
+                room -= targets.len() - 1;
+                for &target in &targets {
+                    let copy = function.insts.push(function[value].clone());
+                    copies.insert((target, value), copy);
+                    arrivals[target.index()].push(copy);
+                }
+            } else if let Some(target) = moves.then(|| one_side(function, &forest, block, &targets)).flatten() {
+                arrivals[target.index()].push(value);
+                targets = [target][..].into();
+            } else {
+                kept.push(value);
+                targets = [block][..].into();
+            }
+            for &target in &targets {
+                function[value].args.iter().for_each(|&arg| note_use(&mut users, arg, target));
+            }
+        }
+        kept.reverse();
+        function[block].body = kept;
+    }
+    for &block in forest.order.iter().filter(|block| !arrivals[block.index()].is_empty()) {
+        function[block].body.splice(0..0, arrivals[block.index()].iter().rev().copied());
+        ssa::map_uses(function, block, |value| copies.get(&(block, value)).copied().unwrap_or(value));
+    }
+}
+
+fn note_use(users: &mut [Blocks], value: Value, block: Block) {
+    let known = &mut users[value.index()];
+    if !known.contains(&block) {
+        known.push(block);
+    }
+}
+
+/// The block that all the users follow, if a branch leads there and it is in the same loop as `home`.
+fn one_side(function: &Function, forest: &Forest, home: Block, users: &[Block]) -> Option<Block> {
+    let mut above = std::iter::successors(Some(users[0]), |&block| Some(forest.dominators.parent(block)));
+    let follows_branch =
+        |block: Block| matches!(forest.cfg.preds(block), [pred] if function[pred.block].end.edges().len() == 2);
+    let suits = |block: Block| {
+        follows_branch(block)
+            && forest.innermost(block) == forest.innermost(home)
+            && users.iter().all(|&user| forest.dominators.dominates(block, user))
+    };
+    // A value that is used far from its definition is not worth the search.
+    const FARTHEST: usize = 16;
+    above.by_ref().take(FARTHEST).take_while(|&block| block != home).find(|&block| suits(block))
+}
