@@ -8,9 +8,9 @@ use lanecl_opt::{self as opt, Facts, loops};
 use crate::barriers;
 use crate::driver::Driver;
 use crate::inspect::remarks::Remarks;
-use crate::lower::{arguments, copies, division, geometry, half, private, services};
+use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services};
 use crate::prepare::{KERNEL, Prepared, without_uncalled};
-use crate::techniques::{Plan, Technique, Techniques, streams, sweeps, unmask};
+use crate::techniques::{Plan, Technique, Techniques, rows, streams, sweeps, unmask};
 use crate::tuning::Change;
 use crate::variant::{Key, Layout, Variant};
 use crate::vectorise::{Functions, Lanes, vectorise};
@@ -58,7 +58,7 @@ pub fn compile(
         used: Techniques::default(),
     };
     work.specialise()?;
-    let is_bounded = work.functions.values_mut().all(|function| loops::Forest::new(function).loops.is_empty());
+    let is_bounded = !work.functions.values_mut().any(has_loops);
     let ranking = match plan {
         Some(plan) => vec![plan.lanes],
         None => lanes::rank(&mut work.functions, prepared.lanes, widest(&key), config.backend.register_bytes()),
@@ -96,17 +96,16 @@ fn widest(key: &Key) -> u32 {
     }
 }
 
-impl Compilation<'_> {
+fn has_loops(function: &mut Function) -> bool {
+    !loops::Forest::new(function).loops.is_empty()
+}
+
+impl<'a> Compilation<'a> {
     /// Runs a stage on every function.
     fn each(&mut self, name: &'static str, mut pass: impl FnMut(&mut Function, &Facts, bool)) -> Result<(), Error> {
-        let base =
-            Facts { small_objects: self.small_objects, ..Facts::new(&self.program.module.globals, Some(has_fma())) };
-        for (id, function) in self.functions.iter_mut() {
-            pass(
-                function,
-                &Facts { separate_params: self.key.separate && id.index() == KERNEL, ..base },
-                self.optimise,
-            );
+        for id in self.functions.keys() {
+            let facts = self.facts(id);
+            pass(&mut self.functions[id], &facts, self.optimise);
         }
         inspect::report_ir(self.program.config.dump, name, &self.functions);
         if cfg!(debug_assertions) {
@@ -156,25 +155,28 @@ impl Compilation<'_> {
         Ok(())
     }
 
+    fn facts(&self, id: FunctionId) -> Facts<'a> {
+        let base = Facts::new(&self.program.module.globals, Some(has_fma()));
+        Facts { small_objects: self.small_objects, separate_params: self.key.separate && id.index() == KERNEL, ..base }
+    }
+
     /// Leaves only what the vectoriser and the back ends know. Gives the size of a vector's private variables.
     fn lower(&mut self, layout: Lanes) -> Result<u64, Error> {
         let (key, lanes) = (self.key, u32::from(layout.count));
-        let splits_vectors = lanes > 1 && !layout.packed;
-        let mut private_bytes = 0;
         geometry::guard_lanes(self.entry(), key, lanes);
-        let branches = self.entry().blocks.values().any(|block| matches!(block.end, Terminator::Branch(..)));
-        let may_unmask = self.decide(Technique::Unmask, lanes > 1 && branches, false);
-        let mut unmasked = false;
-        self.each("lower", |function, facts, optimise| {
+        for function in self.functions.values_mut() {
             geometry::bind_ids(function, key, lanes);
             copies::expand(function);
             if lanes == 1 {
                 services::expand_lone_sub_groups(function);
             }
-            if may_unmask && function.kernel.is_some() {
-                opt::simplify(function, facts);
-                unmasked |= unmask::add_copies(function, facts.small_objects);
-            }
+        }
+        if self.optimise && lanes > 1 {
+            self.copy_loops_and_branches();
+        }
+        let splits_vectors = lanes > 1 && !layout.packed;
+        let mut private_bytes = 0;
+        self.each("lower", |function, facts, optimise| {
             if optimise {
                 loops::rotate(function);
                 if splits_vectors {
@@ -187,20 +189,40 @@ impl Compilation<'_> {
             private::place(function, lanes as u16, &mut private_bytes);
             if optimise {
                 opt::simplify(function, facts);
+                if splits_vectors && function.kernel.is_some() && coalesce::coalesce(function, facts) {
+                    opt::simplify(function, facts);
+                }
             }
             if splits_vectors {
                 // Simplifying may have joined components again.
                 opt::scalarise(function);
             }
         })?;
-        self.used.set(Technique::Unmask, unmasked);
         self.add_sweeps(private_bytes / u64::from(lanes), lanes);
         Ok(private_bytes)
     }
 
+    fn copy_loops_and_branches(&mut self) {
+        let facts = self.facts(FunctionId::new(KERNEL));
+        if has_loops(self.entry()) {
+            opt::simplify(self.entry(), &facts);
+            loops::hoist(self.entry(), &facts);
+            let walks = rows::find(self.entry(), facts.small_objects);
+            if self.decide(Technique::Rows, !walks.is_empty(), true) {
+                walks.iter().for_each(|walk| walk.unroll(self.entry()));
+            }
+        }
+        let branches = self.entry().blocks.values().any(|block| matches!(block.end, Terminator::Branch(..)));
+        if self.decide(Technique::Unmask, branches, false) {
+            opt::simplify(self.entry(), &facts);
+            let copied = unmask::add_copies(self.entry(), facts.small_objects);
+            self.used.set(Technique::Unmask, copied);
+        }
+    }
+
     fn add_sweeps(&mut self, private_bytes: u64, lanes: u32) {
         let has_fibers = self.program.config.barriers == Some(Barriers::Fibers) || self.pauses_in_callee();
-        if !self.optimise || lanes == 1 || has_fibers || private_bytes > MOST_SWEPT_BYTES {
+        if !self.optimise || lanes == 1 || has_fibers || private_bytes > MOST_SWEPT_BYTES || !has_loops(self.entry()) {
             return;
         }
         let small_objects = self.small_objects;

@@ -13,6 +13,7 @@
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 #define AS(type, x) __builtin_astype(x, type)
+#define LIKELY(condition) __builtin_expect(condition, 1)
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
 
 // Fused if the CPU can, so no function may depend on either rounding.

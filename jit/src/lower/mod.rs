@@ -1,6 +1,7 @@
 //! Passes that replace operations by plainer ones, once the launch or the lane count is known.
 
 pub mod arguments;
+pub mod coalesce;
 pub mod copies;
 pub mod division;
 pub mod geometry;

@@ -1,6 +1,7 @@
 //! Ways of compiling that change only speed, and that help one kernel or machine and hurt another.
 //! `tuning` finds out which to use.
 
+pub mod rows;
 pub mod streams;
 pub mod sweeps;
 pub mod unmask;
@@ -11,6 +12,7 @@ use crate::vectorise::Lanes;
 pub enum Technique {
     Unmask,
     Sweep,
+    Rows,
     /// The machine's gather instruction, in place of a load for each lane.
     Gather,
     Stream,
@@ -18,12 +20,13 @@ pub enum Technique {
 
 impl Technique {
     /// In the order in which they are tried.
-    pub const ALL: [Self; 4] = [Self::Unmask, Self::Sweep, Self::Gather, Self::Stream];
+    pub const ALL: [Self; 5] = [Self::Unmask, Self::Sweep, Self::Rows, Self::Gather, Self::Stream];
 
     fn description(self) -> &'static str {
         match self {
             Self::Unmask => "unmasked copies",
             Self::Sweep => "loops that advance together",
+            Self::Rows => "loops along rows unrolled",
             Self::Gather => "gather instructions",
             Self::Stream => "stores that bypass the cache",
         }

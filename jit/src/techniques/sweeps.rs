@@ -23,9 +23,6 @@ pub struct Sweep {
 
 /// The outermost loops in which the lanes share a run of global memory that moves from round to round.
 pub fn find(kernel: &mut Function, small_objects: bool) -> Vec<Sweep> {
-    if Forest::new(kernel).loops.is_empty() {
-        return Vec::new();
-    }
     let forest = divergence::normalise(kernel);
     let divergence = shapes::analyse(kernel, &forest, &vec![UNIFORM; kernel.params().len()], small_objects);
     let outermost = (0..forest.loops.len()).filter(|&index| forest.loops[index].parent.is_none());

@@ -17,9 +17,6 @@ pub struct Indexed {
     pub starts_object: bool,
 }
 
-/// A wide load may span up to this many times the bytes that it is for.
-const SPARSEST: u64 = 4;
-
 fn common_factor(a: i64, b: i64) -> i64 {
     if b == 0 { a.wrapping_abs() } else { common_factor(b, a.wrapping_rem(b)) }
 }
@@ -126,17 +123,11 @@ impl Vectoriser<'_> {
             let pointer = self.value(pointer);
             return self.out.push(op.clone(), ty, &[pointer]);
         }
-        let (lane, bytes) = (u64::from(ty.lane_bytes()), u64::from(ty.bytes()));
-        let is_dense = |guess: &Guess| {
-            let stride = guess.stride.unsigned_abs();
-            stride.is_multiple_of(lane)
-                && stride <= (SPARSEST * lane).max(bytes + lane).min(if lane == 8 { 2 * bytes } else { 128 })
-        };
-        let wide = self.guess(pointer).filter(is_dense);
+        let wide = self.guess(pointer).filter(|guess| shapes::is_dense(guess.stride, ty));
         self.remark(self.out.place, Remark::Load(self.route(pointer, ty, wide)));
         let Some(mut guess) = wide else { return self.gather(pointer, ty) };
         let mut mask = self.mask.filter(|_| guess.stride != 0 && !self.is_in_arena(pointer));
-        if guess.stride != bytes as i64
+        if guess.stride != ty.bytes().into()
             && let Some(mask) = mask.take()
         {
             // The gaps can be read only between lanes that are all active.

@@ -36,6 +36,15 @@ pub fn linear_stride(function: &Function, inst: &Inst, strides: &[i64]) -> Optio
     Some(inst.ty.signed(stride as u64))
 }
 
+/// Whether lanes this far apart are best read by one wide load that spans them all.
+pub fn is_dense(stride: i64, ty: Type) -> bool {
+    /// It may span up to this many times the bytes that it is for.
+    const SPARSEST: u64 = 4;
+    let (stride, lane, bytes) = (stride.unsigned_abs(), u64::from(ty.lane_bytes()), u64::from(ty.bytes()));
+    stride.is_multiple_of(lane)
+        && stride <= (SPARSEST * lane).max(bytes + lane).min(if lane == 8 { 2 * bytes } else { 128 })
+}
+
 /// The 32-bit value that an index is widened from.
 pub fn narrow_index(function: &Function, index: Value) -> Option<Value> {
     let inst = &function[index];

@@ -65,7 +65,7 @@ LANEWISE real pow(real x, real y) {
     // Squares are so often spelled this way that they deserve a test, which a constant exponent removes.
     if (y == 2) return x * x;
     real a = __lanecl_fabs(x), result = positive_power(a, (double)y, 0.0);
-    if (IS_ORDINARY_POWER(x, y)) return result;
+    if (LIKELY(IS_ORDINARY_POWER(x, y))) return result;
 
     real limit = limit_of_power(a, y), halved = R(0.5f) * y;
     bool integer = __lanecl_ftrunc(y) == y, odd = integer & (__lanecl_ftrunc(halved) != halved);
@@ -77,7 +77,7 @@ LANEWISE real pow(real x, real y) {
 
 LANEWISE real powr(real x, real y) {
     real result = positive_power(x, (double)y, 0.0);
-    if (IS_ORDINARY_POWER(x, y)) return result;
+    if (LIKELY(IS_ORDINARY_POWER(x, y))) return result;
     real limit = limit_of_power(x, y);
     return (x < 0) | (x == 1) | (y == 0) ? R(NAN) : limit;
 }

@@ -60,6 +60,8 @@ fn limit(function: &Function, forest: &Forest, index: usize) -> usize {
         _ if insts().any(indexes_array) && !nest().any(searches) => ARRAY_LIMIT,
         // Each copy of a barrier would be a region of its own.
         _ if insts().any(|inst| inst.op == Op::Barrier) || !forest.loops[index].is_innermost => 0,
+        // What an inner loop reads may then turn out to be the same in each round of the outer one.
+        _ if forest.loops[index].parent.is_some() => 2 * PLAIN_LIMIT,
         _ => PLAIN_LIMIT,
     }
 }

@@ -60,6 +60,15 @@ impl Simplifier<'_> {
                 return Some(self.binary_const(op, inner, first + bits));
             }
         }
+        if let Some((inner, factor)) = self.with_const(x, Mul) {
+            let zeros = u64::from(factor.trailing_zeros());
+            let is_exact = self.range(inner).is_natural() && self.range(x).is_natural() && ty.signed(factor) > 0;
+            match op {
+                And if bits.checked_shr(zeros as u32) == Some(0) => return Some(self.function.constant(ty, 0)),
+                LShr if is_exact && bits <= zeros => return Some(self.binary_const(Mul, inner, factor >> bits)),
+                _ => {}
+            }
+        }
         let (inner, addend) = self.with_const(x, Add).filter(|_| matches!(op, Mul | Shl))?;
         let scaled = self.binary_const(op, inner, bits);
         Some(self.binary_const(Add, scaled, eval::lane(&Op::Binary(op), ty, ty, &[addend, bits], None)?))

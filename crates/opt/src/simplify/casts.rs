@@ -13,7 +13,7 @@ impl Simplifier<'_> {
             return Some(x);
         }
         if let Op::Cast(inner) = self.function[x].op
-            && let Some(direct) = self.double_cast(op, inner, self.function[x].args[0], to)
+            && let Some(direct) = self.double_cast(op, inner, x, to)
         {
             return Some(direct);
         }
@@ -31,8 +31,12 @@ impl Simplifier<'_> {
         }
     }
 
-    fn double_cast(&mut self, outer: Cast, inner: Cast, source: Value, to: Type) -> Option<Value> {
-        let from = self.ty(source);
+    fn double_cast(&mut self, outer: Cast, inner: Cast, x: Value, to: Type) -> Option<Value> {
+        let source = self.function[x].args[0];
+        let (from, between) = (self.ty(source), self.ty(x));
+        if (inner, outer) == (Trunc, ZExt) && from == to && to.scalar == Scalar::I32 {
+            return Some(self.binary_const(Binary::And, source, between.lane_mask()));
+        }
         let direct = match (inner, outer) {
             (Bitcast, Bitcast) | (Space, Space) | (Trunc, Trunc) | (ZExt, ZExt) | (SExt, SExt) | (IntToPtr, Space) => {
                 inner

@@ -190,6 +190,44 @@ impl Simplifier<'_> {
                 self.emit(Op::Simd(if op == Simd::Any { Simd::All } else { Simd::Any }), Type::BOOL, &[opposite]);
             return Some(self.not(dual));
         }
-        self.operand(mask, &Op::Splat)
+        self.operand(mask, &Op::Splat).or_else(|| self.test_of_ramp(op, mask))
+    }
+
+    /// A vector of one scalar plus 0, 1, 2 and so on, or plus other rising constants, that is known not to be negative.
+    /// Gives the scalar, and the first and last of the constants.
+    fn ramp(&self, value: Value) -> Option<(Value, [u64; 2])> {
+        let (splat, steps) = self.operands(value, Binary::Add).filter(|_| self.range(value).is_natural())?;
+        let Op::ConstVector(steps) = &self.function[steps].op else { return None };
+        let rises = steps.is_sorted_by_key(|&bits| self.ty(value).signed(bits));
+        Some((self.operand(splat, &Op::Splat).filter(|_| rises)?, [steps[0], steps[steps.len() - 1]]))
+    }
+
+    /// Whether any or all of a ramp's lanes are beyond a bound depends on its two ends alone.
+    fn test_of_ramp(&mut self, test: Simd, mask: Value) -> Option<Value> {
+        let inst = self.function[mask].clone();
+        let (Op::Compare(op), &[x, y]) = (inst.op, &inst.args[..]) else { return None };
+        let ramp_is_first = self.ramp(x).is_some();
+        let (ramp, bound) = if ramp_is_first { (x, y) } else { (y, x) };
+        let (start, ends) = self.ramp(ramp)?;
+        let constant = self.function.as_const(bound).map(|bits| self.function.constant(self.function.ty(start), bits));
+        let bound = constant.or_else(|| self.operand(bound, &Op::Splat))?;
+        let (op, args) = match op {
+            SLt | SLe | ULt | ULe => {
+                let end =
+                    self.binary_const(Binary::Add, start, ends[usize::from(ramp_is_first == (test == Simd::All))]);
+                (op, if ramp_is_first { [end, bound] } else { [bound, end] })
+            }
+            Eq if test == Simd::Any && self.counts_up(ramp) => {
+                let span = self.function.constant(self.ty(start), ends[1]);
+                (ULe, [self.binary(Binary::Sub, bound, start), span])
+            }
+            _ => return None,
+        };
+        Some(self.emit(Op::Compare(op), Type::BOOL, &args))
+    }
+
+    fn counts_up(&self, ramp: Value) -> bool {
+        let steps = self.function[ramp].args[1];
+        (0..self.ty(ramp).lanes).all(|lane| self.function.const_lane(steps, lane.into()) == Some(lane.into()))
     }
 }

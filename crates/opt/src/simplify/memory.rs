@@ -60,19 +60,48 @@ impl Simplifier<'_> {
             return Some(self.ptr_add(pointer, index, scale));
         }
         let (inner, addend) = match self.operand(index, &Op::Cast(Cast::SExt)).filter(is_word) {
-            Some(sum) => {
-                let (inner, addend) = self.with_const(sum, Binary::Add)?;
-                let addend = Type::I32.signed(addend);
-                let cannot_wrap = matches!(self.function[sum].op, Op::NoWrap(_)) || (small && addend.abs() < NEAR);
-                if !cannot_wrap {
-                    return None;
-                }
+            Some(sum) if small => {
+                // Dropping the source's promise gives neighbouring addresses one base.
+                let promised =
+                    self.operands(sum, Binary::Add).filter(|_| self.function[sum].op != Op::Binary(Binary::Add));
+                let (inner, addend) = self
+                    .without_near_addend(sum, 0)
+                    .or_else(|| promised.map(|(x, y)| (self.binary(Binary::Add, x, y), 0)))?;
                 (self.cast(Cast::SExt, inner, Type::I64), addend)
             }
-            None => self.with_const(index, Binary::Add).map(|(inner, addend)| (inner, addend as i64))?,
+            Some(sum) if matches!(self.function[sum].op, Op::NoWrap(_)) => {
+                let (inner, addend) = self.with_near_addend(sum)?;
+                (self.cast(Cast::SExt, inner, Type::I64), addend)
+            }
+            Some(_) => return None,
+            None => self.without_near_addend(index, 0)?,
         };
         let moved = self.ptr_add(pointer, inner, scale);
         Some(self.offset(moved, scale.wrapping_mul(addend)))
+    }
+
+    /// A far addend stays inside its index, or what is left would no longer be an index into a small object.
+    fn with_near_addend(&self, sum: Value) -> Option<(Value, i64)> {
+        let (inner, bits) = self.with_const(sum, Binary::Add)?;
+        Some((inner, self.ty(sum).signed(bits))).filter(|(_, addend)| (-NEAR..NEAR).contains(addend))
+    }
+
+    /// A sum less a near constant that is one of its terms at any depth, and that constant.
+    fn without_near_addend(&mut self, sum: Value, depth: u32) -> Option<(Value, i64)> {
+        const DEEPEST: u32 = 3;
+        if let Some(found) = self.with_near_addend(sum) {
+            return Some(found);
+        }
+        let is_promised = |narrow: &Value| matches!(self.function[*narrow].op, Op::NoWrap(_));
+        if let Some(narrow) = self.operand(sum, &Op::Cast(Cast::SExt)).filter(is_promised) {
+            let (inner, addend) = self.with_near_addend(narrow)?;
+            return Some((self.cast(Cast::SExt, inner, self.ty(sum)), addend));
+        }
+        let (x, y) = self.operands(sum, Binary::Add).filter(|_| depth < DEEPEST)?;
+        let ((rest, addend), other) = [(x, y), (y, x)]
+            .into_iter()
+            .find_map(|(term, other)| Some((self.without_near_addend(term, depth + 1)?, other)))?;
+        Some((self.binary(Binary::Add, rest, other), addend))
     }
 
     /// Keeps an instruction that is not pure, unless its result is known. Gives what stands for it.

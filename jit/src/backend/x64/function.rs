@@ -41,6 +41,8 @@ pub struct Lowering<'a> {
     pub converted: FxHashMap<(Value, u32), (Regs, Block)>,
     /// The rearrangements that this block has done already.
     pub rearranged: FxHashMap<(Opcode, [Field; 2], Immediate), VReg>,
+    /// The constants that this instruction has loaded, which all the registers of its result share.
+    pub constants: Vec<(Value, Type, Regs)>,
     /// Counts blocks and writes to memory. A load can become an operand only while this is what it was at the load.
     pub epoch: u32,
     pub loaded_at: FxHashMap<Value, u32>,
@@ -67,6 +69,7 @@ pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool
         widths: masks::choose_widths(source, &forest.cfg),
         converted: FxHashMap::default(),
         rearranged: FxHashMap::default(),
+        constants: Vec::new(),
         epoch: 0,
         loaded_at: FxHashMap::default(),
         variables: FxHashMap::default(),
@@ -147,8 +150,10 @@ impl Lowering<'_> {
             }
         }
         for &value in &data.body {
+            self.constants.clear();
             self.regs[value.index()] = self.inst(value);
         }
+        self.constants.clear();
         match &data.end {
             Terminator::Jump(edge) => self.jump(edge),
             Terminator::Branch(condition, edges) => self.branch(*condition, edges),

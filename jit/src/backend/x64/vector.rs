@@ -13,7 +13,8 @@ use crate::backend::masks::held_as;
 impl Lowering<'_> {
     /// One register of a value as an instruction's last operand, which may be in memory.
     pub fn operand(&mut self, value: Value, held: Type, part: usize) -> Field {
-        if matches!(self.source[value].op, Op::Const(1..) | Op::ConstVector(_)) {
+        let is_shared = reg_count(held) > 2 && matches!(self.source[value].op, Op::Const(_));
+        if matches!(self.source[value].op, Op::Const(1..) | Op::ConstVector(_)) && !is_shared {
             return self.constant_part(value, held, part);
         }
         let fills_registers = held.bytes() == 16 || held.bytes().is_multiple_of(REGISTER_BYTES);
@@ -24,7 +25,14 @@ impl Lowering<'_> {
     }
 
     pub fn part(&mut self, value: Value, held: Type, part: usize) -> VReg {
-        self.at_width(value, held.lane_bits())[part]
+        if let Some((.., regs)) = self.constants.iter().find(|(known, ty, _)| (*known, *ty) == (value, held)) {
+            return regs[part];
+        }
+        let regs = self.at_width(value, held.lane_bits());
+        if self.source[value].op.is_floating() {
+            self.constants.push((value, held, regs.clone()));
+        }
+        regs[part]
     }
 
     pub fn vex(&mut self, opcode: Opcode, x: VReg, y: Field) -> VReg {
@@ -231,7 +239,12 @@ impl Lowering<'_> {
             made_here && self.use_counts[value.index()] == 1 && !self.is_in_memory(value)
         };
         let [mut x, mut y, z] = args;
-        if self.is_in_memory(x) || (is_spent(y) && !is_spent(x)) {
+        // With the addend in memory, a factor that has to be loaded anyway is the one to overwrite.
+        let swaps = match self.is_in_memory(z) && (self.is_in_memory(x) || self.is_in_memory(y)) {
+            true => !self.is_in_memory(x),
+            false => self.is_in_memory(x) || (is_spent(y) && !is_spent(x)),
+        };
+        if swaps {
             (x, y) = (y, x);
         }
         let (opcode, [target, second, last]) = match () {
@@ -288,6 +301,11 @@ impl Lowering<'_> {
             let (x, y) = (self.part(x, ty, part), self.operand(y, ty, part));
             return self.vex(opcode.float(ty), x, y);
         }
+        if let Some((signs, if_set)) = self.in_sign_bit(test, ty, part) {
+            let (x, y) = if if_set { (x, y) } else { (y, x) };
+            let (x, y) = (self.operand(x, ty, part), self.part(y, ty, part));
+            return self.blend(ty, signs, x, y);
+        }
         let mask = match comparison.op {
             _ if comparison.ty.is_vector() => self.part(test, ty, part),
             Op::Compare(op) if self.source.ty(comparison.args[0]) == ty && op.is_float() => {
@@ -303,6 +321,22 @@ impl Lowering<'_> {
         let (x, y) =
             (if ty.is_vector() { self.operand(x, ty, part) } else { Use(self.part(x, ty, 0)) }, self.part(y, ty, part));
         self.blend(ty, mask, x, y)
+    }
+
+    /// A blend looks only at sign bits. This gives them for a test of one bit, and what the test is when they are set.
+    fn in_sign_bit(&mut self, test: Value, ty: Type, part: usize) -> Option<(VReg, bool)> {
+        let (&Op::Compare(op), &[x, y]) = (&self.source[test].op, &self.source[test].args[..]) else { return None };
+        let (ints, masked) = (ty.as_int(), &self.source[x]);
+        if !ty.is_vector() || ty.lane_bits() < 32 || masked.ty != ints || self.source.as_const(y) != Some(0) {
+            return None;
+        }
+        if op == Compare::SLt {
+            return Some((self.part(x, ints, part), true));
+        }
+        let (Compare::Eq, Op::Binary(Binary::And)) = (op, &masked.op) else { return None };
+        let bit = self.source.as_const(masked.args[1]).filter(|bits| bits.is_power_of_two())?;
+        let whole = self.part(masked.args[0], ints, part);
+        Some((self.shift_by(ints, 6, whole, (ty.lane_bits() - 1 - bit.ilog2()) as u8), false))
     }
 
     /// A register of all ones or all zeros.
