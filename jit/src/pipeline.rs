@@ -10,7 +10,7 @@ use crate::driver::Driver;
 use crate::inspect::remarks::Remarks;
 use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services};
 use crate::prepare::{KERNEL, Prepared, without_uncalled};
-use crate::techniques::{Plan, Technique, Techniques, rows, streams, sweeps, unmask};
+use crate::techniques::{Plan, Technique, Techniques, prefetch, rows, streams, sweeps, unmask};
 use crate::tuning::Change;
 use crate::variant::{Key, Layout, Variant};
 use crate::vectorise::{Functions, Lanes, vectorise};
@@ -244,6 +244,11 @@ impl<'a> Compilation<'a> {
             division::expand(function);
         })?;
         self.functions = without_uncalled(std::mem::take(&mut self.functions));
+        self.tune_accesses();
+        Ok(())
+    }
+
+    fn tune_accesses(&mut self) {
         let gathers = self
             .functions
             .values()
@@ -251,11 +256,14 @@ impl<'a> Compilation<'a> {
             .any(|inst| inst.op == Op::Simd(Simd::Gather));
         self.decide(Technique::Gather, gathers, false);
         let is_large = self.key.large || self.program.config.tuning == Tuning::Everything;
+        let readers = prefetch::find(self.entry());
+        if self.decide(Technique::Prefetch, !readers.is_empty(), false) {
+            readers.iter().for_each(|reader| reader.prefetch(self.entry()));
+        }
         let stores = if is_large { streams::find(self.entry()) } else { Vec::new() };
         if self.decide(Technique::Stream, !stores.is_empty(), false) {
             streams::bypass_cache(self.entry(), &stores);
         }
-        Ok(())
     }
 
     fn pauses_in_callee(&self) -> bool {
@@ -283,6 +291,7 @@ impl<'a> Compilation<'a> {
         self.each("barriers", |function, facts, optimise| {
             opt::simplify(function, facts);
             if optimise {
+                loops::widen_counters(function);
                 loops::hoist(function, facts);
                 opt::tidy(function);
                 opt::sink(function);

@@ -225,7 +225,9 @@ named_enum! {
         Scatter = "scatter",
         /// `(pointer, x)`: a store of whole, aligned registers that bypasses the cache, and is weakly ordered.
         Stream = "stream",
-        /// `()`: lets the work-group's other work-items run.
+        /// `(pointer)`: asks for a cache line. It never faults.
+Prefetch = "prefetch",
+/// `()`: lets the work-group's other work-items run.
         Yield = "yield",
     }
 }

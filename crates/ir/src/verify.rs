@@ -201,6 +201,7 @@ fn simd_takes(op: Simd, ty: Type, args: &[Type]) -> bool {
         (Simd::Gather, &[base, index, Type::I64, ref mask @ ..]) => indexes(base, index, ty, mask),
         (Simd::Scatter, &[base, index, Type::I64, x, ref mask @ ..]) => indexes(base, index, x, mask),
         (Simd::Stream, &[pointer, x]) => is_pointer(pointer) && x.is_vector(),
+        (Simd::Prefetch, &[pointer]) => is_pointer(pointer),
         (Simd::Yield, []) => ty.is_void(),
         _ => false,
     }

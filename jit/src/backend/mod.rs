@@ -64,7 +64,7 @@ impl Backend {
     }
 
     pub(crate) fn offers(self, technique: Technique) -> bool {
-        self == Self::X64 || !matches!(technique, Technique::Gather | Technique::Stream)
+        self == Self::X64 || !matches!(technique, Technique::Gather | Technique::Prefetch | Technique::Stream)
     }
 
     /// Compiles a kernel's entry, which is the first function, and what it calls.

@@ -1,6 +1,7 @@
 //! Ways of compiling that change only speed, and that help one kernel or machine and hurt another.
 //! `tuning` finds out which to use.
 
+pub mod prefetch;
 pub mod rows;
 pub mod streams;
 pub mod sweeps;
@@ -15,12 +16,13 @@ pub enum Technique {
     Rows,
     /// The machine's gather instruction, in place of a load for each lane.
     Gather,
+    Prefetch,
     Stream,
 }
 
 impl Technique {
     /// In the order in which they are tried.
-    pub const ALL: [Self; 5] = [Self::Unmask, Self::Sweep, Self::Rows, Self::Gather, Self::Stream];
+    pub const ALL: [Self; 6] = [Self::Unmask, Self::Sweep, Self::Rows, Self::Gather, Self::Prefetch, Self::Stream];
 
     fn description(self) -> &'static str {
         match self {
@@ -28,6 +30,7 @@ impl Technique {
             Self::Sweep => "loops that advance together",
             Self::Rows => "loops along rows unrolled",
             Self::Gather => "gather instructions",
+            Self::Prefetch => "prefetching",
             Self::Stream => "stores that bypass the cache",
         }
     }

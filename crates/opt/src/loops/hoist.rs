@@ -64,7 +64,7 @@ impl Hoister<'_> {
                     Op::Store(access) if !access.volatile => {
                         found.push(Touch { inst, block, place: (args[0], function.ty(args[1])), writes: true });
                     }
-                    Op::LifetimeStart | Op::LifetimeEnd | Op::Libm(_) => {}
+                    Op::LifetimeStart | Op::LifetimeEnd | Op::Libm(_) | Op::Simd(Simd::Prefetch) => {}
                     _ if op.is_pure() => {}
                     _ => return None,
                 }

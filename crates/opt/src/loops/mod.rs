@@ -4,10 +4,12 @@ mod hoist;
 mod irreducible;
 mod rotate;
 mod unroll;
+mod widen;
 
 pub use hoist::hoist;
 pub use rotate::rotate;
 pub use unroll::unroll;
+pub use widen::widen_counters;
 
 use lanecl_ir::cfg::{Cfg, Dominators, Pred};
 use lanecl_ir::*;

@@ -97,6 +97,7 @@ impl Lowering<'_> {
             }
             Op::Atomic(op) => return smallvec![self.atomic(op, args, address)],
             Op::Store(_) => self.store(args[1], address),
+            Op::Simd(Simd::Prefetch) => self.effect(PREFETCH, [Digit(1), NONE, Memory(address)], Immediate::None),
             Op::Simd(Simd::Stream) => {
                 for (at, reg) in (0..).step_by(32).zip(self.regs(args[1])) {
                     self.effect(VMOVNTPS, [Use(reg), NONE, Memory(address.plus(at))], Immediate::None);

@@ -138,6 +138,8 @@ pub const SETCC: Opcode = legacy(NP, 1, 0x90).on_bytes();
 pub const XCHG: Opcode = legacy(NP, 0, 0x87);
 pub const XADD: Opcode = legacy(NP, 1, 0xc1).locked();
 pub const CMPXCHG: Opcode = legacy(NP, 1, 0xb1).locked();
+/// With the digit 1.
+pub const PREFETCH: Opcode = legacy(NP, 1, 0x18);
 /// With the digit 2.
 pub const CALL: Opcode = legacy(NP, 0, 0xff);
 

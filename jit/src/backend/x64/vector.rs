@@ -253,8 +253,10 @@ impl Lowering<'_> {
             () => (VFMADD231, [z, x, y]),
         };
         let opcode = opcode.plus(variant + u8::from(!ty.is_vector())).sized(ty).spanning(ty);
-        let (target, second, last) =
-            (self.part(target, ty, part), self.part(second, ty, part), self.operand(last, ty, part));
+        let (target, second) = (self.part(target, ty, part), self.part(second, ty, part));
+        // The scalar form reads no more than its own bytes.
+        let scalar_load = if ty.is_vector() { None } else { self.foldable_load(last) };
+        let last = scalar_load.map_or_else(|| self.operand(last, ty, part), Memory);
         let result = self.new_reg(RegClass::Float);
         self.push(
             Action::Plain(opcode, [Update(target, result), Use(second), last], Immediate::None),
