@@ -34,6 +34,8 @@ pub struct Unit<'a> {
     /// Whether no other unit will be linked with this one. If so, what no kernel reaches is dropped, and using
     /// something that is declared but never defined is an error.
     pub whole_program: bool,
+    /// Whether the module keeps the text of its lines, for reports.
+    pub keeps_lines: bool,
 }
 
 impl<'a> Unit<'a> {
@@ -47,6 +49,7 @@ impl<'a> Unit<'a> {
             features: &[],
             device_version: 300,
             whole_program: true,
+            keeps_lines: false,
         }
     }
 

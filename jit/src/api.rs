@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use crate::Listings;
+use crate::check::Checks;
 
 /// The largest work-group, in work-items.
 pub const MAX_GROUP_SIZE: u64 = 4096;
@@ -68,6 +69,11 @@ pub struct Config {
     pub dump: Listings,
     /// Whether `perf` is told the names of the code.
     pub perf_map: bool,
+    pub checks: Checks,
+    /// Whether [`crate::Launch::stop`] reaches into a work-item's loops.
+    pub stoppable: bool,
+    /// Whether a launch's units are always its work-groups.
+    pub keeps_groups: bool,
 }
 
 impl Default for Config {
@@ -82,6 +88,9 @@ impl Default for Config {
             threads: 1,
             dump: Listings::default(),
             perf_map: false,
+            checks: Checks::NONE,
+            stoppable: false,
+            keeps_groups: false,
         }
     }
 }

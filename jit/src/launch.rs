@@ -95,6 +95,22 @@ impl Launch {
         self.parts[0].account(busy_ns);
     }
 
+    /// For a launch with checks: says what memory it has. Call it once, just before the first `run`.
+    pub fn begin_checks(&self, _memory: Box<dyn check::HostMemory>) {}
+
+    /// Whether its units must all run on one thread, in one call of `run` or in several.
+    pub fn is_serial(&self) -> bool {
+        false
+    }
+
+    /// What the checks have found, in the order of the source.
+    pub fn take_findings(&self) -> Vec<check::Finding> {
+        Vec::new()
+    }
+
+    /// Makes work-items return from their loops and later units do nothing. Any thread may call it.
+    pub fn stop(&self) {}
+
     /// Runs some units on this thread, which must be in the default floating-point mode.
     ///
     /// # Safety

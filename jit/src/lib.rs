@@ -7,6 +7,7 @@
 mod api;
 mod backend;
 mod barriers;
+pub mod check;
 mod divergence;
 mod driver;
 mod env;
