@@ -1,49 +1,57 @@
 //! Contexts, and the shared virtual memory that they own.
 
-use std::any::Any;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::memory::Storage;
+use crate::memory::{SharedMemory, Storage};
 use crate::schedule::Backlogs;
-use crate::{Destructors, Device, Lock, Result, ensure, limits};
-
-/// What the host wants to be told again about a shared allocation. It means nothing to the runtime.
-pub type Label = Option<Arc<dyn Any + Send + Sync>>;
-
-/// A block of shared virtual memory.
-pub struct Allocation {
-    pub start: usize,
-    pub size: usize,
-    pub label: Label,
-}
+use crate::{Allocation, Config, Destructors, Device, Label, Lock, Result, Settings, Sharing, ensure, limits};
 
 /// The scope within which objects may be used together.
 pub struct Context {
     /// Unique in the process. It lets an event outlive its context, and still tell it from others.
     pub(crate) id: u64,
-    /// Shared allocations by address. Any host pointer works in a kernel, so this only owns and bounds them.
-    shared: Lock<BTreeMap<usize, (Storage, Label)>>,
+    settings: Settings,
+    pub(crate) shared: Lock<SharedMemory>,
     /// The pending commands of each queue, even of one that has been dropped.
     pub(crate) backlogs: Backlogs,
     pub destructors: Destructors,
 }
 
 impl Context {
+    /// A context with the environment's settings.
     pub fn new() -> Arc<Self> {
+        Self::with_settings(*Settings::get())
+    }
+
+    /// A context whose programs are built with `config`, and whose findings stay off standard error.
+    pub fn with_config(config: Config) -> Arc<Self> {
+        Self::with_settings(Settings { config, quiet: true, ..*Settings::get() })
+    }
+
+    /// The threads and the log belong to the process, so those two settings have no effect here.
+    pub fn with_settings(settings: Settings) -> Arc<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let id = COUNT.fetch_add(1, Ordering::Relaxed);
         Arc::new(Self {
             id,
+            settings,
             shared: Lock::default(),
             backlogs: Backlogs::default(),
             destructors: Destructors::default(),
         })
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn is_checked(&self) -> bool {
+        self.settings.config.checks.any()
+    }
+
     /// Allocates shared virtual memory. An `alignment` of 0 asks for the default.
-    pub fn allocate_shared(&self, size: usize, alignment: usize, label: Label) -> Result<*mut u8> {
+    pub fn allocate_shared(&self, size: usize, alignment: usize, sharing: Sharing, label: Label) -> Result<*mut u8> {
         ensure!(
             size > 0 && Device::can_allocate(size),
             InvalidBufferSize,
@@ -58,22 +66,20 @@ impl Context {
         );
         let storage = Storage::new(size)?;
         let start = storage.start();
-        self.shared.lock().insert(start as usize, (storage, label));
+        self.shared.lock().add(storage, sharing, label);
         Ok(start)
     }
 
     /// Frees the shared allocation that starts at `address`.
     pub fn free_shared(&self, address: usize) -> Result<()> {
-        let storage = self.shared.lock().remove(&address);
-        ensure!(storage.is_some(), InvalidValue, "{address:#x} is not the start of a shared allocation");
+        let freed = self.shared.lock().free(address, self.is_checked());
+        ensure!(freed.is_some(), InvalidValue, "{address:#x} is not the start of a shared allocation");
         Ok(())
     }
 
     /// The shared allocation that holds `address`.
     pub fn shared_allocation(&self, address: usize) -> Option<Allocation> {
-        let shared = self.shared.lock();
-        let (&start, (storage, label)) = shared.range(..=address).next_back()?;
-        (address - start < storage.len()).then(|| Allocation { start, size: storage.len(), label: label.clone() })
+        self.shared.lock().allocation(address)
     }
 
     /// The bytes from `address` to the end of the shared allocation that holds it, if one does.

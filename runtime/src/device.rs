@@ -5,7 +5,7 @@ use crate::{Result, Settings, ensure};
 
 /// The limits that do not depend on the machine.
 pub mod limits {
-    /// Work-items in a group, and along each of its dimensions.
+    /// Work-items in a group, and along each of its dimensions. An [`crate::Emulation`] may allow fewer.
     pub const WORK_GROUP_SIZE: usize = 1024;
     /// A group whose size is a multiple of this fills its vectors.
     pub const WORK_GROUP_MULTIPLE: usize = 16;
@@ -16,7 +16,7 @@ pub mod limits {
     pub const CONSTANT_BUFFER: u64 = 32 << 20;
     /// Bytes in a program-scope variable.
     pub const GLOBAL_VARIABLE: usize = 1 << 20;
-    /// Bytes of local memory for one group.
+    /// Bytes of local memory for one group. An [`crate::Emulation`] may allow fewer.
     pub const LOCAL_MEMORY: u64 = 256 << 10;
     /// Bytes of arguments for one kernel.
     pub const PARAMETER_SIZE: usize = 4096;

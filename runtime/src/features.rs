@@ -3,30 +3,64 @@
 use std::sync::LazyLock;
 
 use lanecl_builtins::{EXTENSIONS, FEATURES};
+use lanecl_frontend::spirv::Spirv;
+use spirv::{Capability, Op};
+
+use crate::Settings;
 
 /// The version of OpenCL that the device implements: major and minor.
 pub const VERSION: (u32, u32) = (3, 1);
 
 /// The extensions that kernels can see, with their versions.
 pub fn extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
+    all_extensions().filter(|(name, _)| has_feature(name))
+}
+
+fn all_extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
     let from_buffer = FEATURES.contains(&"__opencl_c_images").then_some(("cl_khr_image2d_from_buffer", (1, 0, 0)));
     EXTENSIONS.iter().map(|extension| (extension.name, extension.version)).chain(from_buffer)
 }
 
 /// The `__opencl_c_*` features.
 pub fn language_features() -> impl Iterator<Item = &'static str> {
-    FEATURES.iter().copied()
+    FEATURES.iter().copied().filter(|name| has_feature(name))
 }
 
-/// Whether the device has an extension or a language feature.
+/// Whether the device has an extension or a language feature, with the environment's settings.
 pub fn has_feature(name: &str) -> bool {
-    macros().contains(&name)
+    macros(Settings::get().emulation.fp64).contains(&name)
+}
+
+/// The numbers of the capabilities that a SPIR-V module may declare.
+pub fn spirv_capabilities() -> Vec<u32> {
+    const DOUBLE: [Capability; 3] =
+        [Capability::Float64, Capability::AtomicFloat64AddEXT, Capability::AtomicFloat64MinMaxEXT];
+    let mut all = lanecl_frontend::spirv::capabilities();
+    all.retain(|&number| Settings::get().emulation.fp64 || DOUBLE.iter().all(|&double| double as u32 != number));
+    all
+}
+
+/// Whether a module declares the capability for `double`, or the type.
+pub(crate) fn spirv_needs_fp64(module: &Spirv) -> bool {
+    const HEADER_WORDS: usize = 5;
+    let words: Vec<u32> = module.to_bytes().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    while let Some((instruction, after)) =
+        rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize))
+    {
+        match (Op::from_u32(instruction[0] & 0xffff), &instruction[1..]) {
+            (Some(Op::Capability), &[number]) if number == Capability::Float64 as u32 => return true,
+            (Some(Op::TypeFloat), [_, 64, ..]) => return true,
+            _ => rest = after,
+        }
+    }
+    false
 }
 
 /// The macros that tell a program what the device has.
-pub(crate) fn macros() -> &'static [&'static str] {
-    static MACROS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let mut macros: Vec<_> = extensions().map(|(name, _)| name).chain(language_features()).collect();
+pub(crate) fn macros(fp64: bool) -> &'static [&'static str] {
+    static ALL: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let mut macros: Vec<_> = all_extensions().map(|(name, _)| name).chain(FEATURES.iter().copied()).collect();
         if FEATURES.contains(&"__opencl_c_images") {
             macros.push("__IMAGE_SUPPORT__");
         }
@@ -35,5 +69,7 @@ pub(crate) fn macros() -> &'static [&'static str] {
         }
         macros
     });
-    &MACROS
+    static WITHOUT_FP64: LazyLock<Vec<&str>> =
+        LazyLock::new(|| ALL.iter().copied().filter(|&name| !name.contains("fp64") && name != "FP_FAST_FMA").collect());
+    if fp64 { &ALL } else { &WITHOUT_FP64 }
 }

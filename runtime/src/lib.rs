@@ -9,10 +9,13 @@
 //! | `launch` | kernels, their arguments and ranges, and what compiled code needs from its thread |
 //! | `memory` | buffers, images, pipes, and transfers among them |
 //! | `schedule` | queues, events, and the pool |
+//! | `check` | what a checked launch is told of its memory, and where its findings go |
 //! | `host` | the operating system and the CPU |
 
+pub mod check;
 mod context;
 mod device;
+mod emulation;
 mod error;
 mod features;
 mod host;
@@ -24,17 +27,19 @@ mod settings;
 mod stack;
 mod sync;
 
-pub use context::{Allocation, Context, Label};
+pub use context::Context;
 pub use device::{Device, limits};
+pub use emulation::Emulation;
 pub use error::{Code, Error, Result, contain_panic};
-pub use features::{VERSION, extensions, has_feature, language_features};
+pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
 pub use host::{Machine, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
 pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
 pub use launch::{Argument, Grid, Kernel};
 pub use memory::{
-    Access, Addressing, Contents, Format, Image, ImageKind, Memory, Pipe, Rect, Sampler, Shape, Usage, Window,
+    Access, Addressing, Allocation, Contents, Format, Image, ImageKind, Label, Mapping, Memory, Pipe, Purpose, Rect,
+    Sampler, Shape, Sharing, Usage, Window,
 };
 pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, checksum};
 pub use schedule::{Command, Event, Profile, Queue, QueueMode, Status};

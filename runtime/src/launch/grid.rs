@@ -2,7 +2,7 @@
 
 use lanecl_jit::NdRange;
 
-use crate::limits::{WORK_GROUP_MULTIPLE, WORK_GROUP_SIZE};
+use crate::limits::WORK_GROUP_MULTIPLE;
 use crate::{Result, bail, ensure};
 
 /// A range as the host gives it. All three have the same length, which is the number of dimensions.
@@ -20,6 +20,7 @@ pub(super) struct Rules {
     pub(super) uniform: bool,
     pub(super) ignores_groups: bool,
     pub(super) compute_units: u32,
+    pub(super) max_group_size: u64,
 }
 
 impl Grid<'_> {
@@ -60,15 +61,15 @@ fn product([x, y, z]: [u64; 3]) -> Option<u64> {
 }
 
 fn check_local(local: [u64; 3], global: [u64; 3], dimensions: usize, rules: Rules) -> Result<[u64; 3]> {
-    const MOST: u64 = WORK_GROUP_SIZE as u64;
+    let most = rules.max_group_size;
     let shown = &local[..dimensions];
     if let Some(required) = rules.required {
         let matches = local == required && required[dimensions..].iter().all(|&size| size == 1);
         ensure!(matches, InvalidWorkGroupSize, "local size {shown:?} is not the kernel's required {required:?}");
     }
-    ensure!(local.iter().all(|&size| size <= MOST), InvalidWorkItemSize, "local size {shown:?} exceeds {MOST}");
+    ensure!(local.iter().all(|&size| size <= most), InvalidWorkItemSize, "local size {shown:?} exceeds {most}");
     let items: u64 = local.iter().product();
-    ensure!((1..=MOST).contains(&items), InvalidWorkGroupSize, "local size {shown:?} is not 1 to {MOST} work-items");
+    ensure!((1..=most).contains(&items), InvalidWorkGroupSize, "local size {shown:?} is not 1 to {most} work-items");
     if rules.uniform {
         for (local, global) in local.into_iter().zip(global) {
             let divides = global.is_multiple_of(local);
@@ -81,7 +82,8 @@ fn check_local(local: [u64; 3], global: [u64; 3], dimensions: usize, rules: Rule
 /// Groups that fill their vectors along x, and are many enough for the threads to balance.
 fn choose_local(global: [u64; 3], items: u64, rules: Rules) -> [u64; 3] {
     const MULTIPLE: u64 = WORK_GROUP_MULTIPLE as u64;
-    let target = 1 << (items / (4 * u64::from(rules.compute_units))).clamp(2 * MULTIPLE, 256).ilog2();
+    let target =
+        1 << (items / (4 * u64::from(rules.compute_units))).clamp(2 * MULTIPLE, 256).min(rules.max_group_size).ilog2();
     let mut room = target;
     let local = global.map(|size| {
         let power_of_two = room.min(1 << size.trailing_zeros());
@@ -98,7 +100,7 @@ fn choose_local(global: [u64; 3], items: u64, rules: Rules) -> [u64; 3] {
     // No useful divisor, as with a prime: have a ragged last group, or one group for each row.
     match global[0] {
         width if !rules.uniform => [width.min(target), 1, 1],
-        width if width > local[0] && width <= WORK_GROUP_SIZE as u64 => [width, 1, 1],
+        width if width > local[0] && width <= rules.max_group_size => [width, 1, 1],
         _ => local,
     }
 }
@@ -108,7 +110,8 @@ mod tests {
     use super::*;
     use crate::Code;
 
-    const RULES: Rules = Rules { required: None, uniform: true, ignores_groups: false, compute_units: 2 };
+    const RULES: Rules =
+        Rules { required: None, uniform: true, ignores_groups: false, compute_units: 2, max_group_size: 1024 };
 
     fn local(global: &[usize], local: Option<&[usize]>, rules: Rules) -> Result<[u64; 3]> {
         Ok(Grid { offset: None, global, local }.resolve(rules)?.unwrap().local)
@@ -117,8 +120,10 @@ mod tests {
     #[test]
     fn a_chosen_size_divides_and_fits() {
         for global in (1..300).flat_map(|x| [[x, 1, 1], [x * 37, 6, 1], [3, x, 1000]]) {
-            let chosen = local(&global, None, RULES).unwrap().map(|size| size as usize);
-            assert!(local(&global, Some(&chosen), RULES).is_ok(), "{chosen:?} for {global:?}");
+            for rules in [1, 24, 256, 1024].map(|max_group_size| Rules { max_group_size, ..RULES }) {
+                let chosen = local(&global, None, rules).unwrap().map(|size| size as usize);
+                assert!(local(&global, Some(&chosen), rules).is_ok(), "{chosen:?} for {global:?}");
+            }
         }
     }
 

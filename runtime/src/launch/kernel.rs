@@ -7,11 +7,13 @@ use lanecl_jit::{Arg, NdRange};
 use smallvec::SmallVec;
 
 use super::grid::Rules;
+use super::supervised::Supervised;
 use super::{Grid, KernelTask};
+use crate::check::Pointee;
 use crate::program::Executable;
 use crate::stack::run_compiler;
 use crate::{Access, Code, Command, Context, Error, Lock, Memory, Program, Queue, Result, Sampler, Shape};
-use crate::{bail, ensure, error, limits};
+use crate::{bail, ensure, error};
 
 /// A value for a kernel's argument.
 #[derive(Clone, Copy)]
@@ -148,6 +150,7 @@ impl Kernel {
             uniform: self.executable.notes[self.index].needs_uniform_groups,
             ignores_groups: self.facts().ignores_groups,
             compute_units: queue.device().compute_units(),
+            max_group_size: self.context.settings().emulation.max_group_size as u64,
         })
     }
 
@@ -169,7 +172,8 @@ impl Kernel {
         let mut objects = SmallVec::new();
         let values = self.values.lock();
         let Some(range) = self.range(queue, grid, &values)? else { return Ok(Command::nothing()) };
-        let (local, most) = (self.local_bytes_with(&values), limits::LOCAL_MEMORY);
+        let emulation = &self.context.settings().emulation;
+        let (local, most) = (self.local_bytes_with(&values), emulation.local_memory);
         ensure!(
             local <= most,
             OutOfResources,
@@ -196,7 +200,25 @@ impl Kernel {
         };
         let picos_per_item = self.executable.notes[self.index].picos_per_item.clone();
         let items = range.global.iter().product();
-        Ok(KernelTask { launch, items, picos_per_item, output: Default::default(), _objects: objects }.into_command())
+        let task = KernelTask { launch, items, picos_per_item, output: Default::default(), _objects: objects };
+        if !self.executable.is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {
+            return Ok(task.into_command());
+        }
+        let checked = self.executable.is_checked.then(|| values.iter().map(Value::pointee).collect());
+        Ok(Supervised::command(task, &self.facts().name, checked, &self.context))
+    }
+}
+
+impl Value {
+    fn pointee(&self) -> Pointee {
+        match self {
+            Self::Object(memory, _) => {
+                let buffer = memory.upgrade().filter(|memory| matches!(memory.shape(), Shape::Buffer));
+                buffer.map_or(Pointee::Nothing, Pointee::Buffer)
+            }
+            Self::Plain(Arg::Pointer(address)) => Pointee::Address(*address),
+            _ => Pointee::Nothing,
+        }
     }
 }
 

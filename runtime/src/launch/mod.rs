@@ -3,6 +3,9 @@
 mod grid;
 mod kernel;
 mod printf;
+mod shuffle;
+mod supervised;
+mod watchdog;
 mod worker;
 
 use std::ops::Range;
@@ -14,6 +17,7 @@ pub use kernel::{Argument, Kernel};
 use lanecl_jit::Launch;
 use smallvec::SmallVec;
 
+use crate::check::Finding;
 use crate::host::FloatMode;
 use crate::schedule::Task;
 use crate::{Command, Memory, Result, stack};
@@ -37,13 +41,16 @@ struct KernelTask {
 }
 
 impl KernelTask {
-    fn into_command(self) -> Command {
+    fn cost_ns(&self) -> u64 {
         let picos = match self.picos_per_item.load(Ordering::Relaxed) {
             0 => FIRST_PICOS_PER_ITEM,
             measured => measured,
         };
-        let (units, strategy, cost_ns) =
-            (self.launch.units(), self.launch.strategy(), self.items.saturating_mul(picos) / 1000);
+        self.items.saturating_mul(picos) / 1000
+    }
+
+    fn into_command(self) -> Command {
+        let (units, strategy, cost_ns) = (self.launch.units(), self.launch.strategy(), self.cost_ns());
         let is_tiny = cost_ns < TINY_NS && self.launch.is_bounded();
         let mut command = Command::new(self, units, cost_ns);
         command.strategy = Some(strategy);
@@ -65,9 +72,10 @@ impl Task for KernelTask {
         }
     }
 
-    fn finish(&self, busy_ns: u64) {
+    fn finish(&self, busy_ns: u64) -> Vec<Finding> {
         self.picos_per_item.store((busy_ns.saturating_mul(1000) / self.items).max(1), Ordering::Relaxed);
         self.launch.account(busy_ns);
         self.output.write_out();
+        Vec::new()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lanecl_ir::ImageType;
 use lanecl_ir::abi::ImageDescriptor;
 
-use super::{Backing, Contents, Format, Memory, Rect, Shape, Storage, Usage, Window};
+use super::{Backing, Contents, Format, Memory, Rect, Shape, Usage, Window};
 use crate::host::FloatMode;
 use crate::{Code, Command, Context, Device, Result, bail, ensure, error, limits};
 
@@ -141,16 +141,13 @@ impl Memory {
         let (packed, packed_rect) = Image { row_pitch: 0, slice_pitch: 0, ..request }.checked()?;
         let (bytes, most) = (packed.bytes(), Device::max_allocation);
         ensure!(Device::can_allocate(bytes), MemObjectAllocationFailure, "the image's {bytes} bytes exceed {}", most());
-        if let Contents::Borrowed(start) = contents {
-            return Ok(Self::new(context, usage, Shape::Image(given), given.bytes(), Backing::Borrowed(start)));
+        let is_borrowed = matches!(contents, Contents::Borrowed(_));
+        let (image, rect) = if is_borrowed { (given, given_rect) } else { (packed, packed_rect) };
+        let backing = Backing::new(&context, image.bytes(), contents)?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self::new(context, usage, Shape::Image(image), image.bytes(), backing).filled(contents, given_rect, rect)
         }
-        let image = Self::new(context, usage, Shape::Image(packed), bytes, Backing::Owned(Storage::new(bytes)?));
-        if let Contents::Copied(source) = contents {
-            // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
-            let source = unsafe { Window::host(source.cast_mut(), given_rect) };
-            Command::copy(source, Window::within(&image, packed_rect)?)?.run(&image.context)?;
-        }
-        Ok(image)
     }
 
     /// An image over the bytes of this buffer, or over this 2D image's pixels in another channel order.
@@ -172,7 +169,10 @@ impl Memory {
             }
             _ => bail!(InvalidImageDescriptor, "an image of this type cannot be made from this memory object"),
         };
-        self.view(usage, Shape::Image(image), 0, image.bytes().min(self.size))
+        let view = self.view(usage, Shape::Image(image), 0, image.bytes().min(self.size))?;
+        // The checks do not follow which pixels a kernel writes.
+        view.assume_set();
+        Ok(view)
     }
 
     pub fn as_image(&self) -> Result<&Image> {

@@ -1,8 +1,11 @@
-//! Memory objects. All of them are host memory that kernels use in place, so mapping and migration move nothing.
+//! Memory objects. Kernels and the host use the same bytes, unless the device behaves like a GPU.
 
 mod format;
 mod image;
+mod mapping;
 mod sampler;
+mod shadow;
+mod shared;
 mod storage;
 mod transfer;
 
@@ -10,10 +13,15 @@ use std::sync::Arc;
 
 pub use format::Format;
 pub use image::{Image, ImageKind};
+pub use mapping::{Mapping, Purpose};
 pub use sampler::{Addressing, Sampler};
+use shadow::Shadow;
+pub(crate) use shared::SharedMemory;
+pub use shared::{Allocation, Label, Sharing};
 pub(crate) use storage::Storage;
 pub use transfer::{Rect, Window};
 
+use crate::check::Kind;
 use crate::{Command, Context, Destructors, Device, Lock, Result, bail, ensure, limits};
 
 /// What one side may do with a memory object.
@@ -60,6 +68,8 @@ impl Usage {
 #[derive(Clone, Copy, Debug)]
 pub enum Contents {
     Zeroed,
+    /// Zeroes that the host did not ask for, so that using them in a buffer is a finding.
+    Unset,
     /// The host's bytes, copied now.
     Copied(*const u8),
     /// The host's bytes themselves, at any alignment.
@@ -82,7 +92,39 @@ pub enum Shape {
 enum Backing {
     Owned(Storage),
     Borrowed(*mut u8),
-    View { parent: Arc<Memory>, offset: usize },
+    /// The host sees other bytes than kernels do, with the same layout.
+    Separate {
+        device: Storage,
+        host: Box<Backing>,
+    },
+    View {
+        parent: Arc<Memory>,
+        offset: usize,
+    },
+}
+
+impl Backing {
+    /// The bytes of a new object. If they are not those of `contents`, the caller copies those in.
+    fn new(context: &Context, size: usize, contents: Contents) -> Result<Self> {
+        let is_separate = context.settings().emulation.separate_memory;
+        let host = match contents {
+            // An object over shared memory must stay the same memory.
+            Contents::Borrowed(start) if is_separate && context.shared_bytes_from(start as usize).is_some() => {
+                return Ok(Self::Borrowed(start));
+            }
+            Contents::Borrowed(start) => Self::Borrowed(start),
+            _ => Self::Owned(Storage::new(size)?),
+        };
+        Ok(if is_separate { Self::Separate { device: Storage::new(size)?, host: Box::new(host) } } else { host })
+    }
+
+    fn start(&self) -> *mut u8 {
+        match self {
+            Self::Owned(storage) | Self::Separate { device: storage, .. } => storage.start(),
+            Self::Borrowed(start) => *start,
+            Self::View { parent, offset } => parent.start().wrapping_add(*offset),
+        }
+    }
 }
 
 // SAFETY: whoever lent the pointer promised that its bytes stay valid, and commands use them from any thread.
@@ -98,15 +140,38 @@ pub struct Memory {
     size: usize,
     shape: Shape,
     usage: Usage,
-    /// The address of each mapping that is open.
-    mappings: Lock<Vec<usize>>,
+    /// The mappings that the host has asked for and not yet given back.
+    mappings: Lock<Vec<Arc<Mapping>>>,
+    /// Only with checks on.
+    shadow: Option<Arc<Shadow>>,
     context: Arc<Context>,
 }
 
 impl Memory {
-    fn new(context: Arc<Context>, usage: Usage, shape: Shape, size: usize, backing: Backing) -> Arc<Self> {
+    fn new(context: Arc<Context>, usage: Usage, shape: Shape, size: usize, backing: Backing) -> Self {
         let (destructors, mappings) = Default::default();
-        Arc::new(Self { destructors, backing, size, shape, usage, mappings, context })
+        let shadow = match &backing {
+            Backing::View { parent, .. } => parent.shadow.clone(),
+            _ => context.is_checked().then(|| Arc::new(Shadow::new(backing.start()))),
+        };
+        Self { destructors, backing, size, shape, usage, mappings, shadow, context }
+    }
+
+    /// Copies a box of the host's `contents` into a box of this new object, unless it uses them in place.
+    ///
+    /// # Safety
+    /// A pointer in `contents` must be valid for the box `given`.
+    unsafe fn filled(self, contents: Contents, given: Rect, own: Rect) -> Result<Arc<Self>> {
+        let memory = Arc::new(self);
+        let source = match contents {
+            Contents::Copied(source) => source.cast_mut(),
+            Contents::Borrowed(source) if source != memory.start() => source,
+            _ => return Ok(memory),
+        };
+        // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
+        let source = unsafe { Window::host(source, given) };
+        Command::copy(source, Window::within(&memory, own)?)?.run(&memory.context)?;
+        Ok(memory)
     }
 
     /// A buffer of `size` bytes.
@@ -121,22 +186,18 @@ impl Memory {
             "size {size} is not between 1 and {}",
             Device::max_allocation()
         );
-        let backing = match contents {
-            Contents::Borrowed(start) => {
-                let left = context.shared_bytes_from(start as usize).unwrap_or(size);
-                ensure!(size <= left, InvalidBufferSize, "size {size} exceeds the {left} bytes of shared memory there");
-                Backing::Borrowed(start)
-            }
-            _ => Backing::Owned(Storage::new(size)?),
-        };
-        let buffer = Self::new(context, usage, Shape::Buffer, size, backing);
-        if let Contents::Copied(source) = contents {
-            let whole = Rect::span(0, size)?;
-            // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
-            let source = unsafe { Window::host(source.cast_mut(), whole) };
-            Command::copy(source, buffer.bytes(whole)?)?.run(&buffer.context)?;
+        if let Contents::Borrowed(start) = contents {
+            let left = context.shared_bytes_from(start as usize).unwrap_or(size);
+            ensure!(size <= left, InvalidBufferSize, "size {size} exceeds the {left} bytes of shared memory there");
         }
-        Ok(buffer)
+        let (backing, whole) = (Backing::new(&context, size, contents)?, Rect::span(0, size)?);
+        let mut buffer = Self::new(context, usage, Shape::Buffer, size, backing);
+        if matches!(contents, Contents::Unset) && buffer.context.settings().config.checks.contains(Kind::Uninitialized)
+        {
+            buffer.shadow = Some(Arc::new(Shadow::unset(buffer.start(), size)?));
+        }
+        // SAFETY: the caller's promise.
+        unsafe { buffer.filled(contents, whole, whole) }
     }
 
     /// A buffer of zeroes that anyone may read and write.
@@ -167,7 +228,13 @@ impl Memory {
         {
             ensure!(has.allows(wants), InvalidValue, "the flags ask {wants} for {who}, but the parent gives {has}");
         }
-        Ok(Self::new(self.context.clone(), usage, shape, size, Backing::View { parent: self.clone(), offset }))
+        Ok(Arc::new(Self::new(
+            self.context.clone(),
+            usage,
+            shape,
+            size,
+            Backing::View { parent: self.clone(), offset },
+        )))
     }
 
     /// An empty pipe. The built-in library owns its layout.
@@ -182,7 +249,7 @@ impl Memory {
         // SAFETY: the storage is new, and a pipe's size includes its header.
         unsafe { std::ptr::copy_nonoverlapping(header.as_ptr(), storage.start(), header.len()) };
         let usage = Usage { kernel: Access::ALL, host: Access::NONE };
-        Ok(Self::new(context, usage, Shape::Pipe(pipe), size, Backing::Owned(storage)))
+        Ok(Arc::new(Self::new(context, usage, Shape::Pipe(pipe), size, Backing::Owned(storage))))
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -198,11 +265,7 @@ impl Memory {
     }
 
     pub fn start(&self) -> *mut u8 {
-        match &self.backing {
-            Backing::Owned(storage) => storage.start(),
-            Backing::Borrowed(start) => *start,
-            Backing::View { parent, offset } => parent.start().wrapping_add(*offset),
-        }
+        self.backing.start()
     }
 
     pub(crate) fn kernel_access(&self) -> Access {
@@ -224,22 +287,5 @@ impl Memory {
     pub fn bytes(self: &Arc<Self>, rect: Rect) -> Result<Window> {
         self.check_is_buffer()?;
         Window::within(self, rect)
-    }
-
-    pub fn add_mapping(&self, address: usize) {
-        self.mappings.lock().push(address);
-    }
-
-    pub fn remove_mapping(&self, address: usize) -> Result<()> {
-        let mut mappings = self.mappings.lock();
-        let Some(index) = mappings.iter().rposition(|&mapping| mapping == address) else {
-            bail!(InvalidValue, "{address:#x} is not a mapping of this memory object");
-        };
-        mappings.swap_remove(index);
-        Ok(())
-    }
-
-    pub fn map_count(&self) -> usize {
-        self.mappings.lock().len()
     }
 }

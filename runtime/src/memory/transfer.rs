@@ -90,6 +90,27 @@ impl Window {
         self.start
     }
 
+    /// A box of the same shape at `start`. It keeps nothing alive, and must not be given to a command.
+    pub(super) fn at(&self, start: *mut u8) -> Self {
+        Self { start, owner: None, ..*self }
+    }
+
+    /// Copies on this thread.
+    ///
+    /// # Safety
+    /// Both boxes must be alive, and have the same extent.
+    pub(super) unsafe fn copy_to(&self, target: &Self) {
+        // SAFETY: each row is inside its box.
+        (0..self.rows()).for_each(|row| unsafe { std::ptr::copy(self.row(row), target.row(row), self.extent[0]) });
+    }
+
+    /// Tells the checks that a piece of this box has been written.
+    fn note_written(&self, start: *mut u8, len: usize) {
+        if let Some(shadow) = self.owner.as_ref().and_then(|owner| owner.shadow.as_ref()) {
+            shadow.set(start as usize..start as usize + len);
+        }
+    }
+
     /// Bytes, rows and slices.
     pub fn extent(&self) -> [usize; 3] {
         self.extent
@@ -117,7 +138,7 @@ impl Window {
         self.extent = [self.bytes(), 1, 1];
     }
 
-    fn bounds(&self) -> Range<usize> {
+    pub(super) fn bounds(&self) -> Range<usize> {
         self.start as usize..self.row(self.rows() - 1) as usize + self.extent[0]
     }
 
@@ -217,6 +238,7 @@ impl Task for Copy {
                 // SAFETY: the piece is inside both windows, which have the same rows.
                 unsafe { std::ptr::copy(from, to, len) };
             }
+            self.target.note_written(to, len);
         });
         Ok(())
     }
@@ -239,6 +261,7 @@ impl Task for Fill {
                 (0..len / BLOCK).for_each(|index| start.add(index).write(block));
                 std::ptr::copy_nonoverlapping(self.block.as_ptr(), start.add(len / BLOCK).cast(), len % BLOCK);
             }
+            self.target.note_written(start.cast(), len);
         });
         Ok(())
     }

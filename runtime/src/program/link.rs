@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use lanecl_ir::Module;
 use lanecl_jit::Config;
 
-use super::unit::Unit;
+use super::unit::{Dialect, Unit};
 use crate::{Result, bail, error};
 
 /// Linked units, and what their options say about the kernels.
@@ -20,10 +20,15 @@ pub(super) struct Linked {
 }
 
 impl Linked {
-    pub(super) fn from_units(units: &[Arc<Unit>], whole_program: bool, log: &mut String) -> Result<Self> {
+    pub(super) fn from_units(
+        units: &[Arc<Unit>],
+        dialect: Dialect,
+        whole_program: bool,
+        log: &mut String,
+    ) -> Result<Self> {
         let mut linked = Self::default();
         for unit in units {
-            linked.add(unit.module(whole_program && units.len() == 1, log)?, unit)?;
+            linked.add(unit.module(dialect, whole_program && units.len() == 1, log)?, unit)?;
         }
         Ok(linked)
     }
@@ -55,7 +60,7 @@ impl Linked {
             Err(reason) => bail!(BuildProgramFailure, "{reason}"),
         };
         let notes = code.kernels().iter().map(|kernel| self.notes.remove(&kernel.name).unwrap_or_default());
-        Ok(Executable { notes: notes.collect(), code })
+        Ok(Executable { notes: notes.collect(), code, is_checked: config.checks.any() })
     }
 }
 
@@ -64,6 +69,7 @@ pub(crate) struct Executable {
     pub(crate) code: lanecl_jit::Program,
     /// One for each of the kernels.
     pub(crate) notes: Vec<KernelNotes>,
+    pub(crate) is_checked: bool,
 }
 
 /// What the runtime knows about a kernel and the JIT does not.

@@ -14,10 +14,10 @@ use lanecl_frontend::{Header, OptionError, Options};
 use lanecl_jit::Config;
 pub(crate) use link::Executable;
 use link::Linked;
-use unit::{Source, Unit};
+use unit::{Dialect, Source, Unit};
 
 use crate::stack::run_compiler;
-use crate::{Code, Context, Error, Lock, Result, Settings, bail, ensure, error};
+use crate::{Code, Context, Error, Lock, Result, bail, ensure, error};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BuildStatus {
@@ -111,21 +111,22 @@ impl Program {
         })
     }
 
-    /// Makes the program executable, with the environment's settings.
+    /// Makes the program executable, with the context's settings.
     pub fn build(&self, options: &str) -> Result<()> {
-        self.build_with(options, Settings::get().config)
+        self.build_with(options, self.context.settings().config)
     }
 
     /// Makes the program executable. On failure, the error's message holds the compiler's errors.
     pub fn build_with(&self, option_text: &str, config: Config) -> Result<()> {
         ensure!(!matches!(self.origin, Origin::Link), InvalidOperation, "a linked program cannot be built again");
+        let config = self.context.settings().emulation.adapt(config);
         self.advance(option_text, Code::BuildProgramFailure, |before, log| {
             let options = Options::parse(option_text).map_err(invalid(Code::InvalidBuildOptions))?;
             let units = match self.origin.source() {
                 Some(source) => vec![Arc::new(Unit::new(source, option_text, Code::InvalidBuildOptions)?)],
                 None => before.map(|product| product.units).unwrap_or_default(),
             };
-            let linked = Linked::from_units(&units, true, log)?;
+            let linked = Linked::from_units(&units, Dialect::new(&self.context, &config), true, log)?;
             Product::executable(units, linked, Config { optimise: config.optimise && !options.opt_disable, ..config })
         })
     }
@@ -134,7 +135,11 @@ impl Program {
     pub fn compile(&self, option_text: &str, headers: &[Header]) -> Result<()> {
         let Some(source) = self.origin.source() else { bail!(InvalidOperation, "the program has no source or IL") };
         self.advance(option_text, Code::CompileProgramFailure, |_, log| {
-            let unit = Unit::new(source, option_text, Code::InvalidCompilerOptions)?.into_object(headers, log)?;
+            let unit = Unit::new(source, option_text, Code::InvalidCompilerOptions)?.into_object(
+                self.dialect(),
+                headers,
+                log,
+            )?;
             Ok(Product { kind: BinaryKind::Object, units: vec![Arc::new(unit)], executable: None })
         })
     }
@@ -150,15 +155,20 @@ impl Program {
                 _ => bail!(InvalidOperation, "input program {index} is neither a compiled object nor a library"),
             }
         }
+        let settings = *context.settings();
         let program = Self { context, origin: Origin::Link, state: Lock::default() };
         let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
-            let linked = Linked::from_units(&units, !options.create_library, log)?;
+            let linked = Linked::from_units(&units, program.dialect(), !options.create_library, log)?;
             if options.create_library {
                 return Ok(Product { kind: BinaryKind::Library, units, executable: None });
             }
-            Product::executable(units, linked, Settings::get().config)
+            Product::executable(units, linked, settings.emulation.adapt(settings.config))
         });
         Ok((program, outcome))
+    }
+
+    fn dialect(&self) -> Dialect {
+        Dialect::new(&self.context, &self.context.settings().config)
     }
 
     /// Runs one `step` with no lock held, and records what came of it. A fault in the program gets the code `failure`.
@@ -230,7 +240,7 @@ impl Program {
     pub fn binary(&self) -> Result<Vec<u8>> {
         let Some(product) = self.product() else { return Ok(Vec::new()) };
         run_compiler(|| {
-            let stored = product.units.iter().map(|unit| unit.to_stored());
+            let stored = product.units.iter().map(|unit| unit.to_stored(self.dialect()));
             Ok(binary::encode(product.kind, &stored.collect::<Result<Vec<_>>>()?))
         })
     }

@@ -8,13 +8,26 @@ use lanecl_frontend::{self as frontend, Header, Options, Outcome};
 use lanecl_ir::Module;
 
 use super::binary::{Language, StoredUnit};
-use crate::{Code, Error, Result, error, features};
+use crate::{Code, Config, Context, Error, Result, ensure, error, features};
 
 #[derive(Clone)]
 pub(super) enum Source {
     C(Arc<[u8]>),
     /// With its specialisation constants set.
     Spirv(Spirv),
+}
+
+/// What the settings change in how a unit is read.
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    fp64: bool,
+    keeps_lines: bool,
+}
+
+impl Dialect {
+    pub(super) fn new(context: &Context, config: &Config) -> Self {
+        Self { fp64: context.settings().emulation.fp64, keeps_lines: config.checks.any() }
+    }
 }
 
 /// A unit, with all that it takes to compile it again.
@@ -47,19 +60,19 @@ impl Unit {
         Ok(Self { options, text: text.into(), ..unit })
     }
 
-    pub(super) fn to_stored(&self) -> Result<StoredUnit<'_>> {
+    pub(super) fn to_stored(&self, dialect: Dialect) -> Result<StoredUnit<'_>> {
         let language = if matches!(self.source, Source::C(_)) { Language::C } else { Language::Spirv };
-        Ok(StoredUnit { language, options: &self.option_text, text: self.text(&[])? })
+        Ok(StoredUnit { language, options: &self.option_text, text: self.text(dialect, &[])? })
     }
 
     /// Compiles the unit now, for later linking.
-    pub(super) fn into_object(self, headers: &[Header], log: &mut String) -> Result<Self> {
-        Ok(Self { module: Some(self.compile(headers, false, log)?), ..self })
+    pub(super) fn into_object(self, dialect: Dialect, headers: &[Header], log: &mut String) -> Result<Self> {
+        Ok(Self { module: Some(self.compile(dialect, headers, false, log)?), ..self })
     }
 
     /// The unit's IR. `whole_program` says that no other unit will be linked with it.
-    pub(super) fn module(&self, whole_program: bool, log: &mut String) -> Result<Module> {
-        self.module.clone().map_or_else(|| self.compile(&[], whole_program, log), Ok)
+    pub(super) fn module(&self, dialect: Dialect, whole_program: bool, log: &mut String) -> Result<Module> {
+        self.module.clone().map_or_else(|| self.compile(dialect, &[], whole_program, log), Ok)
     }
 
     /// Whether the local size of its kernels must divide their global size.
@@ -70,42 +83,54 @@ impl Unit {
         }
     }
 
-    fn compile(&self, headers: &[Header], whole_program: bool, log: &mut String) -> Result<Module> {
+    fn compile(&self, dialect: Dialect, headers: &[Header], whole_program: bool, log: &mut String) -> Result<Module> {
         let source = match &self.source {
             Source::C(source) => source,
             Source::Spirv(spirv) => {
+                let is_supported = dialect.fp64 || !features::spirv_needs_fp64(spirv);
+                ensure!(is_supported, BuildProgramFailure, "SPIR-V: Float64 needs cl_khr_fp64, which the device lacks");
                 return spirv
                     .translate(&Builtins, whole_program)
                     .map_err(|reason| error!(BuildProgramFailure, "{reason}"));
             }
         };
-        let outcome = frontend::compile(&self.input(source, headers, whole_program), &Builtins);
+        let outcome = frontend::compile(&self.input(dialect, source, headers, whole_program), &Builtins);
         let has_headers = outcome.read_files || !headers.is_empty();
         let module = logged(outcome, log)?;
         if has_headers {
-            self.text(headers)?;
+            self.text(dialect, headers)?;
         }
         Ok(module)
     }
 
-    fn text(&self, headers: &[Header]) -> Result<&[u8]> {
+    fn text(&self, dialect: Dialect, headers: &[Header]) -> Result<&[u8]> {
         if let Some(text) = self.text.get() {
             return Ok(text);
         }
         let text = match &self.source {
-            Source::C(source) => logged(frontend::preprocess(&self.input(source, headers, false)), &mut String::new())?,
+            Source::C(source) => {
+                logged(frontend::preprocess(&self.input(dialect, source, headers, false)), &mut String::new())?
+            }
             Source::Spirv(spirv) => spirv.to_bytes(),
         };
         Ok(self.text.get_or_init(|| text.into()))
     }
 
-    fn input<'a>(&'a self, source: &'a [u8], headers: &'a [Header], whole_program: bool) -> frontend::Unit<'a> {
-        let (features, device_version) = (features::macros(), 100 * features::VERSION.0 + 10 * features::VERSION.1);
+    fn input<'a>(
+        &'a self,
+        dialect: Dialect,
+        source: &'a [u8],
+        headers: &'a [Header],
+        whole_program: bool,
+    ) -> frontend::Unit<'a> {
+        let (features, device_version) =
+            (features::macros(dialect.fp64), 100 * features::VERSION.0 + 10 * features::VERSION.1);
         frontend::Unit {
             headers,
             features,
             device_version,
             whole_program,
+            keeps_lines: dialect.keeps_lines,
             ..frontend::Unit::new(source, &self.options)
         }
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use lanecl_jit::Strategy;
 
-use crate::{Context, Device, Lock, Memory, Queue, QueueMode, Result};
+use crate::check::Finding;
+use crate::{Context, Device, Lock, Purpose, Queue, QueueMode, Result};
 
 /// Work that threads can share, in independent units.
 pub(crate) trait Task: Send + Sync {
@@ -13,7 +14,10 @@ pub(crate) trait Task: Send + Sync {
     fn run(&self, units: Range<u64>) -> Result<()>;
 
     /// Called once after the last `run`, before the event ends, with the time that all threads spent together.
-    fn finish(&self, _busy_ns: u64) {}
+    /// Gives what the checks found.
+    fn finish(&self, _busy_ns: u64) -> Vec<Finding> {
+        Vec::new()
+    }
 }
 
 /// Below this much work, calling a second thread costs more than it saves.
@@ -56,7 +60,7 @@ impl Command {
         Queue::new(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
     }
 
-    /// Does nothing, in its turn. Mapping and migration are this, since the device's memory is the host's.
+    /// Does nothing, in its turn.
     pub fn nothing() -> Self {
         Self { task: None, units: 0, cost_ns: 0, bounded: false, ordering: Ordering::Plain, strategy: None }
     }
@@ -77,8 +81,25 @@ impl Command {
     }
 
     /// Does nothing but keep `objects` alive until its turn.
-    pub fn hold(objects: Vec<Arc<Memory>>) -> Self {
+    pub fn hold(objects: impl Send + 'static) -> Self {
         Self { cost_ns: 0, bounded: true, ..Self::call(|| drop(objects)) }
+    }
+
+    /// Maps shared memory. Only the checks notice.
+    pub fn map_shared(context: &Arc<Context>, address: usize, size: usize, purpose: Purpose) -> Self {
+        Self::for_checks(context, move |context| context.shared.lock().map(address, size, purpose.mapped()))
+    }
+
+    pub fn unmap_shared(context: &Arc<Context>, address: usize) -> Self {
+        Self::for_checks(context, move |context| context.shared.lock().unmap(address))
+    }
+
+    fn for_checks(context: &Arc<Context>, note: impl FnOnce(&Context) + Send + 'static) -> Self {
+        if !context.is_checked() {
+            return Self::nothing();
+        }
+        let context = context.clone();
+        Self { cost_ns: 0, bounded: true, ..Self::call(move || note(&context)) }
     }
 
     /// Frees shared allocations. Addresses that the context does not own are skipped.

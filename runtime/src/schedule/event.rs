@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::command::{Command, SMALL_NS, Task};
 use super::pool::{Runner, Scheduler};
 use super::shares::Shares;
+use crate::check::Finding;
 use crate::host::now_ns;
 use crate::{Code, Context, Error, Lock, Result, bail, contain_panic, ensure, error};
 
@@ -81,6 +82,7 @@ struct State {
     busy_ns: u64,
     has_sleepers: bool,
     error: Option<Error>,
+    findings: Vec<Finding>,
     profile: Profile,
 }
 
@@ -128,6 +130,11 @@ impl Event {
     /// How the kernel was compiled, if this is a launch.
     pub fn strategy(&self) -> Option<Strategy> {
         self.strategy
+    }
+
+    /// What the checks found, if this is a launch that has ended.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.state.lock().findings.clone()
     }
 
     pub fn profile(&self) -> Result<Profile> {
@@ -329,14 +336,15 @@ impl Event {
             let context = state.context.take();
             drop(state);
             let finished = contain_panic(move || {
-                if has_run {
-                    task.finish(busy_ns);
-                }
+                let findings = if has_run { task.finish(busy_ns) } else { Vec::new() };
                 drop((task, context));
-                Ok(())
+                Ok(findings)
             });
             state = self.state.lock();
-            state.error = state.error.take().or(finished.err());
+            match finished {
+                Ok(findings) => state.findings = findings,
+                Err(error) => state.error = state.error.take().or(Some(error)),
+            }
         }
         let status = state.error.as_ref().map_or(Status::COMPLETE, |error| Status(error.code() as i32));
         self.end(state, status)

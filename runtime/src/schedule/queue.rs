@@ -56,18 +56,19 @@ impl Queue {
         Ok(())
     }
 
+    #[inline]
+    pub fn check_wait_list(&self, wait_list: &[Arc<Event>]) -> Result<()> {
+        let are_own = wait_list.iter().all(|event| event.context_id == self.context.id);
+        ensure!(are_own, InvalidContext, "an event to wait for belongs to another context");
+        Ok(())
+    }
+
     /// Enqueues `command` to start after the events of `wait_list`.
     ///
     /// It fails if one of those does, or if a pending command that the queue orders before it does. A failure that
     /// came before this call does not count in that way, so the queue stays usable.
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
-        for event in wait_list {
-            ensure!(
-                event.context_id == self.context.id,
-                InvalidContext,
-                "an event to wait for belongs to another context"
-            );
-        }
+        self.check_wait_list(wait_list)?;
         let ordering = command.ordering;
         let mut state = self.state.lock();
         let units = self.device.compute_units();

@@ -173,5 +173,5 @@ pub fn map(
     let window = buffer.inner.bytes(Rect::span(offset, size)?)?;
     ensure!(size > 0, InvalidValue, "size is 0");
     buffer.inner.check_host_access(mem::map_access(flags)?)?;
-    mem::map(queue, &buffer, window, CL_COMMAND_MAP_BUFFER, blocking, order)
+    mem::map(queue, &buffer, window, flags, CL_COMMAND_MAP_BUFFER, blocking, order)
 }

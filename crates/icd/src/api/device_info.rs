@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::OnceLock;
 
-use lanecl_runtime::{Machine, has_feature, limits, spirv};
+use lanecl_runtime::{Machine, Settings, has_feature, limits, spirv};
 
 use super::platform;
 use super::prelude::*;
@@ -62,14 +62,15 @@ fn uuid(text: &str) -> Info {
 }
 
 fn execution(name: u32) -> Option<Info> {
+    let max_group_size = Settings::get().emulation.max_group_size;
     let has_sub_groups = has_feature("__opencl_c_subgroups");
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([limits::WORK_GROUP_SIZE; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => limits::WORK_GROUP_SIZE.into(),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([max_group_size; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => max_group_size.into(),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => limits::WORK_GROUP_MULTIPLE.into(),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => if has_sub_groups { limits::WORK_GROUP_SIZE as u32 } else { 0 }.into(),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => if has_sub_groups { max_group_size as u32 } else { 0 }.into(),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => has_feature("cl_khr_subgroups").into(),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL if has_feature("cl_intel_required_subgroup_size") => {
             Info::list(limits::SUB_GROUP_SIZES.map(|size| size as usize))
@@ -104,11 +105,11 @@ fn memory(name: u32) -> Option<Info> {
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Machine::get().cache_size.into(),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Machine::get().cache_line.into(),
         CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
-        CL_DEVICE_LOCAL_MEM_SIZE => limits::LOCAL_MEMORY.into(),
+        CL_DEVICE_LOCAL_MEM_SIZE => Settings::get().emulation.local_memory.into(),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (limits::BUFFER_ALIGNMENT as u32 * 8).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (limits::BUFFER_ALIGNMENT as u32).into(),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
-        CL_DEVICE_HOST_UNIFIED_MEMORY => true.into(),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => (!Settings::get().emulation.separate_memory).into(),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             if has_feature("__opencl_c_program_scope_global_variables") { limits::GLOBAL_VARIABLE } else { 0 }.into()
         }
@@ -217,7 +218,8 @@ fn float_atomics(bits: u32) -> Option<Info> {
     ];
     let features = operations.map(|(operation, bit)| (format!("__opencl_c_ext_fp{bits}_{operation}"), bit));
     // Loads and stores of float and double are part of the core language, and have no feature of their own.
-    let core = if bits == 16 { 0 } else { operations[0].1 | operations[3].1 };
+    let core =
+        if bits == 16 || bits == 64 && !has_feature("cl_khr_fp64") { 0 } else { operations[0].1 | operations[3].1 };
     has_feature("cl_ext_float_atomics").then(|| (core | feature_bits(features)).into())
 }
 
@@ -263,7 +265,7 @@ fn intermediate_language(name: u32) -> Option<Info> {
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => lasting_strings(&SETS, spirv::INSTRUCTION_SETS),
         CL_DEVICE_SPIRV_EXTENSIONS => lasting_strings(&EXTENSIONS, spirv::EXTENSIONS),
-        CL_DEVICE_SPIRV_CAPABILITIES => Info::list(spirv::capabilities()),
+        CL_DEVICE_SPIRV_CAPABILITIES => Info::list(rt::spirv_capabilities()),
         _ => return None,
     })
 }

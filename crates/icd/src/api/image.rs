@@ -327,5 +327,5 @@ pub fn map(
     mem.inner.check_host_access(mem::map_access(flags)?)?;
     row_pitch.write(image.row_pitch);
     slice_pitch.write(if image.kind.has_slices() { image.slice_pitch } else { 0 });
-    mem::map(queue, &mem, window, CL_COMMAND_MAP_IMAGE, blocking, order)
+    mem::map(queue, &mem, window, flags, CL_COMMAND_MAP_IMAGE, blocking, order)
 }

@@ -75,7 +75,7 @@ fn on_device(kernel: Raw<Kernel>, device: Raw<Device>) -> Result<Ref<Kernel>> {
 fn max_group_size(kernel: &Kernel) -> usize {
     let required = kernel.inner.facts().info.required_group_size;
     let items = required.map(|sizes| sizes.into_iter().fold(1, u64::saturating_mul) as usize);
-    items.unwrap_or(usize::MAX).min(limits::WORK_GROUP_SIZE)
+    items.unwrap_or(usize::MAX).min(rt::Settings::get().emulation.max_group_size)
 }
 
 pub fn work_group(kernel: Raw<Kernel>, device: Raw<Device>, name: u32) -> Result<Info> {
@@ -143,6 +143,6 @@ pub fn sub_group(
     let required = facts.info.required_group_size.map(|sizes| sizes.map(|size| size as usize));
     let local = required.unwrap_or([count.saturating_mul(size), 1, 1]);
     let items = local[..dimensions].iter().copied().fold(1, usize::saturating_mul);
-    let exists = (1..=limits::WORK_GROUP_SIZE).contains(&items) && items.div_ceil(size) == count;
+    let exists = (1..=rt::Settings::get().emulation.max_group_size).contains(&items) && items.div_ceil(size) == count;
     reply.send(if exists { local } else { [0; 3] }[..dimensions].into())
 }

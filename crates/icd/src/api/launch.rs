@@ -80,14 +80,17 @@ pub fn native(
         let offset = place.wrapping_sub(block.0 as usize);
         let is_inside = offset.checked_add(size_of::<usize>()).is_some_and(|end| end <= size);
         ensure!(is_inside, InvalidValue, "args_mem_loc holds {place:#x}, which is outside args");
-        let buffer = if mem.is_null() { None } else { Some(queue.mem(mem)?.inner.bytes(rt::Rect::span(0, 0)?)?) };
-        let address = buffer.as_ref().map_or(0, |buffer| buffer.start() as usize);
+        let buffer = if mem.is_null() { None } else { Some(queue.mem(mem)?.inner.clone()) };
+        let address = match &buffer {
+            Some(buffer) => buffer.bytes(rt::Rect::span(0, 0)?)?.start() as usize,
+            None => 0,
+        };
         Out(start.wrapping_add(offset).cast()).write(address);
-        held.push(buffer);
+        held.extend(buffer);
     }
     let call = move || {
         function(if size == 0 { std::ptr::null_mut() } else { copy.as_mut_ptr().cast() });
-        drop(held);
+        held.into_iter().for_each(|buffer| buffer.assume_set());
     };
     Ok(Submission::new(CL_COMMAND_NATIVE_KERNEL, Command::call(call)))
 }

@@ -1,6 +1,6 @@
 //! What all memory objects share: flags, queries, mapping and migration.
 
-use lanecl_runtime::{Access, Contents, Shape, Usage, Window};
+use lanecl_runtime::{Access, Contents, Purpose, Shape, Usage, Window};
 
 use super::prelude::*;
 
@@ -70,7 +70,7 @@ impl Flags {
         match (self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), host.is_null()) {
             (true, true) => bail!(InvalidHostPtr, "the flags ask to use or copy host_ptr, which is null"),
             (false, false) => bail!(InvalidHostPtr, "host_ptr is given, but the flags neither use nor copy it"),
-            (false, true) => Ok(Contents::Zeroed),
+            (false, true) => Ok(Contents::Unset),
             _ if self.has(CL_MEM_USE_HOST_PTR) => Ok(Contents::Borrowed(host)),
             _ => Ok(Contents::Copied(host)),
         }
@@ -98,7 +98,7 @@ pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
         },
         CL_MEM_FLAGS => mem.flags.0.into(),
         CL_MEM_SIZE => mem.inner.size().into(),
-        CL_MEM_HOST_PTR => if uses_host { start } else { 0 }.into(),
+        CL_MEM_HOST_PTR => if uses_host { mem.inner.host_start() as usize } else { 0 }.into(),
         CL_MEM_MAP_COUNT => (mem.inner.map_count() as u32).into(),
         CL_MEM_REFERENCE_COUNT => mem.reference_count().into(),
         CL_MEM_CONTEXT => (&mem.context).into(),
@@ -123,12 +123,29 @@ pub fn map_access(flags: u64) -> Result<Access> {
     Ok(Access { read: flags & CL_MAP_READ != 0, write: flags & !CL_MAP_READ != 0 })
 }
 
-/// Enqueues a mapping, and returns its address. The device's memory is the host's, so nothing is copied.
-pub fn map(queue: &Ref<Queue>, mem: &Mem, window: Window, kind: u32, blocking: u32, order: Order) -> Result<usize> {
-    let command = Command::hold(vec![mem.inner.clone()]);
+/// No flags at all are taken to allow everything, as other platforms do.
+pub fn map_purpose(flags: u64) -> Purpose {
+    match flags {
+        CL_MAP_READ => Purpose::Reading,
+        CL_MAP_WRITE_INVALIDATE_REGION => Purpose::Overwriting,
+        _ => Purpose::Writing,
+    }
+}
+
+/// Enqueues a mapping, and returns its address.
+pub fn map(
+    queue: &Ref<Queue>,
+    mem: &Mem,
+    window: Window,
+    flags: u64,
+    kind: u32,
+    blocking: u32,
+    order: Order,
+) -> Result<usize> {
+    let (command, mapping) = mem.inner.map(&window, map_purpose(flags));
     super::queue::submit(queue, Submission::new(kind, command).blocking(blocking), order)?;
-    let address = window.start() as usize;
-    mem.inner.add_mapping(address);
+    let address = mapping.address();
+    mem.inner.add_mapping(mapping);
     Ok(address)
 }
 
@@ -142,9 +159,11 @@ pub fn unmap(
 ) -> Result<()> {
     let queue = queue.get()?;
     let memory = &queue.mem(mem)?.inner;
-    memory.remove_mapping(address)?;
-    let submission = Submission::new(CL_COMMAND_UNMAP_MEM_OBJECT, Command::hold(vec![memory.clone()]));
-    super::queue::submit(&queue, submission, Order { count, waits, event }).inspect_err(|_| memory.add_mapping(address))
+    // The command must be the mapping's last owner, so all that can fail comes before it is made.
+    let order = Order { count, waits, event };
+    order.check(&queue)?;
+    let command = memory.unmap(memory.remove_mapping(address)?);
+    super::queue::submit(&queue, Submission::new(CL_COMMAND_UNMAP_MEM_OBJECT, command), order)
 }
 
 pub fn check_migration_flags(flags: u64) -> Result<()> {
@@ -155,7 +174,7 @@ pub fn check_migration_flags(flags: u64) -> Result<()> {
 
 pub fn migrate(queue: &Queue, count: u32, mems: In<Raw<Mem>>, flags: u64) -> Result<Submission> {
     let objects = mems.nonempty(count, "mem_objects")?.iter().map(|&mem| Ok(queue.mem(mem)?.inner.clone()));
-    let objects = objects.collect::<Result<_>>()?;
+    let objects = objects.collect::<Result<Vec<_>>>()?;
     check_migration_flags(flags)?;
     Ok(Submission::new(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::hold(objects)))
 }

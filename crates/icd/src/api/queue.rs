@@ -57,14 +57,24 @@ pub struct Order {
 
 impl Order {
     const NONE: Self = Self { count: 0, waits: In(std::ptr::null()), event: Out(std::ptr::null_mut()) };
+
+    #[inline]
+    fn wait_list(&self) -> Result<SmallVec<[Arc<rt::Event>; 4]>> {
+        let mut waits = SmallVec::new();
+        for event in self.waits.list(self.count, Code::InvalidEventWaitList, "event_wait_list")? {
+            waits.push(event.get().map_err(|error| error.with_code(Code::InvalidEventWaitList))?.inner.clone());
+        }
+        Ok(waits)
+    }
+
+    /// Gives the error that [`submit`] would.
+    pub fn check(&self, queue: &Queue) -> Result<()> {
+        queue.inner.check_wait_list(&self.wait_list()?)
+    }
 }
 
 pub fn submit(queue: &Ref<Queue>, submission: Submission, order: Order) -> Result<()> {
-    let mut waits = SmallVec::<[_; 4]>::new();
-    for event in order.waits.list(order.count, Code::InvalidEventWaitList, "event_wait_list")? {
-        waits.push(event.get().map_err(|error| error.with_code(Code::InvalidEventWaitList))?.inner.clone());
-    }
-    let inner = queue.inner.enqueue(submission.command, &waits)?;
+    let inner = queue.inner.enqueue(submission.command, &order.wait_list()?)?;
     if submission.blocking {
         inner.wait()?;
     }

@@ -14,7 +14,8 @@ pub fn allocate(context: Raw<Context>, flags: u64, size: usize, alignment: u32) 
     let grains = [0, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS];
     let is_valid = grains.contains(&grain) && (flags & KERNEL_ACCESS).count_ones() <= 1;
     ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid set of SVM flags");
-    Ok(context.inner.allocate_shared(size, alignment as usize, None)? as usize)
+    let sharing = rt::Sharing { kernel: mem::Flags(flags & KERNEL_ACCESS).usage().kernel, is_coarse: grain == 0 };
+    Ok(context.inner.allocate_shared(size, alignment as usize, sharing, None)? as usize)
 }
 
 pub fn free(context: Raw<Context>, address: usize) -> Result<()> {
@@ -63,12 +64,13 @@ pub fn map(queue: &Queue, blocking: u32, flags: u64, address: usize, size: usize
     check_range(queue, address, size)?;
     ensure!(size > 0, InvalidValue, "size is 0");
     mem::map_access(flags)?;
-    Ok(Submission::new(CL_COMMAND_SVM_MAP, Command::nothing()).blocking(blocking))
+    let command = Command::map_shared(&queue.context.inner, address, size, mem::map_purpose(flags));
+    Ok(Submission::new(CL_COMMAND_SVM_MAP, command).blocking(blocking))
 }
 
 pub fn unmap(queue: &Queue, address: usize) -> Result<Submission> {
     check_range(queue, address, 0)?;
-    Ok(Submission::new(CL_COMMAND_SVM_UNMAP, Command::nothing()))
+    Ok(Submission::new(CL_COMMAND_SVM_UNMAP, Command::unmap_shared(&queue.context.inner, address)))
 }
 
 pub fn migrate(queue: &Queue, count: u32, addresses: In<usize>, sizes: In<usize>, flags: u64) -> Result<Submission> {

@@ -40,7 +40,7 @@ fn allocate(
     let context = context.get()?;
     let device = device.map(|device| context.device(device)).transpose()?;
     let label = Arc::new(Label { kind, device, flags: allocation_flags(kind, properties)? });
-    Ok(context.inner.allocate_shared(size, alignment as usize, Some(label))? as usize)
+    Ok(context.inner.allocate_shared(size, alignment as usize, rt::Sharing::FREELY, Some(label))? as usize)
 }
 
 pub fn host(context: Raw<Context>, properties: In<u64>, size: usize, alignment: u32) -> Result<usize> {
