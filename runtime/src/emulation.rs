@@ -8,6 +8,8 @@ use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Emulation {
+    /// Whether the device gives its type as GPU, for the many programs that take no other.
+    pub is_gpu: bool,
     /// For kernels that require none. The compiler's own setting comes first.
     pub sub_group_size: Option<u32>,
     /// Work-items in a group, and along each of its dimensions.
@@ -26,6 +28,7 @@ pub struct Emulation {
 impl Emulation {
     /// The CPU as it is.
     pub const NONE: Self = Self {
+        is_gpu: false,
         sub_group_size: None,
         max_group_size: limits::WORK_GROUP_SIZE,
         local_memory: limits::LOCAL_MEMORY,
@@ -44,6 +47,7 @@ impl Emulation {
     /// A kernel that counts on the order of groups may hang in a shuffled one, so there is a time limit too.
     const fn gpu(sub_group_size: u32, max_group_size: usize, local_memory: u64) -> Self {
         Self {
+            is_gpu: true,
             sub_group_size: Some(sub_group_size),
             max_group_size,
             local_memory,

@@ -100,7 +100,10 @@ impl<F: Fn(&str) -> Option<String>> Reader<F> {
         let time_limit = self.read("LANECL_TIME_LIMIT", "a number of seconds, or 0 for no limit", |text| {
             Duration::try_from_secs_f64(text.parse().ok()?).ok()
         });
+        let is_gpu = self
+            .read("LANECL_DEVICE_TYPE", "cpu or gpu", |text| matches!(text, "cpu" | "gpu").then_some(text == "gpu"));
         Emulation {
+            is_gpu: is_gpu.unwrap_or(base.is_gpu),
             sub_group_size: base.sub_group_size,
             max_group_size: max_group_size.map_or(base.max_group_size, |size| size as usize),
             local_memory: self.number("LANECL_LOCAL_MEMORY", 1024, limits::LOCAL_MEMORY).unwrap_or(base.local_memory),

@@ -31,14 +31,14 @@ impl<T: Pod> Buffer<T> {
     pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
         // SAFETY: `values` is borrowed until the copy has ended, and any bytes are a valid `T`.
         let [ours, theirs] = unsafe { self.windows(start, values) }.map_err(Error)?;
-        self.device.run(Command::copy(ours, theirs).map_err(Error)?)
+        self.device.run(Command::copy(ours, theirs).map_err(Error)?).map(drop)
     }
 
     /// Copies `values` to the elements from index `start` on.
     pub fn write(&self, start: usize, values: &[T]) -> Result<()> {
         // SAFETY: `values` is borrowed until the copy has ended, and is only read.
         let [ours, theirs] = unsafe { self.windows(start, std::ptr::from_ref(values).cast_mut()) }.map_err(Error)?;
-        self.device.run(Command::copy(theirs, ours).map_err(Error)?)
+        self.device.run(Command::copy(theirs, ours).map_err(Error)?).map(drop)
     }
 
     /// A copy of all the elements.

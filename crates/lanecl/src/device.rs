@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lanecl_runtime as rt;
 
-use crate::{Buffer, Error, Kernel, Pod, Result};
+use crate::{Buffer, DeviceBuilder, Error, Kernel, Kind, Pod, Result};
 
 /// The CPU. It runs its launches and transfers one after another.
 ///
@@ -18,7 +18,26 @@ pub struct Device {
 impl Device {
     /// Opens the CPU. Threads start when there is work for them.
     pub fn new() -> Self {
-        Self { queue: Arc::new(rt::Queue::new(rt::Context::new(), rt::Device::root(), rt::QueueMode::default())) }
+        Self::builder().build()
+    }
+
+    /// Opens the CPU with every check on. See [`Kernel::launch_checked`].
+    pub fn checked() -> Self {
+        Self::builder().checks(Kind::ALL).build()
+    }
+
+    /// For a device with some of the checks, a GPU's limits, or a time limit.
+    pub fn builder() -> DeviceBuilder {
+        DeviceBuilder::default()
+    }
+
+    pub(crate) fn with_settings(settings: rt::Settings) -> Self {
+        let context = rt::Context::with_settings(settings);
+        Self { queue: Arc::new(rt::Queue::new(context, rt::Device::root(), rt::QueueMode::default())) }
+    }
+
+    pub(crate) fn settings(&self) -> &rt::Settings {
+        self.queue.context().settings()
     }
 
     /// How many threads run a launch.
@@ -50,8 +69,8 @@ impl Device {
         Ok(buffer)
     }
 
-    pub(crate) fn run(&self, command: rt::Command) -> Result<()> {
-        self.queue.enqueue(command, &[]).and_then(|event| event.wait()).map_err(Error)
+    pub(crate) fn run(&self, command: rt::Command) -> Result<Arc<rt::Event>> {
+        self.queue.enqueue(command, &[]).and_then(|event| event.wait().map(|()| event)).map_err(Error)
     }
 }
 

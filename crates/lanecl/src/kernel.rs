@@ -1,8 +1,10 @@
 //! Kernels, and what a launch takes.
 
-use lanecl_runtime::{self as rt, Argument, Lock, ensure};
+use std::sync::Arc;
 
-use crate::{Buffer, Device, Error, Pod, Result};
+use lanecl_runtime::{self as rt, Argument, Lock, ensure, error};
+
+use crate::{Buffer, Device, Error, Finding, Pod, Result};
 
 /// The work-items of a launch, in `N` dimensions: 1, 2 or 3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,10 +74,56 @@ impl Kernel {
 
     /// Runs the kernel over `range`, and waits for it. The arguments' number, kinds and sizes are checked.
     ///
+    /// On a device that was opened with checks, a finding makes it fail, with the reports in the error's text. Checks
+    /// that only `LANECL_CHECK` turned on report to standard error instead.
+    ///
     /// # Safety
-    /// The kernel runs as native code in this process, and nothing checks its accesses. With this range and these
-    /// arguments, it must stay within its buffers and arrays, and have no other undefined behaviour.
+    /// The kernel runs as native code in this process. With this range and these arguments, it must stay within its
+    /// buffers and arrays, and have no other undefined behaviour, apart from the kinds that the device checks for.
     pub unsafe fn launch<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let event = unsafe { self.run(range, args) }?;
+        let findings = if self.device.settings().quiet { event.findings() } else { Vec::new() };
+        let Some(first) = findings.first() else { return Ok(()) };
+        let reports: String = findings.iter().map(ToString::to_string).collect();
+        Err(Error(error!(
+            OutOfResources,
+            "the checks found faults in kernel {}:\n{}",
+            first.kernel,
+            reports.trim_end()
+        )))
+    }
+
+    /// Runs the kernel as [`Kernel::launch`] does, and gives what the device's checks found, in the order of the
+    /// source. A faulty access is not carried out. It is an error if the device has no checks on.
+    ///
+    /// ```
+    /// use lanecl::{Arg, Device, Kind, Range};
+    ///
+    /// let device = Device::checked();
+    /// let fill = device.build("kernel void fill(global int *x) { x[get_global_id(0)] = 1; }")?.kernel("fill")?;
+    /// let x = device.buffer::<i32>(3)?;
+    /// // SAFETY: the kernel's one fault is of a kind that the device checks for.
+    /// let findings = unsafe { fill.launch_checked(Range::new([4]), &[Arg::buffer(&x)]) }?;
+    /// assert_eq!(findings.len(), 1);
+    /// assert_eq!((findings[0].kind, findings[0].work_item), (Kind::OutOfBounds, [3, 0, 0]));
+    /// assert_eq!(x.to_vec()?, [1, 1, 1]);
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`]. The checks cannot follow every pointer: one made from an integer, for one.
+    pub unsafe fn launch_checked<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<Vec<Finding>> {
+        if !self.device.settings().config.checks.any() {
+            return Err(Error(error!(InvalidOperation, "the device has no checks on: open it with Device::checked")));
+        }
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.run(range, args) }?.findings().into_iter().map(Finding::new).collect())
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn run<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<Arc<rt::Event>> {
         let grid = rt::Grid {
             offset: Some(&range.offset),
             global: &range.global,

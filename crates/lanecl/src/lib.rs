@@ -12,18 +12,26 @@
 //! # Ok::<(), lanecl::Error>(())
 //! ```
 //!
+//! To find the bugs in a kernel, build it for [`Device::checked`] and run it with [`Kernel::launch_checked`].
+//!
 //! Every call returns when its work is done. All types may be shared among threads, and dropped in any order.
+//!
+//! The default feature `command` builds the `lanecl` command, which the library does not need.
 
 #![warn(missing_docs)]
 
 mod buffer;
+mod builder;
 mod device;
 mod error;
+mod finding;
 mod kernel;
 
 pub use buffer::Buffer;
+pub use builder::{DeviceBuilder, Profile};
 /// Types that are plain bytes, and so can be a buffer's elements or a kernel's arguments.
 pub use bytemuck::Pod;
 pub use device::{Device, Program};
 pub use error::{Error, Result};
+pub use finding::{Finding, Kind, Location, Note, Object};
 pub use kernel::{Arg, Kernel, Range};

@@ -13,14 +13,22 @@ pub struct Device {
 }
 object!(Device, InvalidDevice, "device");
 
+pub fn device_type() -> u64 {
+    if rt::Settings::get().emulation.is_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
+}
+
 /// The root device, if it is of one of the types in `kind`.
 pub fn find(kind: u64) -> Result<&'static Ref<Device>> {
     static ROOT: OnceLock<Ref<Device>> = OnceLock::new();
-    const OURS: u64 = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
-    const KNOWN: u64 = OURS | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    const KNOWN: u64 = CL_DEVICE_TYPE_DEFAULT
+        | CL_DEVICE_TYPE_CPU
+        | CL_DEVICE_TYPE_GPU
+        | CL_DEVICE_TYPE_ACCELERATOR
+        | CL_DEVICE_TYPE_CUSTOM;
     let is_valid = kind == CL_DEVICE_TYPE_ALL || kind != 0 && kind & !KNOWN == 0;
     ensure!(is_valid, InvalidDeviceType, "{kind:#x} is not a device type");
-    ensure!(kind & OURS != 0, DeviceNotFound, "the only device is a CPU, which type {kind:#x} leaves out");
+    let is_ours = kind & (CL_DEVICE_TYPE_DEFAULT | device_type()) != 0;
+    ensure!(is_ours, DeviceNotFound, "type {kind:#x} leaves out the only device, whose type LANECL_DEVICE_TYPE sets");
     Ok(ROOT.get_or_init(|| Ref::new(Device { inner: rt::Device::root(), parent: None, partition: Vec::new() })))
 }
 

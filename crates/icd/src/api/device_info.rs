@@ -32,7 +32,7 @@ fn partitioning(device: &Ref<Device>, name: u32) -> Option<Info> {
 
 fn identity(name: u32) -> Option<Info> {
     Some(match name {
-        CL_DEVICE_TYPE => CL_DEVICE_TYPE_CPU.into(),
+        CL_DEVICE_TYPE => super::device::device_type().into(),
         CL_DEVICE_NAME => format!("lanecl on {}", Machine::get().cpu_name).into(),
         CL_DEVICE_VENDOR => platform::NAME.into(),
         // Khronos has assigned us none, and programs take a CPU maker's id for that maker's GPU.

@@ -1,0 +1,97 @@
+//! Checked devices and GPU profiles, as users of the crate see them.
+
+use std::time::Duration;
+
+use lanecl::{Arg, Device, Finding, Kind, Profile, Range, Result};
+
+/// Runs `body` as a kernel with a buffer `x` of `len` zeroes.
+fn run(device: &Device, body: &str, range: Range<1>, len: usize) -> Result<Vec<i32>> {
+    let source = format!("kernel void k(global int *x) {{ size_t i = get_global_id(0);\n{body}\n}}");
+    let (kernel, x) = (device.build_with_options(&source, "-cl-std=CL3.0")?.kernel("k")?, device.buffer(len)?);
+    // SAFETY: each test's kernel stays within `x`, or runs on a device that checks its bounds.
+    unsafe { kernel.launch(range, &[Arg::buffer(&x)]) }?;
+    x.to_vec()
+}
+
+fn device(profile: Profile) -> Device {
+    Device::builder().profile(profile).build()
+}
+
+#[test]
+fn a_race_comes_back_as_a_value_with_both_accesses() {
+    let device = Device::checked();
+    let kernel =
+        device.build("kernel void k(global int *x) {\n*x = get_global_id(0);\n}").unwrap().kernel("k").unwrap();
+    let x = device.buffer::<i32>(1).unwrap();
+    // SAFETY: the kernel writes the one element of `x`.
+    let launch = |items| unsafe { kernel.launch_checked(Range::new([items]), &[Arg::buffer(&x)]) }.unwrap();
+    assert_eq!(launch(1), []);
+    let findings = launch(2);
+    let [finding @ Finding { kind: Kind::DataRace, location, note: Some(note), .. }] = &findings[..] else {
+        panic!("{findings:?}")
+    };
+    assert_eq!((location.line, location.text.as_deref()), (2, Some("*x = get_global_id(0);")));
+    assert!(note.work_item.is_some_and(|other| other != finding.work_item));
+    assert_eq!(launch(2), findings);
+}
+
+#[test]
+fn a_plain_launch_on_a_checked_device_fails_with_the_report() {
+    let error = run(&Device::checked(), "x[i] = 1;", Range::new([5]), 4).unwrap_err().to_string();
+    assert!(error.contains("\n<source>:2:") && error.contains(": error: out-of-bounds: "), "{error}");
+    let device = Device::builder().checks(&[Kind::OutOfBounds]).build();
+    assert!(run(&device, "x[0] = i;", Range::new([5]), 4).is_ok());
+}
+
+#[test]
+fn a_device_without_checks_does_not_pass_a_kernel_as_sound() {
+    let kernel = Device::builder().checks(&[]).build().build("kernel void k() {}").unwrap().kernel("k").unwrap();
+    // SAFETY: the kernel does nothing.
+    let error = unsafe { kernel.launch_checked(Range::new([1]), &[]) }.unwrap_err();
+    assert!(error.to_string().contains("Device::checked"), "{error}");
+}
+
+#[test]
+fn a_profile_sets_sub_groups_and_limits() {
+    let size =
+        |profile| run(&device(profile), "x[i] = get_sub_group_size();", Range::new([64]).local([64]), 64).unwrap()[0];
+    assert_eq!([Profile::Nvidia, Profile::Amd, Profile::Mobile].map(size), [32, 64, 16]);
+
+    let group = |profile| run(&device(profile), "", Range::new([512]).local([512]), 1).map_err(|error| error.code());
+    assert_eq!([Profile::Nvidia, Profile::Amd].map(group), [Ok(vec![0]), Err(-55)]);
+
+    let body = "local int big[13000]; big[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[0] = big[x[1]];";
+    let local = |profile| run(&device(profile), body, Range::new([1]), 2).map_err(|error| error.code());
+    assert_eq!([Profile::Nvidia, Profile::Amd].map(local), [Err(-5), Ok(vec![1, 0])]);
+}
+
+#[test]
+fn without_fp64_its_macros_are_gone_and_constants_are_floats() {
+    let body = "x[0] = sizeof(1.0);\n#if defined cl_khr_fp64 || defined __opencl_c_fp64\nx[1] = 1;\n#endif";
+    let sizes = |profile| run(&device(profile), body, Range::new([1]), 2).unwrap();
+    assert_eq!([Profile::Cpu, Profile::Mobile].map(sizes), [[8, 1], [4, 0]]);
+}
+
+#[test]
+fn shuffled_groups_each_run_once_with_their_work_items_together() {
+    let range = Range::new([1001]).local([2]);
+    let tickets = run(&device(Profile::Nvidia), "x[i + 1] = atomic_inc(x);", range, 1002).unwrap();
+    let mut sorted = tickets[1..].to_vec();
+    sorted.sort_unstable();
+    assert!(sorted.into_iter().eq(0..1001));
+    // In order, on any number of threads, nearly every group would follow the one before it.
+    let firsts: Vec<_> = tickets[1..].iter().step_by(2).collect();
+    assert!(firsts.windows(2).filter(|pair| pair[0] > pair[1]).count() > 150);
+}
+
+#[test]
+fn the_time_limit_ends_endless_loops_and_endless_ranges_and_spares_the_device() {
+    for profile in [Profile::Cpu, Profile::Nvidia] {
+        let device = Device::builder().profile(profile).time_limit(Duration::from_millis(50)).build();
+        for (body, items) in [("for (;;) barrier(CLK_LOCAL_MEM_FENCE);", 256), ("if (i == 7) x[0] = 1;", 1 << 50)] {
+            let error = run(&device, body, Range::new([items]).local([64]), 1).unwrap_err();
+            assert_eq!(error.to_string(), "CL_OUT_OF_RESOURCES: kernel 'k' was stopped at the time limit of 0.05 s");
+        }
+        assert_eq!(device.buffer_from(&[3]).unwrap().to_vec().unwrap(), [3]);
+    }
+}
