@@ -1,6 +1,6 @@
 //! What compiled code knows of its launch: the figures behind `Op::Env`, and the block of words that holds them.
 //!
-//! The arena is laid out as: padding, local variables, local arguments, a frame for each vector of work-items that is
+//! The arena is laid out as: padding, local variables, local arguments, their shadow in checked mode, a frame for each vector of work-items that is
 //! alive at once (its private variables, then what it saves across barriers), and padding.
 
 use lanecl_ir::{ArgKind, Builder, KernelInfo, Op, Type, Value};
@@ -23,7 +23,11 @@ pub mod word {
     /// The arena's offset of the first frame.
     pub const FRAMES: u16 = 17;
     pub const ARENA_BYTES: u16 = 18;
-    pub const ARGS: u16 = 19;
+    /// The address of a byte that is set when the launch is to end.
+    pub const STOP_FLAG: u16 = 19;
+    /// In checked mode, the distance from a byte of local memory to its shadow, or 0.
+    pub const LOCAL_SHADOW: u16 = 20;
+    pub const ARGS: u16 = 21;
 }
 
 /// The words that an argument takes. A local pointer is an offset into the arena, and an image its descriptor.

@@ -1,15 +1,17 @@
 //! The functions that compiled code calls.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
 
 use lanecl_ir::abi::MathFunction;
 
 use crate::Worker;
+use crate::check::Checker;
 
 /// What `Env::Context` points to.
-pub struct Context<'a> {
+pub struct Context<'a, 'launch> {
     pub worker: &'a dyn Worker,
+    pub checker: Option<&'a RefCell<Checker<'launch>>>,
     /// On a fiber: the work-group's barrier, and the switch to the next fiber.
     pub fiber: Option<(&'a Barrier, &'a dyn Fn())>,
 }

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use lanecl_ir::abi::ImageDescriptor;
 use lanecl_ir::{ArgKind, Space};
 use smallvec::SmallVec;
 
-use crate::env::{OBJECT_ALIGN, arg_words, word};
+use crate::check::{Checker, Finding, HostMemory, Kind, Session};
+use crate::env::{ARENA_PADDING, OBJECT_ALIGN, arg_words, word};
 use crate::globals::Globals;
-use crate::part::{Part, Piece, Words};
+use crate::part::{Part, Piece, Runner, Words};
 use crate::prepare::Prepared;
 use crate::tuning::Choice;
 use crate::variant::{Key, KnownArg, Layout, SMALL_ID};
@@ -23,6 +25,8 @@ pub struct Launch {
     /// A range has several when its last work-groups or vectors are smaller.
     parts: SmallVec<[Part; 1]>,
     words: Words,
+    session: Option<Box<Session>>,
+    stop_flag: Option<Box<AtomicBool>>,
     _globals: Arc<Globals>,
 }
 
@@ -47,7 +51,13 @@ impl Launch {
         if range.global.iter().try_fold(1u64, |items, &size| items.checked_mul(size)).is_none() {
             return Err(Error::Launch(format!("the global size {:?} has over 2^64 work-items", range.global)));
         }
-        let words = launch_words(kernel, range, args)?;
+        let (config, mut words) = (&program.config, launch_words(kernel, range, args)?);
+        if config.checks.contains(Kind::Uninitialized) {
+            add_local_shadow(&mut words)?;
+        }
+        let stop_flag = config.stoppable.then(Box::<AtomicBool>::default);
+        words[usize::from(word::STOP_FLAG)] =
+            stop_flag.as_ref().map_or(0, |flag| flag.as_ptr().expose_provenance() as u64);
         let mut key = base_key(program, range, args);
         if program.config.optimise {
             let integers: SmallVec<[KnownArg; 8]> = known_args(args, &prepared.integer_args).collect();
@@ -56,7 +66,8 @@ impl Launch {
                 key.known_args.extend(program.variants(index).steady_args(&integers));
             }
         }
-        let boxes = match kernel.ignores_groups && !prepared.waits {
+        let keeps_groups = config.keeps_groups || config.checks.contains(Kind::DataRace);
+        let boxes = match kernel.ignores_groups && !prepared.waits && !keeps_groups {
             true => range_boxes(range, prepared.lanes, program.config.threads),
             false => group_boxes(range),
         };
@@ -68,7 +79,9 @@ impl Launch {
             let Some(choice) = find(&key)? else { return Ok(None) };
             parts.push(Part::new(choice, piece, program.config.threads));
         }
-        Ok(Some(Self { parts, words, _globals: program.globals.clone() }))
+        let session = |catalogue| Box::new(Session::new(program, kernel, catalogue, *range, args, &words));
+        let session = prepared.catalogue.clone().map(session);
+        Ok(Some(Self { parts, words, session, stop_flag, _globals: program.globals.clone() }))
     }
 
     /// How many independent pieces it has: work-groups, or short runs of work-items. Neighbours are near in memory.
@@ -96,32 +109,43 @@ impl Launch {
     }
 
     /// For a launch with checks: says what memory it has. Call it once, just before the first `run`.
-    pub fn begin_checks(&self, _memory: Box<dyn check::HostMemory>) {}
+    pub fn begin_checks(&self, memory: Box<dyn HostMemory>) {
+        if let Some(session) = &self.session {
+            session.start(memory, &self.words);
+        }
+    }
 
     /// Whether its units must all run on one thread, in one call of `run` or in several.
     pub fn is_serial(&self) -> bool {
-        false
+        self.session.as_ref().is_some_and(|session| !session.checks.vectorises())
     }
 
     /// What the checks have found, in the order of the source.
-    pub fn take_findings(&self) -> Vec<check::Finding> {
-        Vec::new()
+    pub fn take_findings(&self) -> Vec<Finding> {
+        self.session.as_ref().map(|session| session.take_findings()).unwrap_or_default()
     }
 
     /// Makes work-items return from their loops and later units do nothing. Any thread may call it.
-    pub fn stop(&self) {}
+    pub fn stop(&self) {
+        self.stop_flag.iter().for_each(|flag| flag.store(true, Relaxed));
+    }
 
     /// Runs some units on this thread, which must be in the default floating-point mode.
     ///
     /// # Safety
     /// The memory that the arguments name must be alive, and the kernel must stay within it.
     pub unsafe fn run(&self, units: Range<u64>, worker: &dyn Worker) -> Result<(), Error> {
+        let mut runner = Runner { words: &self.words, worker, checker: None, stop_flag: self.stop_flag.as_deref() };
+        if let Some(session) = &self.session {
+            let started = session.started.get().ok_or_else(|| Error::Internal("the checks were not begun".into()))?;
+            (runner.words, runner.checker) = (&started.words, Some(Checker::new(session, started).into()));
+        }
         let mut first = 0;
         for part in &self.parts {
             let own = units.start.saturating_sub(first)..units.end.saturating_sub(first).min(part.units());
             if !own.is_empty() {
                 // SAFETY: the caller's promise.
-                unsafe { part.run(own, &self.words, worker) }?;
+                unsafe { part.run(own, &runner) }?;
             }
             first += part.units();
         }
@@ -221,6 +245,15 @@ fn known_args(args: &[Arg], chosen: &[u32]) -> impl Iterator<Item = KnownArg> {
         Arg::Image(image) => Some((index, image_words(image)[0])),
         _ => None,
     })
+}
+
+/// Doubles the room for local memory.
+fn add_local_shadow(words: &mut Words) -> Result<(), Error> {
+    let end = words[usize::from(word::FRAMES)];
+    words[usize::from(word::LOCAL_SHADOW)] = end - ARENA_PADDING;
+    words[usize::from(word::FRAMES)] =
+        end.checked_add(end - ARENA_PADDING).ok_or(Error::OutOfMemory("local memory"))?;
+    Ok(())
 }
 
 /// The launch block, but for the words that depend on the variant.

@@ -1,11 +1,14 @@
 //! Running one box of a range: its units, and the calls into machine code.
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use smallvec::SmallVec;
 
+use crate::check::Checker;
 use crate::env::{ARENA_PADDING, word};
 use crate::host::{Barrier, Context};
 use crate::techniques::{Technique, streams};
@@ -28,6 +31,14 @@ pub struct Piece {
     pub start: [u64; 3],
     /// Work-groups, or work-items, along each axis.
     pub sizes: [u64; 3],
+}
+
+/// What one thread has for running any part of a launch.
+pub struct Runner<'a> {
+    pub words: &'a Words,
+    pub worker: &'a dyn Worker,
+    pub checker: Option<RefCell<Checker<'a>>>,
+    pub stop_flag: Option<&'a AtomicBool>,
 }
 
 pub struct Part {
@@ -79,9 +90,9 @@ impl Part {
 
     /// # Safety
     /// As for [`crate::Launch::run`].
-    pub unsafe fn run(&self, units: Range<u64>, words: &Words, worker: &dyn Worker) -> Result<(), Error> {
+    pub unsafe fn run(&self, units: Range<u64>, runner: &Runner) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        let run = |variant: &Variant, units: Range<u64>| unsafe { self.run_variant(variant, units, words, worker) };
+        let run = |variant: &Variant, units: Range<u64>| unsafe { self.run_variant(variant, units, runner) };
         match &self.choice.trial {
             None => run(&self.choice.best, units),
             Some(trial) => self.compare(trial, units, &run),
@@ -140,39 +151,66 @@ impl Part {
 
     /// # Safety
     /// As for [`crate::Launch::run`].
-    unsafe fn run_variant(
-        &self,
-        variant: &Variant,
-        units: Range<u64>,
-        words: &Words,
-        worker: &dyn Worker,
-    ) -> Result<(), Error> {
-        let (words, code) = (self.complete(variant, words)?, &variant.code);
-        let arena = worker.arena(words[usize::from(word::ARENA_BYTES)] as usize)?;
-        // SAFETY: the words, the arena and the position are as the variant was compiled to expect.
-        let enter = |context: &Context, [x, y, z]: [u64; 3], how_many_or_which: u64| unsafe {
-            (code.entry)(words.as_ptr(), arena, std::ptr::from_ref(context).cast(), x, y, z, how_many_or_which)
+    unsafe fn run_variant(&self, variant: &Variant, units: Range<u64>, runner: &Runner) -> Result<(), Error> {
+        let words = self.complete(variant, runner.words)?;
+        let arena = runner.worker.arena(words[usize::from(word::ARENA_BYTES)] as usize)?;
+        let has_groups = self.piece.layout == Layout::Groups;
+        let checker = runner.checker.as_ref().filter(|_| has_groups);
+        let one_at_a_time = match has_groups {
+            true => checker.is_some() || variant.strategy.barriers == Some(Barriers::Fibers),
+            false => variant.interleaves(),
         };
-        if variant.strategy.barriers == Some(Barriers::Fibers) {
-            let vectors = words[usize::from(word::VECTORS)] as usize;
-            return self.rows(units, 1).try_for_each(|(group, _)| {
-                let barrier = Barrier::new(vectors);
-                worker.run_fibers(vectors, code.stack_bytes + HOST_STACK, &|vector, switch| {
-                    enter(&Context { worker, fiber: Some((&barrier, switch)) }, group, vector as u64);
-                    barrier.leave();
-                })
-            });
-        }
-        let (most, per_count) = match self.piece.layout {
-            Layout::Groups => (u64::MAX, 1),
-            Layout::Range { .. } => (if variant.interleaves() { 1 } else { u64::MAX }, variant.strategy.lanes.into()),
-        };
-        for (position, length) in self.rows(units, most) {
-            enter(&Context { worker, fiber: None }, position, length.div_ceil(per_count));
+        for (position, length) in self.rows(units, if one_at_a_time { 1 } else { u64::MAX }) {
+            if runner.stop_flag.is_some_and(|flag| flag.load(Relaxed)) {
+                break;
+            }
+            let count = if has_groups { length } else { length.div_ceil(variant.strategy.lanes.into()) };
+            // SAFETY: the caller's promise, and the arena has the size that the words give.
+            unsafe {
+                if let Some(checker) = checker {
+                    checker.borrow_mut().start_group(
+                        position,
+                        self.piece.local.iter().product::<u64>() as usize,
+                        arena,
+                    );
+                }
+                enter(variant, &words, arena, runner, position, count)?;
+            }
+            checker.map_or(Ok(()), |checker| checker.borrow_mut().end_group())?;
         }
         if variant.plan.techniques.contains(Technique::Stream) {
             streams::settle();
         }
         Ok(())
     }
+}
+
+/// Runs `count` vectors or work-groups, or with fibers one work-group.
+///
+/// # Safety
+/// The words, the arena and the position must be as the variant was compiled to expect.
+#[inline]
+unsafe fn enter(
+    variant: &Variant,
+    words: &Words,
+    arena: *mut u8,
+    runner: &Runner,
+    [x, y, z]: [u64; 3],
+    count: u64,
+) -> Result<(), Error> {
+    let (code, worker, checker) = (&variant.code, runner.worker, runner.checker.as_ref());
+    // SAFETY: the caller's promise.
+    let call = |context: &Context, how_many_or_which: u64| unsafe {
+        (code.entry)(words.as_ptr(), arena, std::ptr::from_ref(context).cast(), x, y, z, how_many_or_which)
+    };
+    if variant.strategy.barriers != Some(Barriers::Fibers) {
+        call(&Context { worker, checker, fiber: None }, count);
+        return Ok(());
+    }
+    let vectors = words[usize::from(word::VECTORS)] as usize;
+    let barrier = Barrier::new(vectors);
+    worker.run_fibers(vectors, code.stack_bytes + HOST_STACK, &|vector, switch| {
+        call(&Context { worker, checker, fiber: Some((&barrier, switch)) }, vector as u64);
+        barrier.leave();
+    })
 }

@@ -8,7 +8,7 @@ use lanecl_opt::{self as opt, Facts, loops};
 use crate::barriers;
 use crate::driver::Driver;
 use crate::inspect::remarks::Remarks;
-use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services};
+use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services, stops};
 use crate::prepare::{KERNEL, Prepared, without_uncalled};
 use crate::techniques::{Plan, Technique, Techniques, prefetch, rows, streams, sweeps, unmask};
 use crate::tuning::Change;
@@ -132,7 +132,8 @@ impl<'a> Compilation<'a> {
     }
 
     fn changes(&self, other_lanes: &[Lanes]) -> Vec<Change> {
-        if !self.optimise || self.program.config.tuning != Tuning::ByTrial {
+        // The order of work-items, and so the findings of a kernel with a race, must not depend on timing.
+        if !self.optimise || self.program.config.tuning != Tuning::ByTrial || self.program.config.checks.any() {
             return Vec::new();
         }
         let lanes = other_lanes.iter().take(RIVAL_LANES).map(|&lanes| Change::Lanes(lanes));
@@ -165,6 +166,9 @@ impl<'a> Compilation<'a> {
         let (key, lanes) = (self.key, u32::from(layout.count));
         geometry::guard_lanes(self.entry(), key, lanes);
         for function in self.functions.values_mut() {
+            if self.program.config.stoppable {
+                stops::return_when_stopped(function);
+            }
             geometry::bind_ids(function, key, lanes);
             copies::expand(function);
             if lanes == 1 {
@@ -222,7 +226,13 @@ impl<'a> Compilation<'a> {
 
     fn add_sweeps(&mut self, private_bytes: u64, lanes: u32) {
         let has_fibers = self.program.config.barriers == Some(Barriers::Fibers) || self.pauses_in_callee();
-        if !self.optimise || lanes == 1 || has_fibers || private_bytes > MOST_SWEPT_BYTES || !has_loops(self.entry()) {
+        if !self.optimise
+            || !self.program.config.checks.vectorises()
+            || lanes == 1
+            || has_fibers
+            || private_bytes > MOST_SWEPT_BYTES
+            || !has_loops(self.entry())
+        {
             return;
         }
         let small_objects = self.small_objects;
@@ -238,8 +248,11 @@ impl<'a> Compilation<'a> {
         // The shapes have had the benefit of this assumption, and what is left holds inactive lanes' values too.
         self.small_objects = false;
         let converts_half = self.program.config.backend.converts_half();
-        self.each("vectorise", |function, facts, _| {
+        self.each("vectorise", |function, facts, optimise| {
             opt::simplify(function, &Facts { separate_params: false, ..*facts });
+            if optimise {
+                opt::thread_jumps(function);
+            }
             half::expand(function, converts_half);
             division::expand(function);
         })?;

@@ -1,10 +1,13 @@
 //! The work on a kernel that all its variants share: inlining, and finding out what it uses.
 
+use std::sync::Arc;
+
 use lanecl_ir::*;
 use lanecl_opt::{self as opt, Facts, inline};
 use rustc_hash::FxHashMap;
 
 use crate::barriers::{self, waits};
+use crate::check::Catalogue;
 use crate::lower::arguments;
 use crate::usage::Usage;
 use crate::vectorise::Functions;
@@ -29,6 +32,8 @@ pub struct Prepared {
     /// The arguments that every variant is specialised on, and those that a hot one may be.
     pub fixed_args: Vec<u32>,
     pub integer_args: Vec<u32>,
+    /// The names of what its checks report, if it has any.
+    pub catalogue: Option<Arc<Catalogue>>,
 }
 
 /// Copies the functions that are listed, with the last one first, and renumbers their calls.
@@ -54,6 +59,12 @@ pub fn without_uncalled(functions: Functions) -> Functions {
 pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     let (config, facts) = (&program.config, Facts::new(&program.module.globals, Some(has_fma())));
     let mut functions = renumbered(kernel.functions.iter().map(|&id| (id, program.module.functions[id].clone())));
+    let catalogue = config.checks.any().then(|| {
+        let catalogue = check::instrument(&mut functions, &program.module, &kernel.info, config.checks);
+        functions = without_uncalled(std::mem::take(&mut functions));
+        Arc::new(catalogue)
+    });
+    functions.values_mut().for_each(check::drop_image_tests);
     inline_callees(&mut functions, config, &facts);
     let mut functions = without_uncalled(functions);
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
@@ -62,6 +73,7 @@ pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     let lanes = match (usage.sub_groups, waits) {
         (true, _) => Some(kernel.sub_group_size),
         (false, true) => Some(1),
+        (false, false) if !config.checks.vectorises() => Some(1),
         (false, false) => config.lanes,
     };
     let params = functions[FunctionId::new(KERNEL)].param_types();
@@ -71,7 +83,7 @@ pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     let fixed_args = args_where(&|kind, _| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler));
     let integer_args = args_where(&|kind, ty| matches!(kind, ArgKind::Value { .. }) && ty.is_int() && !ty.is_vector());
     inspect::report_ir(config.dump, "inline", &functions);
-    Prepared { functions, usage, waits, lanes, fixed_args, integer_args }
+    Prepared { functions, usage, waits, lanes, fixed_args, integer_args, catalogue }
 }
 
 /// Cleans each function, callees first, after inlining into it what is worth it.

@@ -1,7 +1,7 @@
 //! The optional parts of OpenCL C that the library implements. The build script reads this file too.
 
 /// The most work-items in a work-group that the collective functions have room for.
-pub const MAX_WORK_GROUP_SIZE: usize = 4096;
+pub const MAX_WORK_GROUP_SIZE: usize = 1024;
 
 /// An extension of the language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
-use crate::{Function, Global, Linkage, Module, Op};
+use crate::{FileId, Function, Global, Linkage, Module, Op};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LinkError {
@@ -83,6 +83,9 @@ impl Module {
         let functions = resolve(&self.functions, &other.functions)?;
         let globals = resolve(&self.globals, &other.globals)?;
         let first_file = self.files.len();
+        let moved =
+            |((file, line), text): ((FileId, u32), String)| ((FileId::new(first_file + file.index()), line), text);
+        self.lines.extend(other.lines.into_iter().map(moved));
         for (_, file) in other.files {
             self.files.push(file);
         }

@@ -1,6 +1,7 @@
 //! A unit of compilation, or several linked.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 
 use crate::{Function, Space, named_enum};
 
@@ -57,6 +58,8 @@ pub struct Module {
     pub globals: PrimaryMap<GlobalId, Global>,
     /// The names of the source files.
     pub files: PrimaryMap<FileId, String>,
+    /// The text of their lines, where a front end was asked to keep it.
+    pub lines: FxHashMap<(FileId, u32), String>,
 }
 
 impl Module {

@@ -209,7 +209,7 @@ named_enum! {
         Any = "any",
         /// `(mask)`, giving `bool`.
         All = "all",
-        /// `(bool)`, before vectorising: true only if it holds in every lane. It may be false even so.
+        /// `(bool)`, before vectorising: whether it holds in every active lane.
         Surely = "surely",
         /// `(mask)`, giving `i64` with a bit for each lane.
         MaskBits = "mask_bits",
@@ -323,6 +323,8 @@ pub enum Op {
     Libm(MathFunction),
     /// `(format: pointer, record: pointer, record_bytes: i64)`, giving `i32`. See [`abi::PrintfArg`](crate::abi::PrintfArg).
     Printf,
+    /// `(image: pointer, x, y, z, is_outside)`, all but the first `i32`: does nothing, but tells checked mode.
+    ImageAccess,
 
     Simd(Simd),
     /// `([largest: constant])`: a figure of the launch or of the running vector, by a number that only the JIT knows.

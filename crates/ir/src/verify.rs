@@ -142,6 +142,7 @@ fn is_typed(module: &Module, function: &Function, op: &Op, ty: Type, args: &[Typ
         }),
         (Op::Libm(_), [Type::F64, Type::F64]) => ty == Type::F64,
         (Op::Printf, &[format, record, I64]) => is_pointer(format) && is_pointer(record) && ty == I32,
+        (Op::ImageAccess, &[image, I32, I32, I32, I32]) => is_pointer(image) && ty.is_void(),
         (Op::Simd(op), _) => simd_takes(*op, ty, args),
         (Op::Env(_), _) => args.is_empty() || args == [ty],
         (Op::CallHost, [I64, rest @ ..]) => rest.iter().all(|arg| !arg.is_vector()),

@@ -23,7 +23,7 @@ pub fn if_convert(function: &mut Function) -> bool {
         replacements.apply(function, &cfg.order);
         return true;
     }
-    thread_jumps(function, &cfg)
+    thread_jumps(function)
 }
 
 fn cost(function: &Function, inst: &Inst) -> u32 {
@@ -80,7 +80,8 @@ fn flatten(function: &mut Function, block: Block, entries: &mut [usize], replace
 }
 
 /// Sends an edge that passes a constant to a block that only branches on it, as `a && b` does, straight on.
-fn thread_jumps(function: &mut Function, cfg: &Cfg) -> bool {
+pub fn thread_jumps(function: &mut Function) -> bool {
+    let cfg = Cfg::new(function);
     let only_branches = |block: &&Block| match (&function[**block].end, &function[**block].params[..]) {
         (Terminator::Branch(condition, _), [param]) => condition == param && function[**block].body.is_empty(),
         _ => false,

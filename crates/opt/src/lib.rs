@@ -19,7 +19,7 @@ mod split;
 pub mod ssa;
 mod tidy;
 
-pub use if_convert::if_convert;
+pub use if_convert::{if_convert, thread_jumps};
 pub use scalarise::scalarise;
 pub use simplify::simplify;
 pub use sink::sink;

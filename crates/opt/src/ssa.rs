@@ -155,7 +155,8 @@ fn find_usage(function: &Function, cfg: &Cfg) -> Vec<Usage> {
     for &block in &cfg.order {
         for inst in function[block].body.iter().map(|&value| &function[value]) {
             for (position, &arg) in inst.args.iter().enumerate() {
-                let Some(usage) = variable_at(function, arg).map(|variable| &mut all[variable]) else { continue };
+                let Some(variable) = variable_at(function, arg) else { continue };
+                let (usage, size) = (&mut all[variable], function.variables[Variable::new(variable)].size);
                 let (ty, sets) = match (&inst.op, position) {
                     (Op::Load(access), 0) if !access.volatile => (Some(inst.ty), false),
                     (Op::Store(access), 0) if !access.volatile => (Some(function.ty(inst.args[1])), true),
@@ -167,6 +168,8 @@ fn find_usage(function: &Function, cfg: &Cfg) -> Vec<Usage> {
                     }
                 };
                 usage.escapes |= ty.is_some_and(|ty| *usage.ty.get_or_insert(ty) != ty);
+                // Checked mode must see an access that is too large. A pass's own variables have no size.
+                usage.escapes |= ty.is_some_and(|ty| (1..ty.bytes().into()).contains(&size));
                 usage.starts_with_set |= sets && usage.users.is_empty();
                 if usage.users.last() != Some(&block) {
                     usage.users.push(block);
@@ -222,6 +225,11 @@ fn add_params(function: &mut Function, cfg: &Cfg, dominators: &Dominators, all: 
 
 /// Turns each variable that is only loaded and stored whole, with one type, into values.
 pub fn promote(function: &mut Function) {
+    promote_with(function, &mut |function, _, ty| function.undef(ty));
+}
+
+/// The same, where `unset` gives what a variable holds before it is set.
+pub fn promote_with(function: &mut Function, unset: &mut dyn FnMut(&mut Function, Variable, Type) -> Value) {
     if function.variables.is_empty() {
         return;
     }
@@ -260,7 +268,10 @@ pub fn promote(function: &mut Function) {
             match inst.op {
                 Op::Load(_) => {
                     let ty = inst.ty;
-                    replacements.set(value, access(variable, None).unwrap_or_else(|| function.undef(ty)));
+                    replacements.set(
+                        value,
+                        access(variable, None).unwrap_or_else(|| unset(function, Variable::new(variable), ty)),
+                    );
                 }
                 Op::Store(_) => drop(access(variable, Some(Some(inst.args[1])))),
                 Op::LifetimeStart => drop(access(variable, Some(None))),
@@ -272,7 +283,8 @@ pub fn promote(function: &mut Function) {
         end.map_uses(|value| replacements.get(value));
         for edge in end.edges_mut() {
             for &(variable, param) in &added[edge.to.index()] {
-                edge.args.push(access(variable, None).unwrap_or_else(|| function.undef(function.ty(param))));
+                let ty = function.ty(param);
+                edge.args.push(access(variable, None).unwrap_or_else(|| unset(function, Variable::new(variable), ty)));
             }
         }
         (function[block].body, function[block].end) = (body, end);

@@ -58,6 +58,11 @@ impl Checks {
         self.0 >> kind as u8 & 1 != 0
     }
 
+    /// Races and unset values are followed one work-item and one work-group at a time.
+    pub(crate) fn vectorises(self) -> bool {
+        !self.contains(Kind::DataRace) && !self.contains(Kind::Uninitialized)
+    }
+
     pub fn any(self) -> bool {
         self != Self::NONE
     }

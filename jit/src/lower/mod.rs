@@ -8,3 +8,4 @@ pub mod geometry;
 pub mod half;
 pub mod private;
 pub mod services;
+pub mod stops;

@@ -231,7 +231,7 @@ impl Vectoriser<'_> {
             Op::SubGroup(op) => self.sub_group(op, value),
             Op::Scan(scan, op) => self.scan(scan, op, inst.args[0]),
             Op::Simd(Simd::LaneId) => self.out.constant(Type::I32, 0),
-            Op::Simd(Simd::Surely) => self.surely(inst.args[0], true),
+            Op::Simd(Simd::Surely) => self.all_hold(inst.args[0]),
             Op::Barrier | Op::Fence => {
                 // Their operands only tell how much is ordered, and here everything is.
                 let zeros: Values = inst.args.iter().map(|_| self.out.constant(Type::I32, 0)).collect();

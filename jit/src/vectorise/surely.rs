@@ -4,12 +4,28 @@ use lanecl_ir::Binary::*;
 use lanecl_ir::*;
 
 use super::Vectoriser;
+use super::guess::Guess;
 use super::shapes::LONGEST_STRIDE;
-use crate::divergence::Shape;
 
 impl Vectoriser<'_> {
-    /// A scalar that is true only if `condition` has the wanted outcome in all lanes. It may be false even so.
-    pub(super) fn surely(&mut self, condition: Value, wanted: bool) -> Value {
+    /// A scalar that is true only if `condition` holds in all active lanes.
+    pub(super) fn all_hold(&mut self, condition: Value) -> Value {
+        let quick = self.surely(condition, true);
+        if self.divergence.is_uniform(condition) {
+            return quick;
+        }
+        // Inactive lanes, or ones that are not evenly spaced, fail the quick test and may yet pass.
+        let (exact, after, yes) = (self.add_block(true), self.add_block(false), self.out.constant(Type::BOOL, 1));
+        self.out.branch(quick, Edge::new(after, &[yes]), exact);
+        self.out.block = exact;
+        let holds = self.in_active_lanes(condition, true);
+        self.out.jump(after, &[holds]);
+        self.out.block = after;
+        self.out.function.add_param(after, Type::BOOL)
+    }
+
+    /// A scalar that is true only if `condition` has the wanted outcome in all active lanes. It may be false even so.
+    fn surely(&mut self, condition: Value, wanted: bool) -> Value {
         let inst = &self.source[condition];
         if self.divergence.is_uniform(condition) {
             let outcome = self.value(condition);
@@ -21,28 +37,51 @@ impl Vectoriser<'_> {
                 let [x, y] = [x, y].map(|side| self.surely(side, wanted));
                 Some(self.out.binary(if (op == And) == wanted { And } else { Or }, x, y))
             }
-            (&Op::Compare(op), &[x, y]) => self.compare_ends(op, x, y, wanted),
+            (&Op::Compare(op), &[x, y]) => self.compare_guesses(op, x, y, wanted),
             _ => None,
         };
-        scalar_test.unwrap_or_else(|| {
-            let outcomes = self.vector(condition);
-            let holds = if wanted { outcomes } else { self.out.not(outcomes) };
-            self.simd(Simd::All, Type::BOOL, &[holds])
-        })
+        scalar_test.unwrap_or_else(|| self.in_active_lanes(condition, wanted))
     }
 
-    /// An integer's first lane, and how much more its last has.
-    fn first_and_span(&mut self, value: Value) -> Option<(Value, i64)> {
-        let (Shape::Strided(stride), Type::I32 | Type::I64) = (self.divergence.shape(value), self.source.ty(value))
-        else {
-            return None;
-        };
-        (stride.unsigned_abs() <= LONGEST_STRIDE as u64)
-            .then(|| (self.value(value), stride * i64::from(self.lanes - 1)))
+    fn in_active_lanes(&mut self, condition: Value, wanted: bool) -> Value {
+        let outcomes = self.vector(condition);
+        let mut holds = if wanted { outcomes } else { self.out.not(outcomes) };
+        if let Some(mask) = self.mask {
+            let inactive = self.out.not(mask);
+            holds = self.out.binary(Or, holds, inactive);
+        }
+        self.simd(Simd::All, Type::BOOL, &[holds])
     }
 
-    fn compare_ends(&mut self, op: Compare, x: Value, y: Value, wanted: bool) -> Option<Value> {
-        let sides = [self.first_and_span(x)?, self.first_and_span(y)?];
+    /// An integer as it is in most vectors, if its lanes are then evenly spaced and close.
+    fn short_guess(&mut self, value: Value) -> Option<Guess> {
+        let is_word = matches!(self.source.ty(value), Type::I32 | Type::I64);
+        self.guess(value)
+            .filter(|guess| is_word && guess.likely && guess.stride.unsigned_abs() <= LONGEST_STRIDE as u64)
+    }
+
+    /// Whether all lanes have none of these bits, which their stride never changes.
+    fn lacks_low_bits(&mut self, masked: Value, zero: Value) -> Option<Guess> {
+        let inst = Some(&self.source[masked]).filter(|inst| inst.op == Op::Binary(And))?;
+        let bits = self.source.as_const(inst.args[1]).filter(|_| self.source.as_const(zero) == Some(0))?;
+        let guess = self.short_guess(inst.args[0])?;
+        let low = self.out.binary_const(And, guess.first, bits);
+        let test = self.out.compare_const(Compare::Eq, low, 0);
+        (bits.wrapping_add(1).is_power_of_two() && guess.stride as u64 & bits == 0).then(|| self.provided(guess, test))
+    }
+
+    fn compare_guesses(&mut self, op: Compare, x: Value, y: Value, wanted: bool) -> Option<Value> {
+        if let Some(guess) = (op == Compare::Eq && wanted).then(|| self.lacks_low_bits(x, y)).flatten() {
+            return guess.holds;
+        }
+        let guesses = [self.short_guess(x)?, self.short_guess(y)?];
+        let sides = guesses.map(|guess| (guess.first, guess.stride * i64::from(self.lanes - 1)));
+        let test = self.compare_ends(op, sides, wanted)?;
+        Some(guesses.iter().filter_map(|guess| guess.holds).fold(test, |all, holds| self.out.binary(And, all, holds)))
+    }
+
+    /// Each side is a first lane, and how much more its last has.
+    fn compare_ends(&mut self, op: Compare, sides: [(Value, i64); 2], wanted: bool) -> Option<Value> {
         let out = &mut self.out;
         let [firsts, lasts] =
             [0, 1].map(|end| sides.map(|(first, span)| out.binary_const(Add, first, (end * span) as u64)));

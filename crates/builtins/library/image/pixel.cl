@@ -57,7 +57,9 @@ static uint4 load_channels(Image image, int3 at, bool border) {
 // Stores the low bits of each channel. A write outside the image is undefined, and is dropped.
 static void store_channels(Image image, int3 at, uint4 channels) {
     uint3 place = as_uint3(at);
-    if ((place.x >= image->width) | (place.y >= image->height) | (place.z >= image->depth * image->array_size)) return;
+    bool outside = (place.x >= image->width) | (place.y >= image->height) | (place.z >= image->depth * image->array_size);
+    __lanecl_image_access(image, place.x, place.y, place.z, outside);
+    if (outside) return;
     uint bits = channel_bits(image->type);
     uint4 c = channels & UINT_MAX >> (32 - bits), words = c;
     if (bits == 8) words.x = c.x | c.y << 8 | c.z << 16 | c.w << 24;

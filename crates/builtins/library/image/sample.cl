@@ -9,7 +9,9 @@ static int3 extent(Image image) { return (int3)(image->width, image->height, ima
 // such a read undefined, it stays inside the image.
 static uint4 fetch(Image image, uint sampler, int dimensions, int3 at, int layer) {
     int3 used = (int3)(0, 1, 2) < dimensions, inside = clamp(at, 0, extent(image) - 1) & used;
-    bool border = (ADDRESSING(sampler) == CLK_ADDRESS_CLAMP) & any(inside != (at & used));
+    bool outside = any(inside != (at & used)), is_blended = sampler & CLK_FILTER_LINEAR;
+    __lanecl_image_access(image, at.x, at.y, at.z, outside & (ADDRESSING(sampler) == CLK_ADDRESS_NONE) & !is_blended);
+    bool border = (ADDRESSING(sampler) == CLK_ADDRESS_CLAMP) & outside;
     return load_channels(image, (int3)(inside.xy, inside.z + layer), border);
 }
 

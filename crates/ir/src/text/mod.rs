@@ -38,6 +38,7 @@ const PLAIN: &[(&str, Op)] = &[
     ("fence", Op::Fence),
     ("barrier", Op::Barrier),
     ("printf", Op::Printf),
+    ("image_access", Op::ImageAccess),
     ("call_host", Op::CallHost),
     ("add_nowrap", Op::NoWrap(Binary::Add)),
     ("sub_nowrap", Op::NoWrap(Binary::Sub)),

@@ -24,7 +24,12 @@ pub fn unroll(function: &mut Function) -> bool {
     let mut chosen = Vec::new();
     for index in (0..forest.loops.len()).rev() {
         let blocks = forest.blocks(index);
-        let size = blocks.iter().map(|&block| function[block].body.len()).sum::<usize>().max(1);
+        let size = blocks
+            .iter()
+            .filter(|&&block| !function[block].cold)
+            .map(|&block| function[block].body.len())
+            .sum::<usize>()
+            .max(1);
         if must_wait[index] {
             continue;
         }

@@ -36,6 +36,7 @@ impl Checker<'_> {
             Op::Binary(_) | Op::NoWrap(_) => (&[ty, ty], ty),
             Op::Compare(_) => (&[ty, ty], ty.truth()),
             Op::MulAdd | Op::Fma => (&[ty, ty, ty], ty),
+            Op::ImageAccess => (&[ty, UINT, UINT, UINT, UINT], Type::Void),
             Op::HasFma => (&[], Type::BOOL),
             Op::Fence => (&[UINT, UINT, UINT], Type::Void),
             Op::Geometry(_) => (&[UINT], Type::ULONG),

@@ -228,6 +228,9 @@ impl UnitLowering<'_> {
             Some(&file) => file,
             None => *self.files.entry(at.file.clone()).or_insert(self.module.files.push(at.file.to_string())),
         };
+        if self.dialect.keeps_lines {
+            self.module.lines.entry((file, at.line)).or_insert_with(|| String::from_utf8_lossy(at.text).into_owned());
+        }
         ir::PlaceData { file, line: at.line, column: at.column, caller: ir::Place::NONE }
     }
 

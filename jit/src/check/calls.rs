@@ -1,0 +1,330 @@
+//! The functions that checked code calls. None of them may panic.
+
+use std::sync::MutexGuard;
+
+use lanecl_ir::abi::{fence, order};
+
+use super::arrivals::{Arrivals, Divergence};
+use super::catalogue::{Extent, id, origin};
+use super::pointers::Pointers;
+use super::races::{Attempt, Manner, Race, Races, is_wide};
+use super::session::{Object, Session, Started, locked};
+use super::*;
+use crate::Error;
+use crate::host::Context;
+
+/// An access in one word: these two bits, three-bit fields at these positions, and its size.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Touch(u64);
+
+impl Touch {
+    pub const READS: u64 = 1;
+    pub const WRITES: u64 = 2;
+    pub const ORDER: u32 = 2;
+    pub const SCOPE: u32 = 5;
+    /// The logarithm of the alignment, in eight bits.
+    pub const ALIGN: u32 = 8;
+    pub const BYTES: u32 = 16;
+
+    fn has(self, bit: u64) -> bool {
+        self.0 & bit != 0
+    }
+
+    fn field(self, position: u32) -> u32 {
+        (self.0 >> position & 7) as u32
+    }
+
+    fn bytes(self) -> u64 {
+        self.0 >> Self::BYTES
+    }
+
+    fn describe(self) -> String {
+        let (what, bytes) = (if self.has(Self::WRITES) { "write" } else { "read" }, self.bytes());
+        format!("{what} of {bytes} {}", if bytes == 1 { "byte" } else { "bytes" })
+    }
+}
+
+/// What an unset value has reached.
+#[derive(Clone, Copy)]
+pub enum Use {
+    Branch,
+    Address,
+    GlobalMemory,
+}
+
+/// What one thread keeps while it runs some of a checked launch.
+pub struct Checker<'a> {
+    session: &'a Session,
+    started: &'a Started,
+    races: Option<MutexGuard<'a, Races>>,
+    pointers: Pointers,
+    arrivals: Arrivals,
+    /// The linear id of the running work-group.
+    group: u64,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(session: &'a Session, started: &'a Started) -> Self {
+        let (pointers, arrivals) = Default::default();
+        Self { session, started, races: session.races.as_ref().map(locked), pointers, arrivals, group: 0 }
+    }
+
+    /// # Safety
+    /// The arena must be this launch's, and this thread's.
+    pub unsafe fn start_group(&mut self, [x, y, z]: [u64; 3], items: usize, arena: *mut u8) {
+        let [width, height, _] = self.group_counts();
+        self.group = (z * height + y) * width + x;
+        self.arrivals.start_group(items);
+        self.races.iter_mut().for_each(|races| races.order.start_group(self.group, items));
+        // SAFETY: the caller's promise.
+        unsafe { self.session.unset_local_memory(self.started, arena) };
+    }
+
+    pub fn end_group(&mut self) -> Result<(), Error> {
+        let divergence = self.arrivals.end_round();
+        divergence.into_iter().for_each(|divergence| self.report_divergence(divergence));
+        let has_failed = self.races.as_ref().is_some_and(|races| races.is_out_of_memory);
+        if has_failed { Err(Error::OutOfMemory("the race detector")) } else { Ok(()) }
+    }
+
+    fn group_counts(&self) -> [u64; 3] {
+        [0, 1, 2].map(|d| self.session.range.global[d].div_ceil(self.session.range.local[d]))
+    }
+
+    /// A work-item's linear global id, from its work-group's linear id and its own in that.
+    fn global_item(&self, mut group: u64, item: u32) -> u64 {
+        let (range, mut item, mut linear, mut stride) = (&self.session.range, u64::from(item), 0, 1u64);
+        for (d, count) in self.group_counts().into_iter().enumerate() {
+            let start = group % count * range.local[d];
+            let size = range.local[d].min(range.global[d] - start);
+            linear += (start + item % size) * stride;
+            (group, item, stride) = (group / count, item / size, stride.wrapping_mul(range.global[d]));
+        }
+        linear
+    }
+
+    fn report_divergence(&self, Divergence { trail, item, present, items, other }: Divergence) {
+        let session = self.session;
+        session.report(Kind::BarrierDivergence, self.global_item(self.group, item), trail as u32, |finding| {
+            finding.message =
+                format!("only {present} of the work-group's {items} work-items reach this barrier or collective");
+            finding.note = other.map(|(trail, item)| Note {
+                message: "meanwhile this one is reached".into(),
+                location: session.location(trail as u32),
+                work_item: Some(session.global_id(self.global_item(self.group, item))),
+            });
+        });
+    }
+
+    #[inline]
+    fn watch(&mut self, item: u64, site: u64, object: u64, offset: u64, touch: Touch, manner: Manner) {
+        let address = self.session.start_of(self.started, object as u32).wrapping_add(offset as usize);
+        let (writes, is_local) = (touch.has(Touch::WRITES), object as u32 & id::GLOBAL == 0);
+        let attempt = Attempt {
+            item: item as u32,
+            site: site as u32,
+            address,
+            bytes: touch.bytes() as usize,
+            writes,
+            manner,
+            is_local,
+        };
+        if let Some(race) = self.races.as_mut().and_then(|races| races.access(attempt)) {
+            self.report_race(&attempt, object as u32, touch, race);
+        }
+    }
+
+    #[cold]
+    fn report_race(&self, attempt: &Attempt, object: u32, touch: Touch, Race { earlier, wrote, address }: Race) {
+        let (session, item) = (self.session, self.global_item(self.group, attempt.item));
+        session.report(Kind::DataRace, item, attempt.site, |finding| {
+            let object = session.object(object);
+            let (group, _) = self.races.as_ref().map_or((0, 0), |races| races.order.group_at(earlier.time()));
+            let who = if group == self.group { "work-item" } else { "work-group" };
+            let atomic = |manner: Manner| if manner == Manner::Plain { "" } else { "atomic " };
+            let other = format!("{}{}", atomic(earlier.manner()), if wrote { "write" } else { "read" });
+            finding.message = format!(
+                "{}{} of '{}' races with another {who}'s {other}",
+                atomic(attempt.manner),
+                touch.describe(),
+                object.name
+            );
+            finding.target = target(&object, address.wrapping_sub(object.region.start) as u64);
+            let other_item = Some(self.global_item(group, earlier.item())).filter(|&other| other != item);
+            finding.note = Some(Note {
+                message: format!("the other {other}"),
+                location: earlier.site().and_then(|site| session.location(site)),
+                work_item: other_item.map(|other| session.global_id(other)),
+            });
+        });
+    }
+}
+
+/// `None` for an object whose bounds are unknown.
+fn target(object: &Object, offset: u64) -> Option<Target> {
+    let size = object.region.bytes as u64;
+    (size < catalogue::UNBOUNDED).then(|| Target { name: object.name.clone(), size, offset: offset as i64 })
+}
+
+#[inline]
+fn with_checker(context: &Context, work: impl FnOnce(&mut Checker)) {
+    if let Some(mut checker) = context.checker.and_then(|checker| checker.try_borrow_mut().ok()) {
+        work(&mut checker);
+    }
+}
+
+/// What is wrong with an access, if anything is.
+fn access_fault(session: &Session, object: &Object, offset: u64, touch: Touch) -> Option<(Kind, String)> {
+    let Object { name, region, .. } = object;
+    let (size, align) = (region.bytes as u64, 1u64 << ((touch.0 >> Touch::ALIGN) & 63));
+    let [may_read, may_write] = session.rights(region);
+    let lacks_right = (touch.has(Touch::READS) && !may_read) || (touch.has(Touch::WRITES) && !may_write);
+    Some(match () {
+        () if touch.bytes() == 0 => return None,
+        () if size == 0 && region.start == 0 => (Kind::OutOfBounds, "through a null pointer".into()),
+        () if region.freed => (Kind::OutOfBounds, format!("of '{name}', which has been freed")),
+        () if (offset as i64) < 0 => (Kind::OutOfBounds, format!("before the start of '{name}'")),
+        () if offset > size || touch.bytes() > size - offset => {
+            (Kind::OutOfBounds, format!("past the end of '{name}'"))
+        }
+        () if lacks_right && touch.has(Touch::WRITES) && !region.writable => {
+            (Kind::Access, format!("to '{name}', which is read-only"))
+        }
+        () if lacks_right && touch.has(Touch::READS) && !region.readable => {
+            (Kind::Access, format!("of '{name}', which is write-only"))
+        }
+        () if lacks_right => (Kind::Access, format!("of '{name}', which the host has mapped")),
+        () if !offset.is_multiple_of(align) => {
+            (Kind::Misaligned, format!("of '{name}' is not aligned to {align} bytes"))
+        }
+        () => return None,
+    })
+}
+
+pub extern "C" fn bad_access(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
+    with_checker(context, |Checker { session, .. }| {
+        let object = session.object(object as u32);
+        let Some((kind, fault)) = access_fault(session, &object, offset, touch) else { return };
+        session.report(kind, item, site as u32, |finding| {
+            (finding.message, finding.target) = (format!("{} {fault}", touch.describe()), target(&object, offset));
+        });
+    });
+}
+
+pub extern "C" fn outside_image(context: &Context, item: u64, site: u64, object: u64, place: u64, z: u64) {
+    with_checker(context, |Checker { session, .. }| {
+        session.report(Kind::OutOfBounds, item, site as u32, |finding| {
+            let Object { name, pixels: [width, height, depth], .. } = session.object(object as u32);
+            let (x, y, z) = (place as i32, (place >> 32) as i32, z as i32);
+            finding.message =
+                format!("pixel ({x}, {y}, {z}) is outside the image '{name}' of {width} x {height} x {depth}");
+        });
+    });
+}
+
+pub extern "C" fn unset_value(context: &Context, item: u64, site: u64, how: u64, code: u64) {
+    with_checker(context, |Checker { session, started, .. }| {
+        session.report(Kind::Uninitialized, item, site as u32, |finding| {
+            let fate = ["decides a branch", "is used as an address", "is written to global memory"][how as usize % 3];
+            finding.message = format!("a value that was never set {fate}");
+            let variable = session.catalogue.origin(code as u8);
+            let argument = || {
+                started
+                    .objects
+                    .iter()
+                    .find(|object| u64::from(object.origin) == code && code < origin::FIRST_VARIABLE.into())
+            };
+            let message = match (variable, argument()) {
+                (Some(variable), _) if !variable.name.is_empty() => format!("it comes from '{}'", variable.name),
+                (_, Some(object)) => format!("it comes from '{}', where nothing has been written", object.name),
+                _ if code == origin::ANY_BUFFER.into() => {
+                    "it was copied from a buffer, where nothing has been written".into()
+                }
+                _ => "it comes from a variable".into(),
+            };
+            let location = variable.and_then(|variable| session.location(variable.declared?));
+            finding.note = Some(Note { message, location, work_item: None });
+        });
+    });
+}
+
+pub extern "C" fn bad_division(context: &Context, item: u64, site: u64, by_zero: u64) {
+    let message =
+        if by_zero == 0 { "division of the most negative integer by -1 overflows" } else { "integer division by zero" };
+    with_checker(context, |checker| {
+        checker.session.report(Kind::Arithmetic, item, site as u32, |finding| finding.message = message.into())
+    });
+}
+
+pub extern "C" fn lone_collective(context: &Context, item: u64, site: u64, present: u64, members: u64) {
+    with_checker(context, |Checker { session, .. }| {
+        session.report(Kind::BarrierDivergence, item, site as u32, |finding| {
+            finding.message =
+                format!("only {present} of the sub-group's {members} work-items reach this barrier or collective");
+        });
+    });
+}
+
+pub extern "C" fn expose(context: &Context, place: u64, pointer: u64, extent: &Extent<u64>) {
+    with_checker(context, |checker| checker.pointers.expose(place, pointer, *extent));
+}
+
+pub extern "C" fn recover(context: &Context, place: u64, pointer: u64, extent: &mut Extent<u64>) {
+    with_checker(context, |checker| {
+        *extent = checker.pointers.recover(checker.session, checker.started, place, pointer)
+    });
+}
+
+pub extern "C" fn access(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
+    with_checker(context, |checker| checker.watch(item, site, object, offset, touch, Manner::Plain));
+}
+
+/// An atomic acquires before it is compared with earlier accesses, and releases afterwards.
+pub extern "C" fn atomic(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
+    let (how, within) = (touch.field(Touch::ORDER), touch.field(Touch::SCOPE));
+    with_checker(context, |checker| {
+        let address = checker.session.start_of(checker.started, object as u32).wrapping_add(offset as usize);
+        if let Some(races) = checker.races.as_mut().filter(|_| touch.has(Touch::READS)) {
+            races.order.atomic_read(item as u32, address, how, within);
+        }
+        checker.watch(
+            item,
+            site,
+            object,
+            offset,
+            touch,
+            if is_wide(within) { Manner::WideAtomic } else { Manner::NarrowAtomic },
+        );
+        if let Some(races) = checker.races.as_mut().filter(|_| touch.has(Touch::WRITES)) {
+            races.order.atomic_write(item as u32, address, how, within);
+        }
+    });
+}
+
+pub extern "C" fn fence(context: &Context, item: u64, _trail: u64, _flags: u64, how: u64, within: u64) {
+    with_checker(context, |checker| {
+        checker.races.iter_mut().for_each(|races| races.order.fence(item as u32, how as u32, within as u32))
+    });
+}
+
+/// Called as a work-item comes out of the barrier, by when all have gone in.
+pub extern "C" fn barrier(context: &Context, item: u64, trail: u64, flags: u64, within: u64) {
+    with_checker(context, |checker| {
+        let (is_first, divergence) = checker.arrivals.pass(item as u32, trail);
+        divergence.into_iter().for_each(|divergence| checker.report_divergence(divergence));
+        let Some(Races { order, .. }) = checker.races.as_deref_mut() else { return };
+        if is_first {
+            order.barrier(flags as u32, None);
+        }
+        if is_wide(within as u32) && flags as u32 & fence::GLOBAL != 0 {
+            order.fence(item as u32, order::ACQ_REL, within as u32);
+        }
+    });
+}
+
+pub extern "C" fn sub_group_barrier(context: &Context, item: u64, _trail: u64, flags: u64, _within: u64) {
+    with_checker(context, |checker| {
+        checker.races.iter_mut().for_each(|races| races.order.barrier(flags as u32, Some(item as u32)))
+    });
+}

@@ -1,0 +1,163 @@
+//! Following each pointer's object, and its offset in it.
+
+use lanecl_ir::*;
+
+use super::{Instrumenter, is_library};
+use crate::check::catalogue::{self, Extent, UNBOUNDED, id};
+use crate::check::{Kind, calls};
+use crate::env::{Env, word};
+
+const SHADOW: Type = Type::ptr(Space::Generic);
+/// The types of an extent's fields.
+pub const TYPES: [Type; 6] = [Type::I32, Type::I64, Type::I64, Type::I64, SHADOW, Type::I8];
+
+impl Instrumenter<'_> {
+    fn fixed_extent(&mut self, object: u32, offset: u64, size: u64) -> Extent<Value> {
+        let bits = [object.into(), offset, size, size, 0, 0];
+        Extent::from_fields(std::array::from_fn(|field| self.out.constant(TYPES[field], bits[field])))
+    }
+
+    fn trusted_extent(&mut self) -> Extent<Value> {
+        self.fixed_extent(id::TRUSTED, UNBOUNDED / 2, UNBOUNDED)
+    }
+
+    fn with_shadow(&mut self, extent: Extent<Value>, shadow: impl FnOnce(&mut Self) -> Value) -> Extent<Value> {
+        if !self.checks(Kind::Uninitialized) {
+            return extent;
+        }
+        let shadow = shadow(self);
+        let (shadow, shadow_mask) = (self.out.cast(Cast::Space, shadow, SHADOW), self.out.constant(Type::I8, 0xff));
+        Extent { shadow, shadow_mask, ..extent }
+    }
+
+    /// The shadow of local memory follows all of it, in the same layout.
+    fn with_local_shadow(&mut self, extent: Extent<Value>, pointer: Value) -> Extent<Value> {
+        self.with_shadow(extent, |this| {
+            let distance = Env::Word(word::LOCAL_SHADOW).read(&mut this.out, Type::I64);
+            this.out.ptr_add(pointer, distance, 1)
+        })
+    }
+
+    pub(super) fn extent(&mut self, pointer: Value) -> Extent<Value> {
+        if let Some(&extent) = self.extents.get(&pointer) {
+            return extent;
+        }
+        match self.out.function[pointer].op {
+            Op::VariableAddr(variable) => {
+                let (object, size) = (self.variable_id(variable), self.out.function.variables[variable].size);
+                let extent = self.fixed_extent(object, 0, size);
+                self.with_shadow(extent, |this| this.shadow_of(variable))
+            }
+            Op::GlobalAddr(global) => self.global_extent(global, pointer),
+            Op::Const(0) | Op::Undef => self.fixed_extent(id::NULL, 0, 0),
+            _ => self.trusted_extent(),
+        }
+    }
+
+    fn global_extent(&mut self, global: GlobalId, pointer: Value) -> Extent<Value> {
+        let (Global { name, space, size, .. }, object) =
+            (&self.module.globals[global], catalogue::global_id(self.kernel, global));
+        match space {
+            _ if is_library(name) => self.trusted_extent(),
+            Space::Local => {
+                if !self.catalogue.local_origins.contains_key(&global) {
+                    let variable = catalogue::Variable { name: name.clone(), size: *size, declared: None };
+                    let variable = self.catalogue.add_variable(variable);
+                    let code = self.catalogue.origin_code(variable);
+                    self.catalogue.local_origins.insert(global, code);
+                }
+                let extent = self.fixed_extent(object | id::WATCHED, 0, *size);
+                self.with_local_shadow(extent, pointer)
+            }
+            Space::Global => self.fixed_extent(object | id::GLOBAL | id::WATCHED, 0, *size),
+            _ => Extent { writable: self.out.constant(Type::I64, 0), ..self.fixed_extent(object, 0, *size) },
+        }
+    }
+
+    pub(super) fn receive_arguments(&mut self) {
+        for (index, param) in self.out.function.params().to_vec().into_iter().enumerate() {
+            let (object, first) = (id::FIRST_ARGUMENT + index as u32, catalogue::extent_position(self.kernel, index));
+            let mut read = |field: usize| Env::Word((first + field) as u16).read(&mut self.out, TYPES[field]);
+            let extent = match self.kernel.args[index].kind {
+                ArgKind::Pointer(Space::Local) => {
+                    let size = read(2);
+                    let extent = self.fixed_extent(object | id::WATCHED, 0, 0);
+                    self.with_local_shadow(Extent { readable: size, writable: size, ..extent }, param)
+                }
+                ArgKind::Pointer(_) => Extent::from_fields(std::array::from_fn(read)),
+                ArgKind::Aggregate { size, .. } => self.fixed_extent(object, 0, size.into()),
+                ArgKind::Image(_) => self.fixed_extent(object, 0, size_of::<abi::ImageDescriptor>() as u64),
+                _ => continue,
+            };
+            self.extents.insert(param, extent);
+        }
+    }
+
+    pub(super) fn follow_extent(&mut self, value: Value, inst: &Inst) {
+        let extent = match (&inst.op, &inst.args[..]) {
+            (&Op::PtrAdd(scale), &[pointer, index]) => self.moved_extent(pointer, index, scale),
+            (Op::Cast(Cast::Space), &[pointer]) => self.extent(pointer),
+            (Op::Select, &[condition, x, y]) if inst.ty.is_ptr() => {
+                let [x, y] = [x, y].map(|side| self.extent(side).fields());
+                Extent::from_fields(std::array::from_fn(|field| self.out.select(condition, x[field], y[field])))
+            }
+            (Op::Cast(Cast::IntToPtr), _) => self.recovered_extent(value, None),
+            (Op::Cast(Cast::PtrToInt), &[pointer]) => return self.expose(pointer, None),
+            _ => return,
+        };
+        self.extents.insert(value, extent);
+    }
+
+    fn moved_extent(&mut self, pointer: Value, index: Value, scale: i64) -> Extent<Value> {
+        let extent = self.extent(pointer);
+        if self.is_trusted(&extent) {
+            return extent;
+        }
+        let offset = match [extent.offset, index].map(|value| self.out.function.as_const(value)) {
+            [Some(offset), Some(index)] => {
+                self.out.constant(Type::I64, offset.wrapping_add(index.wrapping_mul(scale as u64)))
+            }
+            _ => {
+                let bytes = self.out.binary_const(Binary::Mul, index, scale as u64);
+                self.out.binary(Binary::Add, extent.offset, bytes)
+            }
+        };
+        let has_shadow = self.checks(Kind::Uninitialized);
+        let shadow = if has_shadow { self.out.ptr_add(extent.shadow, index, scale) } else { extent.shadow };
+        Extent { offset, shadow, ..extent }
+    }
+
+    pub(super) fn is_trusted(&self, extent: &Extent<Value>) -> bool {
+        self.out.function.as_const(extent.object) == Some(id::TRUSTED.into())
+    }
+
+    /// Tells the host of a pointer that is becoming plain bits: in memory at `place`, or an integer.
+    pub(super) fn expose(&mut self, pointer: Value, place: Option<Value>) {
+        let (extent, record) = (self.extent(pointer), self.record());
+        for (index, field) in (0..).zip(extent.fields()) {
+            let slot = self.out.offset(record, 8 * index);
+            let word = if self.out.ty(field).is_ptr() { field } else { self.out.resize(field, Type::I64, false) };
+            self.out.store(slot, word);
+        }
+        let place = place.unwrap_or_else(|| self.out.constant(Type::I64, 0));
+        self.call_checker(calls::expose as *const (), &[place, pointer, record]);
+    }
+
+    /// Asks the host about a pointer that was plain bits.
+    pub(super) fn recovered_extent(&mut self, pointer: Value, place: Option<Value>) -> Extent<Value> {
+        // The only pointers that the library finds in memory are an image's pixels.
+        if self.in_library {
+            return self.trusted_extent();
+        }
+        let (place, record) = (place.unwrap_or_else(|| self.out.constant(Type::I64, 0)), self.record());
+        self.call_checker(calls::recover as *const (), &[place, pointer, record]);
+        Extent::from_fields(std::array::from_fn(|field| {
+            let slot = self.out.offset(record, 8 * field as i64);
+            self.out.load(TYPES[field], slot)
+        }))
+    }
+
+    fn record(&mut self) -> Value {
+        self.out.function.add_variable("", size_of::<Extent<u64>>() as u64, 8)
+    }
+}

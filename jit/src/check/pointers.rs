@@ -1,0 +1,64 @@
+//! Finding a pointer's object again after it has been stored, or made an integer. Memory keeps its layout, so what
+//! goes with the pointer is kept here.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::catalogue::{Extent, UNBOUNDED, id};
+use super::session::{Session, Started};
+
+/// No object lies below this, so such an address comes from null.
+const FIRST_PAGE: u64 = 4096;
+
+/// The pointers that have passed through one thread.
+#[derive(Default)]
+pub struct Pointers {
+    /// By where each was stored: its value and its extent. This is exact, even for one that has left its object.
+    stored: FxHashMap<u64, (u64, Extent<u64>)>,
+    /// The objects that any pointed into, by their start, for pointers that were copied as bytes or computed.
+    objects: BTreeMap<u64, Extent<u64>>,
+}
+
+fn moved(extent: Extent<u64>, bytes: u64) -> Extent<u64> {
+    Extent { offset: extent.offset.wrapping_add(bytes), shadow: extent.shadow.wrapping_add(bytes), ..extent }
+}
+
+fn size(extent: &Extent<u64>) -> u64 {
+    extent.readable.max(extent.writable)
+}
+
+impl Pointers {
+    /// `place` is where it is stored, or 0.
+    pub fn expose(&mut self, place: u64, pointer: u64, extent: Extent<u64>) {
+        if place != 0 {
+            self.stored.insert(place, (pointer, extent));
+        }
+        // The session knows what lies in the host's memory.
+        if extent.object as u32 & id::GLOBAL == 0 && (1..UNBOUNDED).contains(&size(&extent)) {
+            self.objects.insert(pointer.wrapping_sub(extent.offset), moved(extent, extent.offset.wrapping_neg()));
+        }
+    }
+
+    pub fn recover(&self, session: &Session, started: &Started, place: u64, pointer: u64) -> Extent<u64> {
+        if let Some(&(_, extent)) = self.stored.get(&place).filter(|(value, _)| *value == pointer) {
+            return extent;
+        }
+        if pointer < FIRST_PAGE {
+            return Extent { offset: pointer, ..Extent::default() };
+        }
+        let (offset, readable, writable) = (UNBOUNDED / 2 + pointer % FIRST_PAGE, UNBOUNDED, UNBOUNDED);
+        let unknown = Extent { object: id::TRUSTED.into(), offset, readable, writable, ..Extent::default() };
+        let nearest = self.objects.range(..=pointer).rev().take(2);
+        let mut reaching = nearest.filter(|(start, extent)| pointer - *start <= size(extent));
+        match [reaching.next(), reaching.next()] {
+            [Some((start, &extent)), None] => moved(extent, pointer - start),
+            // It is the start of one object and the end of another. Writes to the first must not miss its shadow.
+            [Some((_, extent)), Some(_)] if extent.shadow_mask != 0 => *extent,
+            [Some(_), Some(_)] => unknown,
+            _ => session
+                .find(started, pointer as usize)
+                .map_or(unknown, |object| session.extent(&object, pointer as usize)),
+        }
+    }
+}

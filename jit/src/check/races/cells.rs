@@ -1,0 +1,73 @@
+//! The race detector's shadow memory: for each piece of memory, one earlier write and one earlier read.
+
+use rustc_hash::FxHashMap;
+
+const PAGE_BITS: u32 = 12;
+const PAGE: usize = 1 << PAGE_BITS;
+/// A page starts with a cell for each piece of this many bits of address, and is split as finely as its accesses need.
+const COARSEST: u32 = 4;
+const CACHED: usize = 64;
+
+/// The bits of two [`super::Stamp`]s, or 0: the write and the read.
+pub type Cell = [u64; 2];
+
+struct Page {
+    piece_bits: u32,
+    cells: Vec<Cell>,
+}
+
+impl Page {
+    #[cold]
+    fn split(&mut self, piece_bits: u32) -> Option<()> {
+        let (count, mut cells) = (PAGE >> piece_bits, Vec::new());
+        cells.try_reserve_exact(count).ok()?;
+        let inherited =
+            |index: usize| self.cells.get(index >> (self.piece_bits - piece_bits)).copied().unwrap_or_default();
+        cells.extend((0..count).map(inherited));
+        *self = Self { piece_bits, cells };
+        Some(())
+    }
+}
+
+pub struct Cells {
+    pages: Vec<Page>,
+    by_number: FxHashMap<usize, usize>,
+    /// Recent entries of `by_number`.
+    cache: [(usize, usize); CACHED],
+}
+
+impl Cells {
+    pub fn new() -> Self {
+        Self { pages: Vec::new(), by_number: FxHashMap::default(), cache: [(usize::MAX, 0); CACHED] }
+    }
+
+    /// Visits the cells that cover exactly these bytes, each with its first address. `None` if memory runs out.
+    #[inline]
+    pub fn visit(&mut self, mut start: usize, bytes: usize, mut visit: impl FnMut(&mut Cell, usize)) -> Option<()> {
+        let (end, needed) = (start + bytes, (start | bytes).trailing_zeros().min(COARSEST));
+        while start < end {
+            let page = self.page(start >> PAGE_BITS);
+            if page.piece_bits > needed {
+                page.split(needed)?;
+            }
+            let (stop, bits) = (end.min((start | (PAGE - 1)) + 1), page.piece_bits);
+            let cells = &mut page.cells[(start % PAGE) >> bits..][..(stop - start) >> bits];
+            (0..).zip(cells).for_each(|(index, cell)| visit(cell, start + (index << bits)));
+            start = stop;
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn page(&mut self, number: usize) -> &mut Page {
+        let cached = &mut self.cache[(number ^ number >> 6 ^ number >> 12) % CACHED];
+        if cached.0 != number {
+            let index = *self.by_number.entry(number).or_insert_with(|| {
+                self.pages.push(Page { piece_bits: PAGE_BITS, cells: Vec::new() });
+                self.pages.len() - 1
+            });
+            *cached = (number, index);
+        }
+        &mut self.pages[cached.1]
+    }
+}

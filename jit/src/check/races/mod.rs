@@ -1,0 +1,138 @@
+//! The race detector. Each access is compared with the write and the read that its bytes remember.
+
+mod cells;
+mod order;
+
+use cells::Cells;
+pub use order::{Order, is_wide};
+
+/// How an access takes part in races.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    Plain,
+    /// Atomic only among the work-items of its group.
+    NarrowAtomic,
+    WideAtomic,
+}
+
+/// An access, in one word. From the top: its time, its work-item's local id, its site, its manner, and whether another
+/// work-item has read the same since.
+#[derive(Clone, Copy)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    const SHARED: u64 = 1;
+    const LAST_SITE: u32 = 0xffff;
+
+    fn new(time: u64, item: u32, site: u32, manner: Manner) -> Self {
+        Self(time << 31 | u64::from(item) << 19 | u64::from(site.min(Self::LAST_SITE)) << 3 | (manner as u64) << 1)
+    }
+
+    pub fn time(self) -> u64 {
+        self.0 >> 31
+    }
+
+    pub fn item(self) -> u32 {
+        (self.0 >> 19 & 0xfff) as u32
+    }
+
+    pub fn site(self) -> Option<u32> {
+        Some((self.0 >> 3) as u32 & Self::LAST_SITE).filter(|&site| site != Self::LAST_SITE)
+    }
+
+    pub fn manner(self) -> Manner {
+        [Manner::Plain, Manner::NarrowAtomic, Manner::WideAtomic][(self.0 >> 1 & 3).min(2) as usize]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    pub item: u32,
+    pub site: u32,
+    pub address: usize,
+    pub bytes: usize,
+    pub writes: bool,
+    pub manner: Manner,
+    pub is_local: bool,
+}
+
+/// The earlier access of a race, and the first address that the two share.
+pub struct Race {
+    pub earlier: Stamp,
+    pub wrote: bool,
+    pub address: usize,
+}
+
+pub struct Races {
+    pub order: Order,
+    cells: Cells,
+    pub is_out_of_memory: bool,
+}
+
+impl Races {
+    pub fn new(sub_group_size: u32) -> Self {
+        Self { order: Order::new(sub_group_size), cells: Cells::new(), is_out_of_memory: false }
+    }
+
+    /// Records an access, and gives one that it races with.
+    #[inline]
+    pub fn access(&mut self, attempt: Attempt) -> Option<Race> {
+        let (order, mut race) = (&self.order, None);
+        let stamp = Stamp::new(order.now, attempt.item, attempt.site, attempt.manner);
+        let visited = self.cells.visit(attempt.address, attempt.bytes, |[write, read], address| {
+            let [earlier_write, earlier_read] = [*write, *read].map(Stamp);
+            let write_is_open = attempt.is_concurrent(order, earlier_write);
+            let read_is_open = attempt.is_concurrent(order, earlier_read);
+            if write_is_open && attempt.conflicts(order, earlier_write) {
+                race.get_or_insert(Race { earlier: earlier_write, wrote: true, address });
+            }
+            if !attempt.writes {
+                // A concurrent access stays, since later ones are the more likely to be concurrent with it too.
+                let stays = read_is_open && (earlier_read.manner() == Manner::Plain || attempt.manner != Manner::Plain);
+                let shared = if attempt.manner == Manner::Plain { Stamp::SHARED } else { 0 };
+                let is_own_again = !read_is_open && attempt.hides_reader(order, earlier_read);
+                *read = if stays || is_own_again { *read | shared } else { stamp.0 };
+                return;
+            }
+            if (read_is_open && attempt.conflicts(order, earlier_read)) || attempt.hides_reader(order, earlier_read) {
+                race.get_or_insert(Race { earlier: earlier_read, wrote: false, address });
+            }
+            if !(write_is_open && attempt.manner != Manner::Plain && earlier_write.manner() != Manner::Plain) {
+                *write = stamp.0;
+            }
+        });
+        self.is_out_of_memory |= visited.is_none();
+        race
+    }
+}
+
+impl Attempt {
+    /// Whether there was an earlier access that does not happen before this one.
+    #[inline]
+    fn is_concurrent(&self, order: &Order, earlier: Stamp) -> bool {
+        let (time, other) = (earlier.time(), earlier.item());
+        let is_ordered = match time >= order.group_start {
+            true => other == self.item || order.is_fenced(time, other, self.item, self.is_local),
+            // Local memory belonged to another work-group then.
+            false => time == 0 || self.is_local,
+        };
+        !is_ordered && !order.is_published(time, other, self.item, self.is_local)
+    }
+
+    /// Two atomics do not conflict if each one's scope has the other's work-item.
+    fn conflicts(&self, order: &Order, earlier: Stamp) -> bool {
+        let manners = [self.manner, earlier.manner()];
+        manners.contains(&Manner::Plain)
+            || (manners.contains(&Manner::NarrowAtomic) && earlier.time() < order.group_start)
+    }
+
+    /// Whether an earlier read is this work-item's own, but another's came after it with nothing to order that.
+    #[inline]
+    fn hides_reader(&self, order: &Order, read: Stamp) -> bool {
+        read.0 & Stamp::SHARED != 0
+            && read.item() == self.item
+            && read.time() >= order.group_start
+            && !order.is_fenced(read.time(), self.item, self.item, self.is_local)
+            && !order.has_acquired(self.item)
+    }
+}
