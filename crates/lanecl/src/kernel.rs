@@ -79,7 +79,7 @@ impl Kernel {
     ///
     /// # Safety
     /// The kernel runs as native code in this process. With this range and these arguments, it must stay within its
-    /// buffers and arrays, and have no other undefined behaviour, apart from the kinds that the device checks for.
+    /// buffers and arrays, and have no other undefined behaviour, apart from faults that the device's checks catch.
     pub unsafe fn launch<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<()> {
         // SAFETY: the caller's promise.
         let event = unsafe { self.run(range, args) }?;
@@ -112,7 +112,7 @@ impl Kernel {
     /// ```
     ///
     /// # Safety
-    /// As for [`Kernel::launch`]. The checks cannot follow every pointer: one made from an integer, for one.
+    /// As for [`Kernel::launch`]. The checks cannot bound a pointer whose object they do not know.
     pub unsafe fn launch_checked<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<Vec<Finding>> {
         if !self.device.settings().config.checks.any() {
             return Err(Error(error!(InvalidOperation, "the device has no checks on: open it with Device::checked")));

@@ -12,7 +12,10 @@ const OVERRUN: &str = "x[i + 1] = 1;";
 /// Builds `host.c`, and the library, which `cargo test` does not.
 static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--package", "lanecl-icd"]).args((!cfg!(debug_assertions)).then_some("--release"));
+    // With this package too, the dependencies get the features that they were just built with.
+    cargo
+        .args(["build", "--quiet", "--lib", "-p", "lanecl-icd", "-p", "lanecl"])
+        .args((!cfg!(debug_assertions)).then_some("--release"));
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
     assert!(cargo.arg("--target-dir").arg(scratch.parent().unwrap()).status().unwrap().success());
     let host = scratch.join("host");
@@ -60,9 +63,9 @@ fn a_sound_program_passes_in_silence() {
 
 #[test]
 fn findings_of_all_processes_are_merged_even_after_a_crash() {
-    let run = check(&[], &format!("$HOST twice '{OVERRUN}' & (cd /; $HOST crash '{OVERRUN}') 2>/dev/null; wait"));
+    let run = check(&[], &format!("$HOST twice '{OVERRUN}' & (cd /; $HOST crash '{OVERRUN}'); wait"));
     assert_eq!((run.code, run.err.matches(": error: out-of-bounds: ").count()), (1, 1), "{run:?}");
-    assert!(run.err.starts_with("<source>:2:") && run.err.contains("4 times"), "{run:?}");
+    assert!(run.err.contains("<source>:2:") && run.err.contains("4 times"), "{run:?}");
     assert_eq!([run.each("/count"), run.each("/location/text")], [json!([4]), json!([OVERRUN])]);
     assert_eq!(run.each("/object"), json!([{ "name": "x", "size": 16, "offset": 16 }]));
 }
