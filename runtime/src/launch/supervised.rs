@@ -20,9 +20,16 @@ pub(super) struct Supervised {
     /// The arguments, if the kernel was compiled with checks.
     checked: Option<Vec<Pointee>>,
     shuffle: Option<Shuffle>,
-    is_overdue: Arc<AtomicBool>,
+    outcome: Arc<Outcome>,
     timeout_is_reported: Once,
     context: Arc<Context>,
+}
+
+/// What the alarm shares with the threads that run the launch.
+#[derive(Default)]
+struct Outcome {
+    is_overdue: AtomicBool,
+    findings: OnceLock<Vec<Finding>>,
 }
 
 struct Started {
@@ -45,7 +52,7 @@ impl Supervised {
             kernel: kernel.into(),
             checked,
             shuffle: context.settings().emulation.shuffle.map(|seed| Shuffle::new(seed, units)),
-            is_overdue: Arc::default(),
+            outcome: Arc::default(),
             timeout_is_reported: Once::new(),
             context: context.clone(),
         };
@@ -60,9 +67,11 @@ impl Supervised {
             self.task.launch.begin_checks(Box::new(LaunchMemory::now(&self.context, arguments)));
         }
         let alarm = self.context.settings().emulation.time_limit.map(|limit| {
-            let (task, is_overdue) = (self.task.clone(), self.is_overdue.clone());
+            let (task, outcome) = (self.task.clone(), self.outcome.clone());
             Alarm::after(limit, move || {
-                is_overdue.store(true, Ordering::SeqCst);
+                outcome.is_overdue.store(true, Ordering::SeqCst);
+                // Work-items that are cut short miss barriers and leave values unset, which is no fault of the kernel's.
+                outcome.findings.get_or_init(|| task.launch.take_findings());
                 task.launch.stop();
             })
         });
@@ -73,7 +82,7 @@ impl Supervised {
     fn run_in_time(&self, units: Range<u64>) -> Result<()> {
         self.task.run(units)?;
         let settings = self.context.settings();
-        if let Some(limit) = settings.emulation.time_limit.filter(|_| self.is_overdue.load(Ordering::SeqCst)) {
+        if let Some(limit) = settings.emulation.time_limit.filter(|_| self.outcome.is_overdue.load(Ordering::SeqCst)) {
             let timeout = Timeout { kernel: self.kernel.clone(), limit };
             self.timeout_is_reported.call_once(|| check::report_timeout(settings, &timeout));
             bail!(OutOfResources, "{timeout}");
@@ -102,7 +111,7 @@ impl Task for Supervised {
         if self.checked.is_none() {
             return Vec::new();
         }
-        let mut findings = self.task.launch.take_findings();
+        let mut findings = self.outcome.findings.get_or_init(|| self.task.launch.take_findings()).clone();
         findings.iter_mut().for_each(check::add_source_lines);
         check::report_findings(self.context.settings(), &findings);
         findings

@@ -87,7 +87,10 @@ fn unset_mapped_and_freed_memory_is_found_and_kinds_narrow_the_search() {
 
 #[test]
 fn a_runaway_kernel_fails_its_event_and_the_check() {
-    let run = check(&["--time-limit", "0.05"], "$HOST twice 'while (*(volatile global int *)x == 0);'");
+    let body = "while (i == 1 && *(volatile global int *)x == 0); barrier(CLK_GLOBAL_MEM_FENCE);";
+    let run = check(&["--time-limit", "0.05"], &format!("$HOST twice '{body}'"));
+    // The work-item that is stopped misses the barrier, which must not be blamed on the kernel.
+    assert_eq!(run.json["findings"], json!([]));
     assert_eq!((run.code, run.out.as_str()), (1, "-5 -5 "));
     assert_eq!(run.json["timeouts"], json!([{ "kernel": "k", "seconds": 0.05, "count": 2 }]));
 }
