@@ -95,7 +95,7 @@ impl Part {
         let run = |variant: &Variant, units: Range<u64>| unsafe { self.run_variant(variant, units, runner) };
         match &self.choice.trial {
             None => run(&self.choice.best, units),
-            Some(trial) => self.compare(trial, units, &run),
+            Some(trial) => self.compare(trial, units, run),
         }
     }
 
@@ -104,7 +104,7 @@ impl Part {
         &self,
         trial: &Trial,
         units: Range<u64>,
-        run: &dyn Fn(&Variant, Range<u64>) -> Result<(), Error>,
+        run: impl Fn(&Variant, Range<u64>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let sides = [&self.choice.best, &trial.rival];
         if let Some(rival_won) = trial.timings.verdict() {

@@ -169,7 +169,7 @@ void mark(uint *place) {
 kernel void through_a_generic_pointer(void) {
     local uint common;
     uint own;
-    mark(get_local_id(0) < FAULT(2, 1) ? &common : &own);
+    mark(get_local_id(0) < FAULT(2, 1) ? (uint *)&common : (uint *)&own);
 }
 
 global float total;

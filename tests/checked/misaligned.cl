@@ -4,7 +4,7 @@ kernel void word_in_a_buffer(global uchar *out) {
 
 kernel void vector_instead_of_vload(global uint *out, global const uint *in) {
     global const uint *start = in + get_global_id(0);
-    out[get_global_id(0)] = FAULT(*(global const uint4 *)start, vload4(0, start)).y; // misaligned: not aligned to 16 | 48 times
+    out[get_global_id(0)] = FAULT((*(global const uint4 *)start), vload4(0, start)).y; // misaligned: not aligned to 16 | 48 times
 }
 
 kernel void local_array(void) {

@@ -35,6 +35,7 @@ pub struct Case<'a> {
     pub(crate) options: String,
     barriers: bool,
     pub(crate) waits: bool,
+    pub(crate) is_faulty: bool,
 }
 
 fn word(text: &str) -> Option<u32> {
@@ -64,6 +65,7 @@ impl<'a> Case<'a> {
             ("options", options) => self.options = options.into(),
             ("uses", "barriers") => self.barriers = true,
             ("uses", "waits") => self.waits = true,
+            ("uses", "faults") => self.is_faulty = true,
             _ => return None,
         }
         Some(())

@@ -6,6 +6,7 @@ mod reference;
 
 use std::sync::Arc;
 
+use lanecl_runtime::check::{Checks, Kind};
 use lanecl_runtime::*;
 
 pub use case::Case;
@@ -44,6 +45,9 @@ fn configurations(case: &Case) -> Vec<Config> {
     for (optimise, lanes) in [(true, 1), (true, 4), (true, 16), (false, 1), (false, 8)] {
         all.extend(mechanisms.iter().map(|&barriers| Config { optimise, barriers, lanes: Some(lanes), ..base }));
     }
+    if !case.is_faulty {
+        all.extend([Checks::ALL, Checks::from_iter([Kind::OutOfBounds])].map(|checks| Config { checks, ..base }));
+    }
     let backends = [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available());
     backends.flat_map(|backend| all.iter().map(move |&config| Config { backend, ..config })).collect()
 }
@@ -55,17 +59,20 @@ pub fn check(source: &str) -> Result<(), String> {
         true => reference::run(&case, &input)?,
         false => vec![case.expected.clone(); case.launches.len()],
     };
-    let context = Context::new();
-    let queue = Queue::new(context.clone(), Device::root(), QueueMode::default());
     for config in configurations(&case) {
+        let context = Context::with_config(config);
+        let queue = Queue::new(context.clone(), Device::root(), QueueMode::default());
         let program = Program::from_source(context.clone(), source.as_bytes());
         program.build_with(&case.options, config).map_err(|error| format!("{error}\n{}", program.build_info().log))?;
         for (launch, expected) in case.launches.iter().zip(&expected) {
             let blame = |fault: String| format!("{fault}\n  in {launch:?}\n  with {config:?}");
             let words = (case.outputs * launch.items()).max(expected.len());
-            let (output, strategy) =
+            let (output, event) =
                 run(&program, &queue, launch, &input, words).map_err(|error| blame(error.to_string()))?;
-            check_strategy(&case, &config, strategy).map_err(blame)?;
+            check_strategy(&case, &config, event.strategy().expect("the command was a launch")).map_err(blame)?;
+            if let Some(finding) = event.findings().first() {
+                return Err(blame(finding.to_string()));
+            }
             if let Some(at) = expected.iter().zip(&output).position(|(expected, found)| expected != found) {
                 return Err(blame(format!(
                     "out[{at}] is {:#x} ({}), not {:#x}",
@@ -82,7 +89,11 @@ fn check_strategy(case: &Case, config: &Config, used: Strategy) -> Result<(), St
         if case.waits { used.lanes == 1 } else { config.lanes.is_none_or(|lanes| lanes == used.lanes) };
     let barriers_are_right =
         config.barriers.map_or(used.barriers.is_some() == case.pauses(), |asked| used.barriers == Some(asked));
-    if lanes_are_right && barriers_are_right { Ok(()) } else { Err(format!("it ran as {used:?}")) }
+    if config.checks.any() || (lanes_are_right && barriers_are_right) {
+        Ok(())
+    } else {
+        Err(format!("it ran as {used:?}"))
+    }
 }
 
 fn buffer(context: &Arc<Context>, words: &[u32]) -> Result<Arc<Memory>> {
@@ -92,7 +103,13 @@ fn buffer(context: &Arc<Context>, words: &[u32]) -> Result<Arc<Memory>> {
     Ok(memory)
 }
 
-fn run(program: &Program, queue: &Queue, launch: &Launch, input: &[u32], words: usize) -> Result<(Vec<u32>, Strategy)> {
+fn run(
+    program: &Program,
+    queue: &Queue,
+    launch: &Launch,
+    input: &[u32],
+    words: usize,
+) -> Result<(Vec<u32>, Arc<Event>)> {
     let kernel = Kernel::new(program, "test")?;
     let buffers = [Memory::zeroed(program.context().clone(), 4 * words)?, buffer(program.context(), input)?];
     for (index, buffer) in buffers.iter().enumerate().take(kernel.facts().info.args.len()) {
@@ -104,5 +121,5 @@ fn run(program: &Program, queue: &Queue, launch: &Launch, input: &[u32], words: 
     event.wait()?;
     // SAFETY: the launch has ended, and the buffer has this many words.
     let output = unsafe { std::slice::from_raw_parts(buffers[0].start().cast::<u32>(), words) };
-    Ok((output.to_vec(), event.strategy().expect("the command was a launch")))
+    Ok((output.to_vec(), event))
 }

@@ -9,7 +9,8 @@ kernel void test(global uint *out, global const uint *in) {
     uint n = get_local_size(0) * get_local_size(1) * get_local_size(2), x = in[g];
     global uint *totals = out + get_global_size(0) * get_global_size(1) * get_global_size(2);
     __local uint next;
-    line[l] = next = 0;
+    line[l] = 0;
+    if (l == 0) next = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (x & 1) {
         line[atomic_inc(&next)] += 1;

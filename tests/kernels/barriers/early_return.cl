@@ -1,4 +1,5 @@
 //! ranges: groups
+//! uses: faults
 //! uses: barriers
 //! options: -cl-std=CL3.0
 // Whole work-groups leave, and then single work-items, which must not hang the rest.

@@ -1,4 +1,5 @@
 //! ranges: 4
+//! uses: faults
 //! outputs: 2
 //! expect: 0x80000000 0 0x80000000 0 0x80000000 0 0xc0000000 0
 // The divisors are -1, 0, 1 and 2. The IR divides by 1 where the machine would trap.

@@ -58,7 +58,9 @@ impl Checker<'_> {
         let object = &self.program[object?];
         let data = object.data.as_deref().filter(|_| object.ty.is_read_only() && !object.ty.qualifiers.is_volatile)?;
         let types = &self.program.types;
-        let at = u64::try_from(at).ok()?;
+        // A faulty read is left for checked mode to find.
+        let at =
+            u64::try_from(at).ok().filter(|at| at.is_multiple_of(types.align_of(self.program[place].ty).into()))?;
         (at + types.size(self.ty(place))? <= types.size(object.ty.ty)?).then_some((data, at))
     }
 

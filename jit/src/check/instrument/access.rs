@@ -150,6 +150,13 @@ impl Instrumenter<'_> {
     }
 
     fn watch_access(&mut self, side: &Side, inst: &Inst, result: Value) {
+        // Before OpenCL C 2.0, this was the only way to spell a relaxed atomic load.
+        if matches!(inst.op, Op::Load(access) if access.volatile) {
+            return self.watch(side, calls::atomic as *const (), |this| {
+                let touch = this.touch(side);
+                this.out.binary_const(Or, touch, u64::from(abi::scope::DEVICE) << Touch::SCOPE)
+            });
+        }
         let (&Op::Atomic(op), &[.., order, scope]) = (&inst.op, &inst.args[..]) else {
             return self.watch(side, calls::access as *const (), |this| this.touch(side));
         };

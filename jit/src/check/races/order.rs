@@ -31,8 +31,10 @@ struct Published {
     group: Fenced,
 }
 
+/// Releases in a row by one work-item on one object.
 struct Release {
-    time: u64,
+    first: u64,
+    last: u64,
     item: u32,
     object: u64,
     published: Published,
@@ -176,11 +178,11 @@ impl Order {
         let own = releases(how).then(|| (self.publish(item), is_wide(within)));
         for (published, is_wide) in by_fence.into_iter().chain(own) {
             let (time, object) = (self.tick(), 1 << ((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58));
-            let release = Release { time, item, object, published };
-            // A work-item that spins would otherwise fill the log. The earlier time only shows more order.
+            let release = Release { first: time, last: time, item, object, published };
+            // A work-item that spins would otherwise fill the log.
             match self.releases.last_mut().filter(|last| (last.item, last.object) == (item, object)) {
-                Some(last) if last.time >= self.group_start && last.published.own <= published.own => {
-                    last.published = published
+                Some(last) if last.first >= self.group_start && last.published.own <= published.own => {
+                    (last.last, last.published) = (time, published)
                 }
                 _ => self.releases.push(release),
             }
@@ -208,9 +210,10 @@ impl Order {
             return false;
         }
         let (first, (_, group_end)) =
-            (self.releases.partition_point(|release| release.time < time), self.group_at(time));
-        let releases =
-            self.releases[first..].iter().take_while(|release| release.time <= known.time && release.time < group_end);
+            (self.releases.partition_point(|release| release.last < time), self.group_at(time));
+        let releases = self.releases[first..]
+            .iter()
+            .take_while(|release| release.first <= known.time && release.first < group_end);
         releases.filter(|release| release.object & known.objects != 0).any(|Release { item, published, .. }| {
             (*item == earlier && time <= published.own)
                 || (self.sub_group(*item) == self.sub_group(earlier) && time <= published.sub_group[space])
