@@ -42,16 +42,21 @@ impl Copier {
 /// Points edges at a new block, which passes their arguments on. Gives that block.
 pub fn split_edges(function: &mut Function, preds: &[cfg::Pred], to: Block) -> Block {
     let block = function.add_block();
-    let params: Values = function[to].params.as_slice().into();
-    let args: Values = match preds {
-        // A parameter would only hide what the argument is.
-        [only] => std::mem::take(&mut function[only.block].end.edges_mut()[only.index].args),
-        _ => params.iter().map(|&param| function.add_param(block, function.ty(param))).collect(),
+    let redirect = |pred: &cfg::Pred| {
+        let edge = &mut function[pred.block].end.edges_mut()[pred.index];
+        std::mem::replace(edge, Edge::new(block, &[])).args
     };
+    let incoming: Vec<Values> = preds.iter().map(redirect).collect();
+    let mut args = incoming[0].clone();
+    // Where all the edges agree, a parameter would only hide what the argument is.
+    for at in (0..args.len()).filter(|&at| incoming.iter().any(|other| other[at] != incoming[0][at])) {
+        args[at] = function.add_param(block, function.ty(args[at]));
+        for (pred, passed) in preds.iter().zip(&incoming) {
+            function[pred.block].end.edges_mut()[pred.index].args.push(passed[at]);
+        }
+    }
     function[block].end = Terminator::Jump(Edge { to, args });
     function[block].cold = function[to].cold;
-    for pred in preds {
-        function[pred.block].end.edges_mut()[pred.index].to = block;
-    }
+
     block
 }

@@ -117,7 +117,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&mut self, item: u64, site: u64, object: u64, offset: u64, touch: Touch, manner: Manner) {
         let address = self.session.start_of(self.started, object as u32).wrapping_add(offset as usize);
         let (writes, is_local) = (touch.has(Touch::WRITES), object as u32 & id::GLOBAL == 0);

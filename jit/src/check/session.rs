@@ -182,11 +182,12 @@ impl Session {
     #[inline]
     pub fn start_of(&self, started: &Started, object: u32) -> usize {
         let index = (object & id::INDEX) as usize;
-        if object & id::FOUND == 0 {
-            started.objects[index].region.start
-        } else {
-            locked(&self.found)[index].region.start
-        }
+        if object & id::FOUND == 0 { started.objects[index].region.start } else { self.start_of_found(index) }
+    }
+
+    #[inline(never)]
+    fn start_of_found(&self, index: usize) -> usize {
+        locked(&self.found)[index].region.start
     }
 
     /// The buffer, shared allocation or program's variable that holds an address, or else one that ends at it.

@@ -93,6 +93,12 @@ impl Vectoriser<'_> {
             let near = out.compare_const(Compare::ULe, distance_to_zero, span.unsigned_abs());
             return ((op == Compare::Ne) == wanted).then(|| out.not(near));
         }
+        if let (Compare::ULt, [(first, span @ 1..), (bound, 0)], true) = (op, sides, wanted) {
+            // A bounds test needs one comparison, since the rest does not change in a loop.
+            let at_least = out.binary_const(UMax, bound, span as u64);
+            let room = out.binary_const(Sub, at_least, span as u64);
+            return Some(out.compare(op, first, room));
+        }
         // Unless a side wraps, an order that holds at both ends holds between them.
         let in_order = if matches!(op, Compare::SLt | Compare::SLe) { Compare::SLe } else { Compare::ULe };
         let mut tests = Values::new();

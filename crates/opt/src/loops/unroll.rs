@@ -59,6 +59,8 @@ fn limit(function: &Function, forest: &Forest, index: usize) -> usize {
     let nest = || (index..forest.loops.len()).filter(|&inner| forest.contains(index, forest.loops[inner].header));
     // Where an inner loop can end early, its counter is no constant afterwards, so the array stays in memory.
     let searches = |inner: usize| inner != index && forest.exits(function, inner).len() > 1;
+    // Bounds tests swell a loop, and many of them fold once its counter is a constant.
+    let plain = if insts().any(|inst| inst.op == Op::Simd(Simd::Surely)) { 4 * PLAIN_LIMIT } else { PLAIN_LIMIT };
     match function[forest.loops[index].header].unroll {
         Unroll::Never | Unroll::By(1) => 0,
         Unroll::Full => ASKED_LIMIT,
@@ -66,8 +68,8 @@ fn limit(function: &Function, forest: &Forest, index: usize) -> usize {
         // Each copy of a barrier would be a region of its own.
         _ if insts().any(|inst| inst.op == Op::Barrier) || !forest.loops[index].is_innermost => 0,
         // What an inner loop reads may then turn out to be the same in each round of the outer one.
-        _ if forest.loops[index].parent.is_some() => 2 * PLAIN_LIMIT,
-        _ => PLAIN_LIMIT,
+        _ if forest.loops[index].parent.is_some() => 2 * plain,
+        _ => plain,
     }
 }
 

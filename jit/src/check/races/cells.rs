@@ -50,24 +50,26 @@ impl Cells {
             if page.piece_bits > needed {
                 page.split(needed)?;
             }
-            let (stop, bits) = (end.min((start | (PAGE - 1)) + 1), page.piece_bits);
-            let cells = &mut page.cells[(start % PAGE) >> bits..][..(stop - start) >> bits];
-            (0..).zip(cells).for_each(|(index, cell)| visit(cell, start + (index << bits)));
-            start = stop;
+            visit(&mut page.cells[(start % PAGE) >> page.piece_bits], start);
+            start += 1 << page.piece_bits;
         }
         Some(())
     }
 
     #[inline]
     fn page(&mut self, number: usize) -> &mut Page {
-        let cached = &mut self.cache[(number ^ number >> 6 ^ number >> 12) % CACHED];
-        if cached.0 != number {
-            let index = *self.by_number.entry(number).or_insert_with(|| {
-                self.pages.push(Page { piece_bits: PAGE_BITS, cells: Vec::new() });
-                self.pages.len() - 1
-            });
-            *cached = (number, index);
+        let slot = (number ^ number >> 6 ^ number >> 12) % CACHED;
+        if self.cache[slot].0 != number {
+            self.cache[slot] = (number, self.find_page(number));
         }
-        &mut self.pages[cached.1]
+        &mut self.pages[self.cache[slot].1]
+    }
+
+    #[cold]
+    fn find_page(&mut self, number: usize) -> usize {
+        *self.by_number.entry(number).or_insert_with(|| {
+            self.pages.push(Page { piece_bits: PAGE_BITS, cells: Vec::new() });
+            self.pages.len() - 1
+        })
     }
 }

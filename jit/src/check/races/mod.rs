@@ -75,7 +75,7 @@ impl Races {
     }
 
     /// Records an access, and gives one that it races with.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, attempt: Attempt) -> Option<Race> {
         let (order, mut race) = (&self.order, None);
         let stamp = Stamp::new(order.now, attempt.item, attempt.site, attempt.manner);

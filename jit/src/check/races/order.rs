@@ -69,7 +69,8 @@ pub struct Order {
     /// When each work-group started, and its linear id.
     groups: Vec<(u64, u64)>,
     pub group_start: u64,
-    sub_group_size: u32,
+    /// Sub-groups have a power of two of work-items.
+    sub_group_bits: u32,
     group: Team,
     sub_groups: Vec<Team>,
     items: Vec<Item>,
@@ -93,7 +94,7 @@ fn releases(how: u32) -> bool {
 
 impl Order {
     pub fn new(sub_group_size: u32) -> Self {
-        Self { sub_group_size, ..Self::default() }
+        Self { sub_group_bits: sub_group_size.ilog2(), ..Self::default() }
     }
 
     pub fn start_group(&mut self, id: u64, items: usize) {
@@ -101,7 +102,7 @@ impl Order {
         self.groups.push((self.now, id));
         (self.group_start, self.group, self.known_to_any) = (self.now, Team::default(), Knowledge::default());
         self.sub_groups.clear();
-        self.sub_groups.resize(items.div_ceil(self.sub_group_size as usize), Team::default());
+        self.sub_groups.resize(items.div_ceil(1 << self.sub_group_bits), Team::default());
         self.items.clear();
         self.items.resize(items, Item::default());
     }
@@ -113,7 +114,7 @@ impl Order {
     }
 
     fn sub_group(&self, item: u32) -> usize {
-        (item / self.sub_group_size) as usize
+        (item >> self.sub_group_bits) as usize
     }
 
     /// Ends a moment, and gives it.
@@ -204,7 +205,13 @@ impl Order {
     }
 
     /// Whether `item` has acquired a release that published an access by `earlier` at `time`.
+    #[inline]
     pub fn is_published(&self, time: u64, earlier: u32, item: u32, is_local: bool) -> bool {
+        self.known_to_any.time >= time && self.finds_release(time, earlier, item, is_local)
+    }
+
+    #[inline(never)]
+    fn finds_release(&self, time: u64, earlier: u32, item: u32, is_local: bool) -> bool {
         let (known, space) = (self.known(item), usize::from(is_local));
         if known.time < time {
             return false;
