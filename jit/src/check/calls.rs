@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
             manner,
             is_local,
         };
-        if let Some(race) = self.races.as_mut().and_then(|races| races.access(attempt)) {
+        if let Some(race) = self.races.as_mut().and_then(|races| races.access(&attempt)) {
             self.report_race(&attempt, object as u32, touch, race);
         }
     }
@@ -167,7 +167,7 @@ fn target(object: &Object, offset: u64) -> Option<Target> {
     (size < catalogue::UNBOUNDED).then(|| Target { name: object.name.clone(), size, offset: offset as i64 })
 }
 
-#[inline]
+#[inline(always)]
 fn with_checker(context: &Context, work: impl FnOnce(&mut Checker)) {
     if let Some(mut checker) = context.checker.and_then(|checker| checker.try_borrow_mut().ok()) {
         work(&mut checker);

@@ -41,19 +41,15 @@ impl Cells {
         Self { pages: Vec::new(), by_number: FxHashMap::default(), cache: [(usize::MAX, 0); CACHED] }
     }
 
-    /// Visits the cells that cover exactly these bytes, each with its first address. `None` if memory runs out.
-    #[inline]
-    pub fn visit(&mut self, mut start: usize, bytes: usize, mut visit: impl FnMut(&mut Cell, usize)) -> Option<()> {
-        let (end, needed) = (start + bytes, (start | bytes).trailing_zeros().min(COARSEST));
-        while start < end {
-            let page = self.page(start >> PAGE_BITS);
-            if page.piece_bits > needed {
-                page.split(needed)?;
-            }
-            visit(&mut page.cells[(start % PAGE) >> page.piece_bits], start);
-            start += 1 << page.piece_bits;
+    /// The cell that starts at an address, and how many bytes it covers, which is at most `bytes`.
+    /// `None` if memory runs out.
+    #[inline(always)]
+    pub fn at(&mut self, address: usize, bytes: usize) -> Option<(&mut Cell, usize)> {
+        let (page, needed) = (self.page(address >> PAGE_BITS), (address | bytes | 1 << COARSEST).trailing_zeros());
+        if page.piece_bits > needed {
+            page.split(needed)?;
         }
-        Some(())
+        Some((&mut page.cells[(address % PAGE) >> page.piece_bits], 1 << page.piece_bits))
     }
 
     #[inline]

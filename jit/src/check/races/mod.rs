@@ -3,7 +3,7 @@
 mod cells;
 mod order;
 
-use cells::Cells;
+use cells::{Cell, Cells};
 pub use order::{Order, is_wide};
 
 /// How an access takes part in races.
@@ -76,39 +76,48 @@ impl Races {
 
     /// Records an access, and gives one that it races with.
     #[inline(always)]
-    pub fn access(&mut self, attempt: Attempt) -> Option<Race> {
-        let (order, mut race) = (&self.order, None);
-        let stamp = Stamp::new(order.now, attempt.item, attempt.site, attempt.manner);
-        let visited = self.cells.visit(attempt.address, attempt.bytes, |[write, read], address| {
-            let [earlier_write, earlier_read] = [*write, *read].map(Stamp);
-            let write_is_open = attempt.is_concurrent(order, earlier_write);
-            let read_is_open = attempt.is_concurrent(order, earlier_read);
-            if write_is_open && attempt.conflicts(order, earlier_write) {
-                race.get_or_insert(Race { earlier: earlier_write, wrote: true, address });
+    pub fn access(&mut self, attempt: &Attempt) -> Option<Race> {
+        let (mut address, end, mut race) = (attempt.address, attempt.address + attempt.bytes, None);
+        while address < end {
+            let Some((cell, bytes)) = self.cells.at(address, end - address) else {
+                self.is_out_of_memory = true;
+                break;
+            };
+            if let Some((earlier, wrote)) = attempt.enter(&self.order, cell) {
+                race.get_or_insert(Race { earlier, wrote, address });
             }
-            if !attempt.writes {
-                // A concurrent access stays, since later ones are the more likely to be concurrent with it too.
-                let stays = read_is_open && (earlier_read.manner() == Manner::Plain || attempt.manner != Manner::Plain);
-                let shared = if attempt.manner == Manner::Plain { Stamp::SHARED } else { 0 };
-                let is_own_again = !read_is_open && attempt.hides_reader(order, earlier_read);
-                *read = if stays || is_own_again { *read | shared } else { stamp.0 };
-                return;
-            }
-            if (read_is_open && attempt.conflicts(order, earlier_read)) || attempt.hides_reader(order, earlier_read) {
-                race.get_or_insert(Race { earlier: earlier_read, wrote: false, address });
-            }
-            if !(write_is_open && attempt.manner != Manner::Plain && earlier_write.manner() != Manner::Plain) {
-                *write = stamp.0;
-            }
-        });
-        self.is_out_of_memory |= visited.is_none();
+            address += bytes;
+        }
         race
     }
 }
 
 impl Attempt {
+    /// Records this access in a cell. Gives one there that it races with, and whether that one wrote.
+    #[inline(always)]
+    fn enter(&self, order: &Order, [write, read]: &mut Cell) -> Option<(Stamp, bool)> {
+        let stamp = Stamp::new(order.now, self.item, self.site, self.manner);
+        let (earlier_write, earlier_read) = (Stamp(*write), Stamp(*read));
+        let write_is_open = self.is_concurrent(order, earlier_write);
+        let read_is_open = self.is_concurrent(order, earlier_read);
+        let with_write = (write_is_open && self.conflicts(order, earlier_write)).then_some((earlier_write, true));
+        if !self.writes {
+            // A concurrent access stays, since later ones are the more likely to be concurrent with it too.
+            let stays = read_is_open && (earlier_read.manner() == Manner::Plain || self.manner != Manner::Plain);
+            let shared = if self.manner == Manner::Plain { Stamp::SHARED } else { 0 };
+            let is_own_again = !read_is_open && self.hides_reader(order, earlier_read);
+            *read = if stays || is_own_again { *read | shared } else { stamp.0 };
+            return with_write;
+        }
+        if !(write_is_open && self.manner != Manner::Plain && earlier_write.manner() != Manner::Plain) {
+            *write = stamp.0;
+        }
+        let with_read = (read_is_open && self.conflicts(order, earlier_read)) || self.hides_reader(order, earlier_read);
+        with_write.or(with_read.then_some((earlier_read, false)))
+    }
+
     /// Whether there was an earlier access that does not happen before this one.
-    #[inline]
+    #[inline(always)]
     fn is_concurrent(&self, order: &Order, earlier: Stamp) -> bool {
         let (time, other) = (earlier.time(), earlier.item());
         let is_ordered = match time >= order.group_start {
@@ -127,7 +136,7 @@ impl Attempt {
     }
 
     /// Whether an earlier read is this work-item's own, but another's came after it with nothing to order that.
-    #[inline]
+    #[inline(always)]
     fn hides_reader(&self, order: &Order, read: Stamp) -> bool {
         read.0 & Stamp::SHARED != 0
             && read.item() == self.item
