@@ -1,7 +1,5 @@
 //! What the runtime tells the JIT, and what it hears back.
 
-use std::ffi::CStr;
-
 use crate::Listings;
 use crate::check::Checks;
 
@@ -70,6 +68,10 @@ pub struct Config {
     /// Whether `perf` is told the names of the code.
     pub perf_map: bool,
     pub checks: Checks,
+    /// With the `out-of-bounds` check: whatever the kernel does, it reaches only its own variables and the objects of
+    /// its arguments. A pointer into anything else is a fault.
+    pub confined: bool,
+
     /// Whether [`crate::Launch::stop`] reaches into a work-item's loops.
     pub stoppable: bool,
     /// Whether a launch's units are always its work-groups.
@@ -89,6 +91,7 @@ impl Default for Config {
             dump: Listings::default(),
             perf_map: false,
             checks: Checks::NONE,
+            confined: false,
             stoppable: false,
             keeps_groups: false,
         }
@@ -162,8 +165,8 @@ pub trait Worker {
 
     /// Carries out one `printf`, and gives its result. See [`lanecl_ir::abi::PrintfArg`] for the record.
     /// It may be called on a fiber, with at least 32 KiB of stack left, and must not panic.
-    ///
-    /// # Safety
-    /// Each pointer that the format prints as a string must be null or point to one.
-    unsafe fn printf(&self, format: &CStr, record: &[u8]) -> i32;
+    fn printf(&self, format: &[u8], record: &[u8], strings: Strings) -> i32;
 }
+
+/// Gives the string at an address of the kernel's, if it may be read.
+pub type Strings<'a> = &'a dyn Fn(usize) -> Option<&'a [u8]>;

@@ -1,7 +1,7 @@
 //! The functions that compiled code calls.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 
 use lanecl_ir::abi::MathFunction;
 
@@ -61,15 +61,22 @@ pub extern "C" fn pause(context: &Context) {
 
 /// # Safety
 /// `format` is null or a string, and `record` has `bytes` bytes that suit it.
-pub unsafe extern "C" fn printf(context: &Context, format: *const c_char, record: *const u8, bytes: usize) -> i32 {
-    if format.is_null() {
-        return -1;
-    }
-    // SAFETY: the kernel's call promises all this, as a C program's would.
-    unsafe {
-        let record = if bytes == 0 { &[] } else { std::slice::from_raw_parts(record, bytes) };
-        context.worker.printf(CStr::from_ptr(format), record)
-    }
+pub unsafe extern "C" fn printf(context: &Context, format: usize, record: *const u8, bytes: usize) -> i32 {
+    let string = |address: usize| {
+        let limit = context.checker.and_then(|checker| checker.borrow().string_limit(address));
+        let start = Some(std::ptr::with_exposed_provenance::<u8>(address)).filter(|_| address != 0)?;
+        // SAFETY: the limit lies in a constant. Without one, the kernel promises a string, as a C program would.
+        unsafe {
+            match limit {
+                Some(limit) => CStr::from_bytes_until_nul(std::slice::from_raw_parts(start, limit)).ok(),
+                None => Some(CStr::from_ptr(start.cast())),
+            }
+        }
+        .map(CStr::to_bytes)
+    };
+    // SAFETY: the front end made the record.
+    let record = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(record, bytes) } };
+    string(format).map_or(-1, |format| context.worker.printf(format, record, &string))
 }
 
 pub fn math(function: MathFunction) -> extern "C" fn(f64, f64) -> f64 {

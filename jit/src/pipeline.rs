@@ -45,7 +45,7 @@ pub fn compile(
     plan: Option<Plan>,
 ) -> Result<Variant, Error> {
     let (started, config) = (Instant::now(), &program.config);
-    let small_objects = key.small && !prepared.usage.foreign_pointers;
+    let small_objects = key.small && !prepared.usage.foreign_pointers && !config.confined;
     let mut work = Compilation {
         program,
         kernel,

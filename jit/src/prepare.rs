@@ -60,7 +60,7 @@ pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     let (config, facts) = (&program.config, Facts::new(&program.module.globals, Some(has_fma())));
     let mut functions = renumbered(kernel.functions.iter().map(|&id| (id, program.module.functions[id].clone())));
     let catalogue = config.checks.any().then(|| {
-        let catalogue = check::instrument(&mut functions, &program.module, &kernel.info, config.checks);
+        let catalogue = check::instrument(&mut functions, &program.module, &kernel.info, config);
         functions = without_uncalled(std::mem::take(&mut functions));
         Arc::new(catalogue)
     });

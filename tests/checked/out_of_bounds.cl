@@ -143,3 +143,9 @@ kernel void image_read(global uint *out, read_only image2d_t image) {
 kernel void image_write(write_only image2d_t image) {
     write_imageui(image, (int2)(get_global_id(0) % 8, get_global_id(0) / 8 - FAULT(1, 0)), 1); // out-of-bounds: pixel (0, -1, 0) | 8 times
 }
+
+constant uint first[4] = {1, 2, 3, 4}, second[4] = {5, 6, 7, 8}, third[4] = {9, 10, 11, 12};
+constant uint *constant tables[2] = {second, third};
+kernel void table_that_starts_where_another_ends(global uint *out) {
+    out[get_global_id(0)] = (ulong)first % 4 + tables[get_global_id(0) % 2][FAULT(4, 3)]; // out-of-bounds: 'second'
+}

@@ -46,7 +46,8 @@ fn configurations(case: &Case) -> Vec<Config> {
         all.extend(mechanisms.iter().map(|&barriers| Config { optimise, barriers, lanes: Some(lanes), ..base }));
     }
     if !case.is_faulty {
-        all.extend([Checks::ALL, Checks::from_iter([Kind::OutOfBounds])].map(|checks| Config { checks, ..base }));
+        let bounded = Config { checks: Checks::from_iter([Kind::OutOfBounds]), ..base };
+        all.extend([Config { checks: Checks::ALL, ..base }, bounded, Config { confined: true, ..bounded }]);
     }
     let backends = [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available());
     backends.flat_map(|backend| all.iter().map(move |&config| Config { backend, ..config })).collect()

@@ -94,9 +94,9 @@ fn findings(source: &str, name: &str, fault: &str, config: Config) -> Result<Vec
     Ok(event.findings().to_vec())
 }
 
-fn configurations(marks: &[Mark]) -> Vec<Config> {
+fn configurations(marks: &[Mark], confined: bool) -> Vec<Config> {
     let (all, marked) = (Checks::ALL, marks.iter().map(|mark| mark.kind).collect());
-    let base = Config { dump: Settings::get().config.dump, ..Config::default() };
+    let base = Config { confined, dump: Settings::get().config.dump, ..Config::default() };
     let portable = Config { backend: Backend::Cranelift, ..base };
     let bases = [base, portable, Config { optimise: false, barriers: Some(Barriers::Fibers), ..base }];
     bases.into_iter().flat_map(|base| [all, marked].map(|checks| Config { checks, ..base })).collect()
@@ -110,10 +110,10 @@ fn is_marked(finding: &Finding, mark: &Mark) -> bool {
     (finding.kind, finding.location.line) == (mark.kind, mark.line) && mark.pieces.iter().all(is_reported)
 }
 
-fn check(source: &str, name: &str) -> Result<()> {
+fn check(source: &str, name: &str, confined: bool) -> Result<()> {
     let marks = marks(source);
     assert!(!marks.is_empty(), "no line is marked");
-    for config in configurations(&marks) {
+    for config in configurations(&marks, confined) {
         let show =
             |found: &[Finding]| format!("{config:?}\n{}", String::from_iter(found.iter().map(Finding::to_string)));
         let found = findings(source, name, "faulty", config)?;
@@ -128,10 +128,12 @@ fn check(source: &str, name: &str) -> Result<()> {
 }
 
 fn trials(path: &Path) -> Vec<Trial> {
+    let file = path.file_stem().unwrap().to_str().unwrap();
+    let confined = file == "confined";
     let trial = |source: &str| {
         let (name, _) = source.split_once("kernel void ").and_then(|(_, rest)| rest.split_once('(')).expect(source);
         let (source, name) = (source.to_owned(), name.to_owned());
-        Trial::test(format!("{}/{name}", path.file_stem().unwrap().display()), move || Ok(check(&source, &name)?))
+        Trial::test(format!("{file}/{name}"), move || Ok(check(&source, &name, confined)?))
     };
     std::fs::read_to_string(path).unwrap().split("\n\n").map(trial).collect()
 }

@@ -40,7 +40,7 @@ impl Touch {
     }
 
     fn describe(self) -> String {
-        let (what, bytes) = (if self.has(Self::WRITES) { "write" } else { "read" }, self.bytes());
+        let (what, bytes) = (["read", "read", "write", "update"][(self.0 & 3) as usize], self.bytes());
         format!("{what} of {bytes} {}", if bytes == 1 { "byte" } else { "bytes" })
     }
 }
@@ -86,6 +86,15 @@ impl<'a> Checker<'a> {
         divergence.into_iter().for_each(|divergence| self.report_divergence(divergence));
         let has_failed = self.races.as_ref().is_some_and(|races| races.is_out_of_memory);
         if has_failed { Err(Error::OutOfMemory("the race detector")) } else { Ok(()) }
+    }
+
+    /// How many bytes from `address` on `printf` may read as a string, if the kernel is confined. It may read only constants.
+    pub fn string_limit(&self, address: usize) -> Option<usize> {
+        let is_constant = |object: &Object| !object.region.writable && object.id & id::GLOBAL == 0;
+        let constant = || self.session.find(self.started, address).filter(is_constant);
+        self.session
+            .confined
+            .then(|| constant().map_or(0, |Object { region, .. }| region.start + region.bytes - address))
     }
 
     fn group_counts(&self) -> [u64; 3] {
@@ -183,6 +192,9 @@ fn access_fault(session: &Session, object: &Object, offset: u64, touch: Touch) -
     Some(match () {
         () if touch.bytes() == 0 => return None,
         () if size == 0 && region.start == 0 => (Kind::OutOfBounds, "through a null pointer".into()),
+        () if session.confined && object.id == id::TRUSTED => {
+            (Kind::OutOfBounds, "through a pointer into none of the kernel's objects".into())
+        }
         () if region.freed => (Kind::OutOfBounds, format!("of '{name}', which has been freed")),
         () if (offset as i64) < 0 => (Kind::OutOfBounds, format!("before the start of '{name}'")),
         () if offset > size || touch.bytes() > size - offset => {

@@ -16,7 +16,9 @@ pub mod id {
     pub const VARIABLE: u32 = 1 << 28;
     /// The rest is an index into the allocations that the launch has come across.
     pub const FOUND: u32 = 1 << 29;
-    pub const INDEX: u32 = VARIABLE - 1;
+    /// An argument that is an image's descriptor.
+    pub const IMAGE: u32 = 1 << 27;
+    pub const INDEX: u32 = IMAGE - 1;
     pub const GLOBAL: u32 = 1 << 30;
     /// Work-items may race on it.
     pub const WATCHED: u32 = 1 << 31;

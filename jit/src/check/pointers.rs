@@ -47,18 +47,19 @@ impl Pointers {
         if pointer < FIRST_PAGE {
             return Extent { offset: pointer, ..Extent::default() };
         }
-        let (offset, readable, writable) = (UNBOUNDED / 2 + pointer % FIRST_PAGE, UNBOUNDED, UNBOUNDED);
+        let reach = if session.confined { 0 } else { UNBOUNDED };
+        let (offset, readable, writable) = (UNBOUNDED / 2 + pointer % FIRST_PAGE, reach, reach);
         let unknown = Extent { object: id::TRUSTED.into(), offset, readable, writable, ..Extent::default() };
         let nearest = self.objects.range(..=pointer).rev().take(2);
         let mut reaching = nearest.filter(|(start, extent)| pointer - *start <= size(extent));
+        let known = || session.find(started, pointer as usize).map(|object| session.extent(&object, pointer as usize));
         match [reaching.next(), reaching.next()] {
-            [Some((start, &extent)), None] => moved(extent, pointer - start),
+            [Some((start, &extent)), None] if pointer - start < size(&extent) => moved(extent, pointer - start),
+            [Some((start, &extent)), None] => known().unwrap_or(moved(extent, pointer - start)),
             // It is the start of one object and the end of another. Writes to the first must not miss its shadow.
-            [Some((_, extent)), Some(_)] if extent.shadow_mask != 0 => *extent,
+            [Some((_, extent)), Some(_)] if extent.shadow_mask != 0 || session.confined => *extent,
             [Some(_), Some(_)] => unknown,
-            _ => session
-                .find(started, pointer as usize)
-                .map_or(unknown, |object| session.extent(&object, pointer as usize)),
+            _ => known().unwrap_or(unknown),
         }
     }
 }

@@ -11,7 +11,7 @@ use super::races::Races;
 use super::*;
 use crate::env::{ARENA_PADDING, arg_positions, word};
 use crate::part::Words;
-use crate::{Arg, Kernel, NdRange, Program};
+use crate::{Arg, Config, Kernel, NdRange, Program};
 
 /// Local memory has addresses from here on for the race detector, whichever arena holds it.
 pub const LOCAL_BASE: usize = 1 << 62;
@@ -60,6 +60,7 @@ pub struct Started {
 
 pub struct Session {
     pub checks: Checks,
+    pub confined: bool,
     pub catalogue: Arc<Catalogue>,
     pub range: NdRange,
     kernel: String,
@@ -120,11 +121,11 @@ impl Session {
             object.origin = catalogue.local_origins.get(&global).copied().unwrap_or(0);
             planned.push(object);
         }
-        let checks = program.config.checks;
+        let Config { checks, confined, .. } = program.config;
         let races = checks.contains(Kind::DataRace).then(|| Mutex::new(Races::new(kernel.sub_group_size)));
         let (started, found, findings) = Default::default();
         let (info, kernel) = (kernel.info.clone(), kernel.name.clone());
-        Self { checks, catalogue, range, kernel, info, planned, started, found, races, findings }
+        Self { checks, confined, catalogue, range, kernel, info, planned, started, found, races, findings }
     }
 
     pub fn start(&self, memory: Box<dyn HostMemory>, words: &Words) {
@@ -193,7 +194,8 @@ impl Session {
     /// The buffer, shared allocation or program's variable that holds an address, or else one that ends at it.
     pub fn find(&self, started: &Started, address: usize) -> Option<Object> {
         let known = || {
-            started.objects.iter().filter(|object| object.region.start != 0 && object.region.bytes < UNBOUNDED as usize)
+            let is_bounded = |object: &&Object| object.region.start != 0 && object.region.bytes < UNBOUNDED as usize;
+            started.objects.iter().filter(is_bounded).filter(|object| !object.is_local())
         };
         let offset = |object: &Object| address.wrapping_sub(object.region.start);
         // Of a buffer and its sub-buffer, the pointer may have come from either.

@@ -1,11 +1,10 @@
 //! What compiled code gets from the thread that runs it: an arena, fibers and `printf`.
 
 use std::cell::RefCell;
-use std::ffi::CStr;
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
-use lanecl_jit::{Error, FiberBody, Worker};
+use lanecl_jit::{Error, FiberBody, Strings, Worker};
 use memmap2::MmapMut;
 
 use super::STACK_RESERVE;
@@ -76,9 +75,8 @@ impl Worker for ThreadWorker<'_> {
         Ok(())
     }
 
-    unsafe fn printf(&self, format: &CStr, record: &[u8]) -> i32 {
-        // SAFETY: the caller makes the same promise.
-        unsafe { self.printer.printf(format.to_bytes(), record) }
+    fn printf(&self, format: &[u8], record: &[u8], strings: Strings) -> i32 {
+        self.printer.printf(format, record, strings)
     }
 }
 

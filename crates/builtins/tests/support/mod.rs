@@ -1,7 +1,6 @@
 //! Builds and runs kernels with the front end and the JIT alone.
 
 use std::cell::RefCell;
-use std::ffi::CStr;
 
 use lanecl_builtins::{Builtins, EXTENSIONS, FEATURES};
 use lanecl_frontend::{Options, Unit};
@@ -52,7 +51,7 @@ impl Worker for ArenaOnly {
         unreachable!("no kernel here waits")
     }
 
-    unsafe fn printf(&self, _: &CStr, _: &[u8]) -> i32 {
+    fn printf(&self, _: &[u8], _: &[u8], _: lanecl_jit::Strings) -> i32 {
         unreachable!("no kernel here prints")
     }
 }

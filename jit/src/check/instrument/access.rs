@@ -51,7 +51,10 @@ impl Instrumenter<'_> {
         let Some(&result) = results.first() else { return inst.args[0] };
         self.poisons.extend(results.get(1).map(|&poison| (result, poison)));
         if inst.ty.is_ptr() {
-            let extent = self.recovered_extent(result, Some(side.pointer));
+            let extent = match self.in_library {
+                true => self.pixels_extent(side.extent),
+                false => self.recovered_extent(result, Some(side.pointer)),
+            };
             self.extents.insert(result, extent);
         }
         result

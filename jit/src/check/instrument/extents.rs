@@ -50,6 +50,7 @@ impl Instrumenter<'_> {
             }
             Op::GlobalAddr(global) => self.global_extent(global, pointer),
             Op::Const(0) | Op::Undef => self.fixed_extent(id::NULL, 0, 0),
+            _ if self.confined => self.fixed_extent(id::NULL, 0, 0),
             _ => self.trusted_extent(),
         }
     }
@@ -58,6 +59,7 @@ impl Instrumenter<'_> {
         let (Global { name, space, size, .. }, object) =
             (&self.module.globals[global], catalogue::global_id(self.kernel, global));
         match space {
+            _ if is_library(name) && self.confined => self.fixed_extent(object, 0, *size),
             _ if is_library(name) => self.trusted_extent(),
             Space::Local => {
                 if !self.catalogue.local_origins.contains_key(&global) {
@@ -86,7 +88,10 @@ impl Instrumenter<'_> {
                 }
                 ArgKind::Pointer(_) => Extent::from_fields(std::array::from_fn(read)),
                 ArgKind::Aggregate { size, .. } => self.fixed_extent(object, 0, size.into()),
-                ArgKind::Image(_) => self.fixed_extent(object, 0, size_of::<abi::ImageDescriptor>() as u64),
+                ArgKind::Image(_) => {
+                    let extent = self.fixed_extent(object | id::IMAGE, 0, size_of::<abi::ImageDescriptor>() as u64);
+                    Extent { writable: self.out.constant(Type::I64, 0), ..extent }
+                }
                 _ => continue,
             };
             self.extents.insert(param, extent);
@@ -98,14 +103,33 @@ impl Instrumenter<'_> {
             (&Op::PtrAdd(scale), &[pointer, index]) => self.moved_extent(pointer, index, scale),
             (Op::Cast(Cast::Space), &[pointer]) => self.extent(pointer),
             (Op::Select, &[condition, x, y]) if inst.ty.is_ptr() => {
-                let [x, y] = [x, y].map(|side| self.extent(side).fields());
-                Extent::from_fields(std::array::from_fn(|field| self.out.select(condition, x[field], y[field])))
+                let sides = [x, y].map(|side| self.extent(side));
+                self.select_extent(condition, sides)
             }
             (Op::Cast(Cast::IntToPtr), _) => self.recovered_extent(value, None),
             (Op::Cast(Cast::PtrToInt), &[pointer]) => return self.expose(pointer, None),
             _ => return,
         };
         self.extents.insert(value, extent);
+    }
+
+    fn select_extent(&mut self, condition: Value, sides: [Extent<Value>; 2]) -> Extent<Value> {
+        let [x, y] = sides.map(Extent::fields);
+        Extent::from_fields(std::array::from_fn(|field| self.out.select(condition, x[field], y[field])))
+    }
+
+    /// The only pointers that the library finds in memory are an image's pixels. `source` is where it found this one.
+    pub(super) fn pixels_extent(&mut self, source: Extent<Value>) -> Extent<Value> {
+        let trusted = self.trusted_extent();
+        if !self.confined {
+            return trusted;
+        }
+        // SPIR-V can pass any pointer off as an image.
+        let field = std::mem::offset_of!(abi::ImageDescriptor, pixels) as u64;
+        let is_field = self.out.compare_const(Compare::Eq, source.offset, field);
+        let is_image = self.has_bits(source.object, id::IMAGE.into());
+        let (is_real, null) = (self.out.binary(Binary::And, is_image, is_field), self.fixed_extent(id::NULL, 0, 0));
+        self.select_extent(is_real, [trusted, null])
     }
 
     fn moved_extent(&mut self, pointer: Value, index: Value, scale: i64) -> Extent<Value> {
@@ -145,10 +169,6 @@ impl Instrumenter<'_> {
 
     /// Asks the host about a pointer that was plain bits.
     pub(super) fn recovered_extent(&mut self, pointer: Value, place: Option<Value>) -> Extent<Value> {
-        // The only pointers that the library finds in memory are an image's pixels.
-        if self.in_library {
-            return self.trusted_extent();
-        }
         let (place, record) = (place.unwrap_or_else(|| self.out.constant(Type::I64, 0)), self.record());
         self.call_checker(calls::recover as *const (), &[place, pointer, record]);
         Extent::from_fields(std::array::from_fn(|field| {

@@ -4,6 +4,7 @@
 //! They follow it through block parameters and calls as ordinary values, so the optimiser removes what it can prove.
 
 mod access;
+mod confine;
 mod events;
 mod extents;
 mod poison;
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 
 use super::catalogue::{self, Catalogue, Extent};
 use super::{Checks, Kind};
+use crate::Config;
 use crate::prepare::KERNEL;
 use crate::vectorise::Functions;
 
@@ -31,7 +33,7 @@ fn is_library(name: &str) -> bool {
     name.starts_with("cl.")
 }
 
-pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInfo, checks: Checks) -> Catalogue {
+pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInfo, config: &Config) -> Catalogue {
     let is_arithmetic = |_, callee: &Function| {
         let entry = &callee[Function::ENTRY];
         is_library(&callee.name)
@@ -44,8 +46,11 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
     let names: Vec<String> = functions.values().map(|function| function.name.clone()).collect();
     let mut catalogue = Catalogue::default();
     for (id, function) in functions.iter_mut() {
+        let own_variables = function.variables.len();
+
         let mut pass = Instrumenter {
-            checks,
+            checks: config.checks,
+            confined: config.confined,
             module,
             kernel,
             names: &names,
@@ -59,6 +64,9 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
             variables: FxHashMap::default(),
         };
         pass.function(id.index() == KERNEL);
+        if config.confined {
+            confine::define_everything(function, own_variables);
+        }
     }
     catalogue
 }
@@ -90,6 +98,7 @@ struct Caller {
 
 struct Instrumenter<'a> {
     checks: Checks,
+    confined: bool,
     module: &'a Module,
     kernel: &'a KernelInfo,
     names: &'a [String],

@@ -1,8 +1,7 @@
 //! Walks a format string and its record together. No locale of the host's applies.
 
-use std::ffi::CStr;
-
 use lanecl_ir::abi::PrintfArg;
+use lanecl_jit::Strings;
 
 use super::number;
 
@@ -52,10 +51,7 @@ impl<'a> Record<'a> {
 }
 
 /// Appends the text to `out`. Gives `None` if the format is not valid, or has more conversions than the record.
-///
-/// # Safety
-/// Each pointer that the format prints as a string must be null or point to one.
-pub(super) unsafe fn format(out: &mut Vec<u8>, mut format: &[u8], record: &[u8]) -> Option<()> {
+pub(super) fn format(out: &mut Vec<u8>, mut format: &[u8], record: &[u8], strings: Strings) -> Option<()> {
     let mut record = Record(record);
     while let Some(&byte) = format.split_off_first() {
         if byte != b'%' || eat(&mut format, b"%") {
@@ -74,8 +70,7 @@ pub(super) unsafe fn format(out: &mut Vec<u8>, mut format: &[u8], record: &[u8])
                 b'c' => spec.pad(out, "", &[bits as u8], false),
                 b'p' => spec.pad(out, "0x", format!("{bits:x}").as_bytes(), true),
                 b's' if arg.lane_bytes == 8 && !arg.is_float && bits != 0 => {
-                    // SAFETY: the caller's promise.
-                    let text = unsafe { CStr::from_ptr(bits as *const _) }.to_bytes();
+                    let text = strings(bits as usize)?;
                     spec.pad(out, "", &text[..text.len().min(spec.precision.unwrap_or(usize::MAX))], false);
                 }
                 b's' if bits == 0 => spec.pad(out, "", b"(null)", false),
@@ -151,8 +146,8 @@ mod tests {
 
     fn text(spec: &str, record: &[u8]) -> Option<String> {
         let mut out = Vec::new();
-        // SAFETY: the only string that the tests pass is a literal.
-        unsafe { format(&mut out, spec.as_bytes(), record) }.map(|()| String::from_utf8(out).unwrap())
+        format(&mut out, spec.as_bytes(), record, &|address| (address == 1).then_some(b"abc"))
+            .map(|()| String::from_utf8(out).unwrap())
     }
 
     /// Formats one argument with the C library.
@@ -198,7 +193,7 @@ mod tests {
         assert_eq!(text("%5.2v2hlf%%", &floats).unwrap(), " 1.00, 2.50%");
         assert_eq!(text("%#v3hhx", &arg(false, 1, &[0xfa, 0, 7])).unwrap(), "0xfa,0,0x7");
         assert_eq!(text("%v2hd", &arg(false, 2, &[0xffff, 2])).unwrap(), "-1,2");
-        assert_eq!(text("[%-5.2s]", &arg(false, 8, &[c"abc".as_ptr() as u64])).unwrap(), "[ab   ]");
+        assert_eq!(text("[%-5.2s]", &arg(false, 8, &[1])).unwrap(), "[ab   ]");
         for bad in ["%d %d", "%", "%n", "%s", "%999999999999999999999d"] {
             assert_eq!(text(bad, &arg(false, 4, &[1])), None, "{bad}");
         }

@@ -7,6 +7,8 @@ mod number;
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use lanecl_jit::Strings;
+
 use crate::{Lock, host, limits};
 
 #[derive(Default)]
@@ -39,14 +41,10 @@ pub(super) struct Printer<'a> {
 
 impl Printer<'_> {
     /// Returns 0, or else -1 and prints nothing: the format does not suit the record, or the launch's buffer is full.
-    ///
-    /// # Safety
-    /// Each pointer that the format prints as a string must be null or point to one.
-    pub(super) unsafe fn printf(&self, format: &[u8], record: &[u8]) -> i32 {
+    pub(super) fn printf(&self, format: &[u8], record: &[u8], strings: Strings) -> i32 {
         let mut text = self.text.borrow_mut();
         let start = text.len();
-        // SAFETY: the caller makes the same promise.
-        let is_valid = unsafe { format::format(&mut text, format, record) }.is_some();
+        let is_valid = format::format(&mut text, format, record, strings).is_some();
         let grow = |bytes: usize| Some(bytes + (text.len() - start)).filter(|&bytes| bytes <= limits::PRINTF_BUFFER);
         if is_valid && self.output.bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).is_ok() {
             return 0;

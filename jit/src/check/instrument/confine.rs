@@ -1,0 +1,30 @@
+//! Leaving a confined kernel nothing undefined that the optimiser could use, since it might then give a test and its
+//! access different addresses.
+
+use lanecl_ir::*;
+use lanecl_opt::ssa;
+
+/// Makes signed arithmetic wrap, and gives unset values and the first `count` variables the value zero.
+pub fn define_everything(function: &mut Function, count: usize) {
+    for inst in function.insts.values_mut() {
+        match inst.op {
+            Op::NoWrap(op) => inst.op = Op::Binary(op),
+            Op::Undef => inst.op = Op::Const(0),
+            _ => {}
+        }
+    }
+    ssa::expand_insts(function, |out, value| {
+        matches!(out.function[value].op, Op::LifetimeStart | Op::LifetimeEnd).then_some(value)
+    });
+    let variable = |(address, inst): (Value, &Inst)| match inst.op {
+        Op::VariableAddr(variable) if variable.index() < count => Some((address, function.variables[variable].clone())),
+        _ => None,
+    };
+    let variables: Vec<_> = function.insts.iter().filter_map(variable).collect();
+    let mut out = Builder::new(function, Function::ENTRY);
+    for (address, VariableData { size, align, .. }) in &variables {
+        let args = [*address, out.constant(Type::I8, 0), out.constant(Type::I64, *size)];
+        out.push(Op::Fill(Access::aligned(*align)), Type::VOID, &args);
+    }
+    function[Function::ENTRY].body.rotate_right(variables.len());
+}
