@@ -3,7 +3,7 @@
 const GROUPS: &str = "3/1, 21/7, 128/64, 2048/1024, 8x3x4/4x3x2, 16x4x2/16x2x2";
 
 #[derive(Debug)]
-pub(crate) struct Launch {
+pub struct Launch {
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
@@ -29,10 +29,10 @@ impl Launch {
 #[derive(Default)]
 pub struct Case<'a> {
     pub(crate) source: &'a str,
-    pub(crate) launches: Vec<Launch>,
+    pub launches: Vec<Launch>,
     pub(crate) outputs: usize,
     pub(crate) expected: Vec<u32>,
-    pub(crate) options: String,
+    pub options: String,
     barriers: bool,
     pub(crate) waits: bool,
     pub(crate) is_faulty: bool,
@@ -69,6 +69,11 @@ impl<'a> Case<'a> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// The length of `out`.
+    pub fn words(&self, launch: &Launch) -> usize {
+        (self.outputs * launch.items()).max(self.expected.len())
     }
 
     pub(crate) fn pauses(&self) -> bool {

@@ -1,16 +1,19 @@
 //! Runs a kernel in every configuration and checks its output. `README.md` describes the files.
 
 mod case;
+pub mod differential;
 pub mod generator;
 mod reference;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use lanecl_runtime::check::{Checks, Kind};
 use lanecl_runtime::*;
 
-pub use case::Case;
-use case::Launch;
+pub use case::{Case, Launch};
+
+/// The words of `out` after each of a case's launches.
+pub type Outputs = Vec<Vec<u32>>;
 
 /// A seeded source of random bits (SplitMix64).
 pub struct Random(pub u64);
@@ -32,10 +35,11 @@ impl Random {
     }
 }
 
-fn input() -> Vec<u32> {
+/// The words of `in`.
+pub static INPUT: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let mut random = Random(1);
     (0..1 << 16).map(|_| random.bits() as u32).collect()
-}
+});
 
 fn configurations(case: &Case) -> Vec<Config> {
     let mechanisms: &[_] = if case.pauses() { &[Some(Barriers::Fibers), Some(Barriers::Regions)] } else { &[None] };
@@ -55,34 +59,48 @@ fn configurations(case: &Case) -> Vec<Config> {
 
 /// Checks a kernel file's text in every configuration.
 pub fn check(source: &str) -> Result<(), String> {
-    let (case, input) = (Case::parse(source)?, input());
+    let case = Case::parse(source)?;
     let expected = match case.expected.is_empty() {
-        true => reference::run(&case, &input)?,
+        true => reference::run(&case, &INPUT)?,
         false => vec![case.expected.clone(); case.launches.len()],
     };
     for config in configurations(&case) {
-        let context = Context::with_config(config);
-        let queue = Queue::new(context.clone(), Device::root(), QueueMode::default());
-        let program = Program::from_source(context.clone(), source.as_bytes());
-        program.build_with(&case.options, config).map_err(|error| format!("{error}\n{}", program.build_info().log))?;
-        for (launch, expected) in case.launches.iter().zip(&expected) {
-            let blame = |fault: String| format!("{fault}\n  in {launch:?}\n  with {config:?}");
-            let words = (case.outputs * launch.items()).max(expected.len());
-            let (output, event) =
-                run(&program, &queue, launch, &input, words).map_err(|error| blame(error.to_string()))?;
-            check_strategy(&case, &config, event.strategy().expect("the command was a launch")).map_err(blame)?;
-            if let Some(finding) = event.findings().first() {
-                return Err(blame(finding.to_string()));
-            }
-            if let Some(at) = expected.iter().zip(&output).position(|(expected, found)| expected != found) {
-                return Err(blame(format!(
-                    "out[{at}] is {:#x} ({}), not {:#x}",
-                    output[at], output[at] as i32, expected[at]
-                )));
-            }
+        let found = outputs(&case, config, |used| check_strategy(&case, &config, used))?;
+        if let Some(difference) = first_difference(&expected, &found) {
+            return Err(format!("{difference}\n  with {config:?}"));
         }
     }
     Ok(())
+}
+
+/// What the system's C compiler makes of a kernel file's text.
+pub fn outputs_in_c(source: &str) -> Result<Outputs, String> {
+    reference::run(&Case::parse(source)?, &INPUT)
+}
+
+pub fn first_difference(expected: &Outputs, found: &Outputs) -> Option<String> {
+    expected.iter().zip(found).enumerate().find_map(|(launch, (expected, found))| {
+        let at = expected.iter().zip(found).position(|(expected, found)| expected != found)?;
+        Some(format!(
+            "in launch {launch}, out[{at}] is {:#x} ({}), not {:#x}",
+            found[at], found[at] as i32, expected[at]
+        ))
+    })
+}
+
+/// It is an error if a check finds a fault, or if `judge` does not like how a launch ran.
+fn outputs(case: &Case, config: Config, judge: impl Fn(Strategy) -> Result<(), String>) -> Result<Outputs, String> {
+    let context = Context::with_config(config);
+    let queue = Queue::new(context.clone(), Device::root(), QueueMode::default());
+    let program = Program::from_source(context, case.source.as_bytes());
+    program.build_with(&case.options, config).map_err(|error| format!("{error}\n  with {config:?}"))?;
+    let output = |launch: &Launch| {
+        let (output, event) = run(&program, &queue, launch, case.words(launch)).map_err(|error| error.to_string())?;
+        judge(event.strategy().expect("the command was a launch"))?;
+        event.findings().first().map_or(Ok(output), |finding| Err(finding.to_string()))
+    };
+    let blamed = |launch| output(launch).map_err(|fault| format!("{fault}\n  in {launch:?}\n  with {config:?}"));
+    case.launches.iter().map(blamed).collect()
 }
 
 fn check_strategy(case: &Case, config: &Config, used: Strategy) -> Result<(), String> {
@@ -104,15 +122,9 @@ fn buffer(context: &Arc<Context>, words: &[u32]) -> Result<Arc<Memory>> {
     Ok(memory)
 }
 
-fn run(
-    program: &Program,
-    queue: &Queue,
-    launch: &Launch,
-    input: &[u32],
-    words: usize,
-) -> Result<(Vec<u32>, Arc<Event>)> {
+fn run(program: &Program, queue: &Queue, launch: &Launch, words: usize) -> Result<(Vec<u32>, Arc<Event>)> {
     let kernel = Kernel::new(program, "test")?;
-    let buffers = [Memory::zeroed(program.context().clone(), 4 * words)?, buffer(program.context(), input)?];
+    let buffers = [Memory::zeroed(program.context().clone(), 4 * words)?, buffer(program.context(), &INPUT)?];
     for (index, buffer) in buffers.iter().enumerate().take(kernel.facts().info.args.len()) {
         kernel.set_argument(index, Argument::Memory(buffer))?;
     }

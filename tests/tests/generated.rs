@@ -1,19 +1,36 @@
-//! Seeded random kernels, checked against the C compiler in every configuration.
+//! A quick share of the generated kernels. `examples/differ` runs more.
 
-use lanecl_tests::{check, generator};
+use std::ops::Range;
+
+use lanecl_tests::differential::agreed_outputs;
+use lanecl_tests::generator::{Dialect, kernel, shrink};
+use lanecl_tests::{first_difference, outputs_in_c};
+
+fn check(seeds: Range<u64>, dialect: Dialect, fault: impl Fn(&str, u64) -> Option<String>) {
+    for seed in seeds.filter(|&seed| fault(&kernel(seed, dialect), seed).is_some()) {
+        let small = shrink(seed, dialect, |source| fault(source, seed).is_some());
+        panic!("seed {seed}: {}\n{small}", fault(&small, seed).unwrap_or_default());
+    }
+}
 
 #[test]
-fn random_kernels_agree_with_c() {
-    let seeds = std::env::var("LANECL_SEEDS").unwrap_or("0..40".into());
-    let (first, end) = seeds.split_once("..").expect("LANECL_SEEDS is FIRST..END");
-    let mut failures = Vec::new();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let source = generator::kernel(seed);
-        if let Err(fault) = check(&source) {
-            let path = format!("{}/seed_{seed}.cl", env!("CARGO_TARGET_TMPDIR"));
-            std::fs::write(&path, source).unwrap();
-            failures.push(format!("{path}: {fault}"));
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+fn kernels_agree_with_c() {
+    check(0..100, Dialect::C, |source, seed| match (outputs_in_c(source), agreed_outputs(source, seed)) {
+        (Ok(expected), Ok(found)) => first_difference(&expected, &found),
+        (Err(fault), _) | (_, Err(fault)) => Some(fault),
+    });
+}
+
+#[test]
+fn kernels_agree_across_configurations() {
+    check(0..200, Dialect::Full, |source, seed| agreed_outputs(source, seed).err());
+}
+
+#[test]
+fn shrinking_keeps_what_fails_and_little_else() {
+    let fails = |source: &str| source.contains("goto a");
+    let seed = (0..).find(|&seed| fails(&kernel(seed, Dialect::Full))).unwrap();
+    let small = shrink(seed, Dialect::Full, fails);
+    assert!(fails(&small) && small.lines().count() < 45, "{small}");
+    agreed_outputs(&small, seed).unwrap();
 }

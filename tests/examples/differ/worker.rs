@@ -1,0 +1,73 @@
+//! A copy of this program that runs kernels, so that a crash or a hang is one more kind of answer.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use lanecl_tests::{Outputs, differential};
+
+use crate::peer::Peer;
+
+const ROLE: &str = "DIFFER_ROLE";
+const PATIENCE: Duration = Duration::from_secs(30);
+
+type Answer = Result<Outputs, String>;
+
+pub struct Worker {
+    /// The folder that names a peer, or `None` for lanecl.
+    vendors: Option<PathBuf>,
+    running: Option<(Child, Receiver<Answer>)>,
+}
+
+impl Worker {
+    pub fn new(vendors: Option<PathBuf>) -> Self {
+        Self { vendors, running: None }
+    }
+
+    fn start(&self) -> (Child, Receiver<Answer>) {
+        let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
+        match &self.vendors {
+            Some(vendors) => command.env(ROLE, "peer").env("OCL_ICD_VENDORS", vendors).stderr(Stdio::null()),
+            None => command.env(ROLE, "lanecl"),
+        };
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the program starts");
+        let (lines, (sender, answers)) =
+            (BufReader::new(child.stdout.take().expect("it is piped")).lines(), mpsc::channel());
+        // A peer may print lines of its own.
+        let mut parsed = lines.map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok());
+        std::thread::spawn(move || {
+            parsed
+                .try_for_each(|(outputs, fault): (Outputs, Option<String>)| sender.send(fault.map_or(Ok(outputs), Err)))
+        });
+        (child, answers)
+    }
+
+    pub fn run(&mut self, source: &str, seed: u64) -> Answer {
+        let (mut child, answers) = self.running.take().unwrap_or_else(|| self.start());
+        // If this fails, no answer comes.
+        let _ = writeln!(child.stdin.as_ref().expect("it is piped"), "{}", serde_json::json!([source, seed]));
+        let answer = answers.recv_timeout(PATIENCE).map_err(|reason| {
+            let _ = child.kill();
+            format!("no answer ({reason}): {:?}", child.wait().map(|status| status.to_string()))
+        })?;
+        self.running = Some((child, answers));
+        answer
+    }
+}
+
+/// Answers requests until they end, if this process is a worker.
+pub fn serve_if_asked() -> bool {
+    let Ok(role) = std::env::var(ROLE) else { return false };
+    let peer = (role == "peer").then(Peer::open);
+    for line in std::io::stdin().lines().map_while(Result::ok) {
+        let (source, seed): (String, u64) = serde_json::from_str(&line).expect("the request is well formed");
+        let answer: Answer = match &peer {
+            Some(peer) => peer.run(&source).map_err(|error| error.to_string()),
+            None => differential::agreed_outputs(&source, seed),
+        };
+        println!("\n{}", serde_json::json!([answer.as_deref().unwrap_or_default(), answer.as_ref().err()]));
+    }
+    true
+}
