@@ -56,6 +56,9 @@ pub struct Options {
     /// In the order given.
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
+    /// Options for other vendors' compilers, which change no result here.
+    pub ignored: Vec<String>,
+
     pub single_precision_constant: bool,
     pub denorms_are_zero: bool,
     pub correctly_rounded_divide_sqrt: bool,
@@ -93,6 +96,10 @@ pub enum OptionError {
     LinkOptionsWithoutLibrary,
 }
 
+/// How the tuning and dumping options of NVIDIA, Intel, Arm, Qualcomm and AMD start.
+const FOREIGN_PREFIXES: [&str; 9] =
+    ["-cl-nv-", "-nv-", "-cl-intel-", "-cl-arm-", "-qcom-", "-fbin-", "-fno-bin-", "-save-temps", "-O5"];
+
 impl Options {
     /// Parses the options of a build or a compile.
     pub fn parse(text: &str) -> Result<Self, OptionError> {
@@ -111,6 +118,8 @@ impl Options {
                 }
             } else if let Some(name) = word.strip_prefix("-cl-std=") {
                 options.standard = Standard::parse(name).ok_or_else(|| OptionError::UnknownStandard(name.into()))?;
+            } else if FOREIGN_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
+                options.ignored.push(word);
             } else if !options.set_math_flag(&word) && !options.set_compile_flag(&word) {
                 return Err(OptionError::Unknown(word));
             }
@@ -127,6 +136,8 @@ impl Options {
                 "-enable-link-options" => options.enable_link_options = true,
                 "-g" => options.debug = true,
                 flag if options.set_math_flag(flag) => {}
+                flag if FOREIGN_PREFIXES.iter().any(|prefix| flag.starts_with(prefix)) => options.ignored.push(word),
+
                 _ => return Err(OptionError::Unknown(word)),
             }
         }
@@ -134,6 +145,12 @@ impl Options {
             return Err(OptionError::LinkOptionsWithoutLibrary);
         }
         Ok(options)
+    }
+
+    /// The lines for the build log about the options that were ignored.
+    pub fn warnings(&self) -> String {
+        let warn = |option| format!("warning: option '{option}' is for another vendor's compiler, and is ignored\n");
+        self.ignored.iter().filter(|_| !self.no_warnings).map(warn).collect()
     }
 
     /// Whether the local size of a launch must divide its global size.
@@ -183,24 +200,27 @@ impl Options {
     }
 }
 
-/// Splits at white space. Double quotes group and are dropped; a backslash keeps a quote or a space.
+/// Splits at white space. Double quotes group and are dropped; a backslash keeps a quote or a space. Single quotes group
+/// only a directory, since in a macro they make a character constant.
 fn split(text: &str) -> Result<Vec<String>, OptionError> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
-    let mut quoted = false;
+    let mut quote = None;
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
+        let starts_directory = word.as_ref().or(words.last()).is_some_and(|word| word == "-I");
         match c {
-            '"' => {
-                quoted = !quoted;
+            _ if quote == Some(c) => quote = None,
+            '"' | '\'' if quote.is_none() && (c == '"' || starts_directory) => {
+                quote = Some(c);
                 word.get_or_insert_default();
             }
             '\\' => word.get_or_insert_default().push(chars.next_if(|c| matches!(c, '"' | ' ')).unwrap_or('\\')),
-            c if c.is_whitespace() && !quoted => words.extend(word.take()),
+            c if c.is_whitespace() && quote.is_none() => words.extend(word.take()),
             c => word.get_or_insert_default().push(c),
         }
     }
-    if quoted {
+    if quote.is_some() {
         return Err(OptionError::UnclosedQuote);
     }
     words.extend(word);

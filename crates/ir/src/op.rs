@@ -266,7 +266,7 @@ pub enum Op {
     Binary(Binary),
     /// `add`, `sub` or `mul`, with the source's promise of no signed overflow. The result wraps all the same.
     NoWrap(Binary),
-    /// `(x, y, z)`: `x * y + z`, fused exactly when `has_fma`, and never in half precision, where that is slow.
+    /// `(x, y, z)`: `x * y + z`, fused exactly when `has_fma`. Halves are computed as floats, whose product is exact.
     MulAdd,
     /// `(x, y, z)`: `x * y + z`, always fused.
     Fma,

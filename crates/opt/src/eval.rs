@@ -34,9 +34,11 @@ pub fn lane(op: &Op, ty: Type, from: Type, args: &[u64], fma: Option<bool>) -> O
     let bits = match (op, args) {
         (Op::Unary(op), &[x]) => unary(*op, ty, x),
         (Op::Binary(op) | Op::NoWrap(op), &[x, y]) => binary(*op, ty, x, y),
-        (Op::MulAdd, &[x, y, z]) if ty.scalar == Scalar::F16 || !fma? => {
-            binary(Binary::FAdd, ty, binary(Binary::FMul, ty, x, y), z)
+        (Op::MulAdd, &[x, y, z]) if ty.scalar == Scalar::F16 => {
+            let [x, y, z] = [x, y, z].map(|bits| to_f64(ty, bits) as f32);
+            from_f64(ty, (x * y + z).into())
         }
+        (Op::MulAdd, &[x, y, z]) if !fma? => binary(Binary::FAdd, ty, binary(Binary::FMul, ty, x, y), z),
         (Op::MulAdd | Op::Fma, &[x, y, z]) => fused(ty, [x, y, z].map(|bits| to_f64(ty, bits))),
         (Op::Compare(op), &[x, y]) => compare(*op, from, x, y).into(),
         (Op::Select, &[test, x, y]) => [y, x][test as usize],

@@ -105,7 +105,8 @@ fn run<T>(unit: &Unit<'_>, finish: impl Fn(&mut Context, Tokens) -> Option<T>) -
         Some((output.filter(|_| !cx.log.has_errors()), was_parsed, cx))
     };
     let Some((output, was_parsed, cx)) = attempt(Blame::Call) else {
-        return Outcome { output: None, log: "error: the source is too large\n".into(), read_files: false };
+        let log = format!("error: the source is too large: the limit is {} MiB\n", source::MAX_BYTES >> 20);
+        return Outcome { output: None, log, read_files: false };
     };
     // A token has room for one position. To show where in a macro an error is, a build that failed runs again with
     // the other, so that builds that succeed pay nothing.

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+/// The most text in a unit and its headers.
+pub const MAX_BYTES: u32 = 128 << 20;
+
 /// A byte of some file. Each file owns a range of positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pos(pub u32);
@@ -40,10 +43,11 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Adds a file and gives its index, unless the files together would pass 4 GiB.
+    /// Adds a file and gives its index, unless the files together would pass [`MAX_BYTES`].
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Option<usize> {
         let start = Pos(self.end);
-        self.end = self.end.checked_add(u32::try_from(bytes.len()).ok()?.checked_add(2)?)?;
+        self.end =
+            self.end.checked_add(u32::try_from(bytes.len()).ok()?.checked_add(2)?).filter(|&end| end <= MAX_BYTES)?;
         let (text, line_starts) = clean(bytes);
         self.files.push(File { name: name.into(), text: text.into(), start, line_starts, marks: Vec::new() });
         Some(self.files.len() - 1)
@@ -84,6 +88,14 @@ impl Sources {
 }
 
 impl File {
+    /// A byte order mark tells, or else the NULs between the first two ASCII characters.
+    pub fn is_utf16(&self) -> bool {
+        matches!(
+            *self.text,
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..]
+        )
+    }
+
     fn line_index(&self, pos: Pos) -> u32 {
         self.line_starts.partition_point(|&start| start <= pos.0 - self.start.0) as u32 - 1
     }

@@ -38,12 +38,6 @@ pub fn expand(function: &mut Function, native: bool) {
         let exact = match op {
             Op::Cast(Cast::FloatResize) if is_half(ty) => wide[0],
             Op::Cast(Cast::FloatResize) => builder.cast(Cast::FloatResize, wide[0], ty),
-            Op::MulAdd => {
-                let product = builder.binary(FMul, wide[0], wide[1]);
-                let product = narrow(builder, product);
-                let product = widen(builder, product);
-                builder.binary(FAdd, product, wide[2])
-            }
             // A double holds the product exactly, and the sum closely enough.
             Op::Fma => {
                 let double = ty.with_scalar(Scalar::F64);

@@ -122,6 +122,8 @@ impl Program {
         let config = self.context.settings().emulation.adapt(config);
         self.advance(option_text, Code::BuildProgramFailure, |before, log| {
             let options = Options::parse(option_text).map_err(invalid(Code::InvalidBuildOptions))?;
+            log.push_str(&options.warnings());
+
             let units = match self.origin.source() {
                 Some(source) => vec![Arc::new(Unit::new(source, option_text, Code::InvalidBuildOptions)?)],
                 None => before.map(|product| product.units).unwrap_or_default(),
@@ -158,6 +160,8 @@ impl Program {
         let settings = *context.settings();
         let program = Self { context, origin: Origin::Link, state: Lock::default() };
         let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
+log.push_str(&options.warnings());
+
             let linked = Linked::from_units(&units, program.dialect(), !options.create_library, log)?;
             if options.create_library {
                 return Ok(Product { kind: BinaryKind::Library, units, executable: None });

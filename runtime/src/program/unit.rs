@@ -67,6 +67,7 @@ impl Unit {
 
     /// Compiles the unit now, for later linking.
     pub(super) fn into_object(self, dialect: Dialect, headers: &[Header], log: &mut String) -> Result<Self> {
+        log.push_str(&self.options.warnings());
         Ok(Self { module: Some(self.compile(dialect, headers, false, log)?), ..self })
     }
 

@@ -25,4 +25,8 @@ kernel void test(global uint *out, global const uint *in) {
     half h = 2048 * one;
     CHECK(h + 1 == 2048 && h + 1.0f == 2049 && h + 3 == 2052 && as_ushort(-h) == 0xE800 && h * h == INFINITY);
     CHECK((half)(1.00048828126 * f) == 1.0009765625h);
+    // Rounding the product first would give 0.
+    half near = 1 + 0x1p-6f * f;
+    CHECK(mad(near, near, (half)(-1 - 0x1p-5f)) == 0x1p-12f);
+
 }

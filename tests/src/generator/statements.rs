@@ -96,7 +96,7 @@ impl Generator<'_> {
             ["l", "150", "n"],
             ["g * 24", "g * 24 + 19", "1"],
             ["g * 9", "g * 9 + in[g] % 12", "1"],
-            ["3", "u + 9", "1"],
+            ["3", "u % 30 + 9", "1"],
         ];
         let ([start, end, step], counter) = (self.random.pick(WALKS), self.random.pick(&["int", "uint", "size_t"]));
         let (element, body) =
@@ -118,7 +118,7 @@ impl Generator<'_> {
             4 => self.random.pick(&["s = r;\n", "r = s;\n", "s = ((global const Record *)in)[g];\n"]).into(),
             5 => format!("w[{}] = {value};\n", self.random.below(count)),
             6 => format!("w = w {} ({lane})({value});\n", self.random.pick(&["+", "*", "^", "-"])),
-            7 => format!("w += ((global const {vector} *)in)[(uint)({}) % 1024] >> (w & 7);\n", self.index()),
+            7 => format!("w += ((global const {vector} *)in)[(uint)({}) % 1024] >> (w & ({lane})7);\n", self.index()),
             8 => format!(
                 "f = (float)({}){value} {} (f < 1e6f && f > -1e6f ? f : 0.5f);\n",
                 self.random.pick(TYPES),

@@ -64,7 +64,11 @@ fn component(vector: &str, ty: Vector, lane: usize) -> String {
 
 impl Generator<'_> {
     pub(super) fn declare_vectors(&mut self) -> String {
-        (0..).zip(self.vectors.clone()).map(|(index, ty)| format!("{ty} t{index} = {};\n", self.loaded(ty))).collect()
+        // An initialiser must not read a variable that is yet to come.
+        let vectors = std::mem::take(&mut self.vectors);
+        let text = (0..).zip(&vectors).map(|(index, &ty)| format!("{ty} t{index} = {};\n", self.loaded(ty))).collect();
+        self.vectors = vectors;
+        text
     }
 
     pub(super) fn observe_vectors(&self) -> Vec<String> {

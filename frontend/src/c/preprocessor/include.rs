@@ -1,10 +1,12 @@
 //! Finding and opening headers.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use super::Preprocessor;
 use crate::c::diagnostics::Result;
-use crate::c::source::Pos;
+use crate::c::source::{MAX_BYTES, Pos};
 use crate::c::token::Token;
 
 const MAX_DEPTH: usize = 200;
@@ -84,14 +86,20 @@ impl Preprocessor<'_> {
                 self.cx.sources.add(header.name, header.source)
             }
             _ => {
-                let read = std::fs::read(&key);
-                let bytes =
-                    read.map_err(|e| self.cx.log.fatal(pos, format!("cannot read '{}': {e}", key.display())))?;
+                // One byte more than the limit is enough to be refused.
+                let mut bytes = Vec::new();
+                let read =
+                    File::open(&key).and_then(|file| file.take(u64::from(MAX_BYTES) + 1).read_to_end(&mut bytes));
+                read.map_err(|e| self.cx.log.fatal(pos, format!("cannot read '{}': {e}", key.display())))?;
                 let shown = if let Origin::Disk(path) = origin { path } else { &key };
                 self.cx.sources.add(&shown.to_string_lossy(), &bytes)
             }
         };
-        let index = index.ok_or_else(|| self.cx.log.fatal(pos, "the source and its headers are too large"))?;
+        let index = index.ok_or_else(|| {
+            self.cx
+                .log
+                .fatal(pos, format!("the source and its headers are too large: the limit is {} MiB", MAX_BYTES >> 20))
+        })?;
         self.loaded.insert(key, index);
         Ok(index)
     }

@@ -26,6 +26,8 @@ use crate::{MacroOption, Unit};
 
 /// Bounds the tokens that macros and headers may produce, since either can double its work at each level.
 const MAX_WORK: usize = 1 << 26;
+/// Bounds the memory of all later stages.
+const MAX_TOKENS: usize = 1 << 23;
 /// Bounds recursion: macro calls in arguments, and operators in `#if`.
 const MAX_NESTING: u32 = 1000;
 
@@ -61,7 +63,7 @@ pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize, blame: Blame) ->
         once: FxHashSet::default(),
         saved_macros: Vec::new(),
         packing: vec![None],
-        output: Tokens { tokens: Vec::with_capacity(unit.source.len() / 3), pragmas: Vec::new() },
+        output: Tokens { tokens: Vec::with_capacity(MAX_TOKENS.min(unit.source.len() / 3)), pragmas: Vec::new() },
     };
     preprocessor.open(main_file, include::Origin::Main);
     preprocessor.open_command_line();
@@ -108,6 +110,9 @@ impl Preprocessor<'_> {
     fn open(&mut self, index: usize, origin: include::Origin) {
         let file = self.cx.sources.file(index);
         let lexer = Lexer::new(file.text.clone(), file.start);
+        if file.is_utf16() {
+            self.cx.log.fatal(file.start, "the text is encoded as UTF-16: save it as UTF-8");
+        }
         self.files.push(OpenFile { index, origin, lexer, at_line_start: true, conditionals: Vec::new() });
     }
 
@@ -141,6 +146,10 @@ impl Preprocessor<'_> {
                 // Only now, so that one in a macro's argument acts where the argument is used.
                 Kind::Identifier if token.symbol == pragma_operator => self.pragma_operator(token.pos),
                 Kind::End => return self.output.tokens.push(token),
+                _ if self.output.tokens.len() == MAX_TOKENS => {
+                    self.cx.log.fatal(token.pos, format!("the program is too large: the limit is {MAX_TOKENS} tokens"));
+                    return self.output.tokens.push(Token::end(token.pos));
+                }
                 _ => self.output.tokens.push(token),
             }
         }
