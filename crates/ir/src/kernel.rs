@@ -24,6 +24,26 @@ named_enum! {
     }
 }
 
+named_enum! {
+    ElementClass {
+        Signed = "signed",
+        Unsigned = "unsigned",
+        Signless = "signless",
+        Float = "float",
+        Other = "other",
+    }
+}
+
+/// The type of an argument's value, or of what it points to, with no typedef in the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArgElement {
+    pub class: ElementClass,
+    /// In bytes. A 3-vector's is a 4-vector's.
+    pub size: u64,
+    /// 1 for all but a vector.
+    pub lanes: u8,
+}
+
 /// How an argument is set, and how it reaches the kernel's parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgKind {
@@ -47,6 +67,8 @@ pub struct KernelArg {
     pub name: String,
     pub type_name: String,
     pub kind: ArgKind,
+    /// `None` for a handle, and for a pointer to a type of unknown size.
+    pub element: Option<ArgElement>,
     pub access: AccessQualifier,
     pub is_const: bool,
     pub is_restrict: bool,

@@ -6,7 +6,7 @@ global g0 internal constant "table" size 16 align 8 bytes 0102 address 8 g0 -4
 function f0 import "other" (v0:f32) f32
 function f1 export "k" (v0:global, v1:i32) void noinline
   kernel "" group_size 8 1 1 sub_group_size 4
-  arg "p" "float*" none pointer global restrict
+  arg "p" "float*" none pointer global of float 4 1 restrict
   arg "n" "int" none value 4
   var var0 "sum" size 4 align 4
   place 0 3 5

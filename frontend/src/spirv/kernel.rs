@@ -1,7 +1,7 @@
 //! What the host can ask about an entry point.
 
 use ::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op};
-use lanecl_ir::{ArgKind, KernelArg, KernelInfo, Space};
+use lanecl_ir::{ArgElement, ArgKind, ElementClass, KernelArg, KernelInfo, Space};
 
 use super::binary::Instruction;
 use super::declarations::{Declarations, Function};
@@ -86,12 +86,29 @@ impl Declarations<'_> {
             name: self.name(id).unwrap_or_default(),
             type_name: spelled.map_or_else(|| self.type_name(value), str::to_owned),
             kind,
+            element: self.arg_element(value),
             access: emit::access_qualifier(access),
             is_const: kind == ArgKind::Pointer(Space::Constant)
                 || (is_pointer && has(FunctionParameterAttribute::NoWrite)),
             is_restrict: is_pointer && (has(FunctionParameterAttribute::NoAlias) || is_decorated(Decoration::Restrict)),
             is_volatile: is_pointer && is_decorated(Decoration::Volatile),
         })
+    }
+
+    fn arg_element(&self, ty: Type) -> Option<ArgElement> {
+        let mut base = self.pointee(ty).unwrap_or(ty);
+        while matches!((ty.kind, base.kind), (Kind::Pointer(_), Kind::Array(..))) {
+            base = self.element(base).ok()?;
+        }
+        let (class, lanes) = match (base.kind, c_scalar(base.ir, true)) {
+            // Compilers write `void *`, and any pointer whose type they have lost, as a pointer to bytes.
+            (Kind::Number(_), _) if base.size == 1 && matches!(ty.kind, Kind::Pointer(_)) => return None,
+            (Kind::Number(_), Some(scalar)) if scalar.is_float() => (ElementClass::Float, base.ir.lanes as u8),
+            (Kind::Number(_), _) => (ElementClass::Signless, base.ir.lanes as u8),
+            _ if base.is_aggregate() => (ElementClass::Other, 1),
+            _ => return None,
+        };
+        Some(ArgElement { class, size: base.size, lanes })
     }
 
     /// SPIR-V's integers have no sign, and its structs need no name.

@@ -312,6 +312,14 @@ fn kernel_arg(words: &mut Words) -> Option<KernelArg> {
         "pipe" => ArgKind::Pipe,
         _ => return None,
     };
+    let element = match words.eat("of") {
+        true => Some(ArgElement {
+            class: words.take(ElementClass::from_name)?,
+            size: words.number()?,
+            lanes: words.number()?,
+        }),
+        false => None,
+    };
     let (is_const, is_restrict, is_volatile) = (words.eat("const"), words.eat("restrict"), words.eat("volatile"));
-    Some(KernelArg { name, type_name, kind, access, is_const, is_restrict, is_volatile })
+    Some(KernelArg { name, type_name, kind, element, access, is_const, is_restrict, is_volatile })
 }

@@ -95,6 +95,9 @@ fn write_kernel(out: &mut String, kernel: &KernelInfo) -> Result {
             ArgKind::Sampler => out.push_str("sampler"),
             ArgKind::Pipe => out.push_str("pipe"),
         }
+        if let Some(ArgElement { class, size, lanes }) = arg.element {
+            write!(out, " of {} {size} {lanes}", class.name())?;
+        }
         let flags = [(arg.is_const, " const"), (arg.is_restrict, " restrict"), (arg.is_volatile, " volatile")];
         out.extend(flags.iter().filter(|(set, _)| *set).map(|(_, word)| *word));
         out.push('\n');

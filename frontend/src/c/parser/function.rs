@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lanecl_ir::{ArgKind, Inline, KernelArg, KernelInfo, Linkage};
+use lanecl_ir::{ArgElement, ArgKind, ElementClass, Inline, KernelArg, KernelInfo, Linkage};
 
 use super::Parser;
 use super::attribute::Attributes;
@@ -223,11 +223,28 @@ impl Parser<'_> {
             name: self.check.name(param.name.unwrap_or_default()).to_string(),
             type_name,
             kind,
+            element: self.arg_element(pointee.map_or(ty, |to| types.innermost(to.ty))).filter(|_| access.is_none()),
             access: emit::access_qualifier(access),
             is_const: pointee.is_some_and(|to| to.is_read_only()),
             is_restrict: pointee.is_some() && param.ty.qualifiers.is_restrict,
             is_volatile: pointee.is_some_and(|to| to.qualifiers.is_volatile),
         })
+    }
+
+    fn arg_element(&self, ty: Type) -> Option<ArgElement> {
+        let (scalar, lanes) = match ty {
+            Type::Void | Type::Sampler => return None,
+            Type::Number(scalar, lanes) if ty != Type::BOOL => (Some(scalar), lanes),
+            Type::Atomic(scalar) => (Some(scalar), 1),
+            _ => (None, 1),
+        };
+        let class = match scalar {
+            Some(scalar) if scalar.is_float() => ElementClass::Float,
+            Some(scalar) if scalar.is_signed() => ElementClass::Signed,
+            Some(_) => ElementClass::Unsigned,
+            None => ElementClass::Other,
+        };
+        Some(ArgElement { class, size: self.check.program.types.size(ty)?, lanes })
     }
 
     /// The type as it was declared, without qualifiers or white space.
