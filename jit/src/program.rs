@@ -15,7 +15,7 @@ use crate::variant::{Key, Variants, Wanted};
 use crate::*;
 
 /// A kernel of a program.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Kernel {
     pub name: String,
@@ -73,6 +73,17 @@ impl Program {
             let code = kernels.iter().map(|_| KernelCode::default()).collect();
             Ok(Self { globals: Arc::new(Globals::new(&module)?), module, config, kernels, code })
         })
+    }
+
+    /// The same program with other checks. It has code of its own, and shares this one's variables.
+    pub fn with_checks(&self, checks: check::Checks, confined: bool) -> Self {
+        Self {
+            module: self.module.clone(),
+            config: Config { checks, confined, ..self.config },
+            globals: self.globals.clone(),
+            kernels: self.kernels.clone(),
+            code: self.kernels.iter().map(|_| KernelCode::default()).collect(),
+        }
     }
 
     pub fn kernels(&self) -> &[Kernel] {

@@ -34,7 +34,7 @@ pub use error::{Code, Error, Result, contain_panic};
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
 pub use host::{Machine, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
-pub use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
+pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ElementClass, KernelArg, Space};
 pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
 pub use launch::{Argument, Grid, Kernel};
 pub use memory::{

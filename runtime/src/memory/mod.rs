@@ -200,6 +200,15 @@ impl Memory {
         unsafe { buffer.filled(contents, whole, whole) }
     }
 
+    /// A buffer that is the host's own bytes, even on a device with separate memory. It may be empty.
+    ///
+    /// # Safety
+    /// The bytes must allow `access` for as long as a command uses the buffer.
+    pub unsafe fn lent(context: Arc<Context>, bytes: *mut [u8], access: Access) -> Arc<Self> {
+        let usage = Usage { kernel: access, host: Access::NONE };
+        Arc::new(Self::new(context, usage, Shape::Buffer, bytes.len(), Backing::Borrowed(bytes.cast())))
+    }
+
     /// A buffer of zeroes that anyone may read and write.
     pub fn zeroed(context: Arc<Context>, size: usize) -> Result<Arc<Self>> {
         // SAFETY: no pointer is given.

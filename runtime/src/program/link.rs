@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 
 use lanecl_ir::Module;
 use lanecl_jit::Config;
+use lanecl_jit::check::Checks;
 
 use super::unit::{Dialect, Unit};
 use crate::{Result, bail, error};
@@ -70,6 +71,13 @@ pub(crate) struct Executable {
     /// One for each of the kernels.
     pub(crate) notes: Vec<KernelNotes>,
     pub(crate) is_checked: bool,
+}
+
+impl Executable {
+    pub(super) fn with_checks(&self, checks: Checks, confined: bool) -> Self {
+        let notes = self.notes.iter().map(|notes| KernelNotes { picos_per_item: Arc::default(), ..*notes }).collect();
+        Self { code: self.code.with_checks(checks, confined), notes, is_checked: checks.any() }
+    }
 }
 
 /// What the runtime knows about a kernel and the JIT does not.

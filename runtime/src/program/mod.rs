@@ -12,6 +12,7 @@ pub use binary::{BinaryKind, checksum};
 use lanecl_frontend::spirv::{SpecializeError, Spirv};
 use lanecl_frontend::{Header, OptionError, Options};
 use lanecl_jit::Config;
+use lanecl_jit::check::Checks;
 pub(crate) use link::Executable;
 use link::Linked;
 use unit::{Dialect, Source, Unit};
@@ -129,6 +130,15 @@ impl Program {
             let linked = Linked::from_units(&units, Dialect::new(&self.context, &config), true, log)?;
             Product::executable(units, linked, Config { optimise: config.optimise && !options.opt_disable, ..config })
         })
+    }
+
+    /// A built program whose kernels have other checks, and which shares this one's variables. Its findings quote the
+    /// source only if this one was built with some check.
+    pub fn with_checks(&self, checks: Checks, confined: bool) -> Result<Self> {
+        let executable = Some(self.with_executable(|executable| Arc::new(executable.with_checks(checks, confined)))?);
+        let product = self.product().map(|product| Product { executable, ..product });
+        let state = Lock::new(State { info: self.build_info(), product });
+        Ok(Self { context: self.context.clone(), origin: Origin::Link, state })
     }
 
     /// Compiles the source to an object, for [`Program::link`].
