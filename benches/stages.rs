@@ -33,7 +33,7 @@ impl Bench {
         let range = Range::new(two_sizes(global)?).local(two_sizes(local)?);
         // SAFETY: the kernels in this folder stay within their buffers.
         let launch = |kernel: &lanecl::Kernel| unsafe {
-            kernel.launch(range, &[Arg::buffer(&self.out), Arg::buffer(&self.input)])
+            kernel.launch_unchecked(range, [&self.out, &self.input].map(|buffer| Arg::from(buffer).untyped()))
         };
 
         let mut best = vec![Duration::MAX; STAGES.len() + 1];

@@ -40,7 +40,8 @@ pub struct DeviceBuilder {
 }
 
 impl DeviceBuilder {
-    /// Looks for these kinds of fault, and hands what it finds to the caller instead of printing it.
+    /// Looks for these kinds of fault in every launch, even an unchecked one. A safe launch always looks for
+    /// [`Kind::OutOfBounds`] and [`Kind::Access`] as well.
     pub fn checks(self, kinds: &[Kind]) -> Self {
         Self { checks: Some(kinds.into()), ..self }
     }
@@ -53,13 +54,11 @@ impl DeviceBuilder {
     /// Ends a launch that runs for longer than this with an error, whatever the profile's limit. Zero means no limit.
     ///
     /// ```
-    /// use lanecl::{Arg, Device, Range};
+    /// use lanecl::{Device, args};
     ///
     /// let device = Device::builder().time_limit(std::time::Duration::from_millis(20)).build();
     /// let spin = device.build("kernel void spin(global volatile int *x) { while (*x == 0) {} }")?.kernel("spin")?;
-    /// let x = device.buffer::<i32>(1)?;
-    /// // SAFETY: the kernel only reads the one element of `x`.
-    /// let error = unsafe { spin.launch(Range::new([1]), &[Arg::buffer(&x)]) }.unwrap_err();
+    /// let error = spin.launch(1, args![&[0]]).unwrap_err();
     /// assert!(error.to_string().ends_with("kernel 'spin' was stopped at the time limit of 0.02 s"));
     /// # Ok::<(), lanecl::Error>(())
     /// ```
@@ -69,10 +68,10 @@ impl DeviceBuilder {
 
     /// Opens the device.
     pub fn build(self) -> Device {
-        let mut settings = *Settings::get();
+        // Findings and timeouts come back as errors, so they are not printed too.
+        let mut settings = Settings { quiet: true, ..*Settings::get() };
         if let Some(kinds) = &self.checks {
             settings.config.checks = kinds.iter().map(|kind| kind.inner()).collect();
-            settings.quiet = true;
         }
         if let Some(profile) = self.profile {
             settings.config.sub_group_size = None;

@@ -1,27 +1,52 @@
-//! The device, and programs built for it.
+//! The device, and the order of its commands.
 
 use std::sync::Arc;
 
-use lanecl_runtime as rt;
+use lanecl_runtime::{self as rt, Lock};
 
-use crate::{Buffer, DeviceBuilder, Error, Kernel, Kind, Pod, Result};
+use crate::{DeviceBuilder, Event, Kind};
 
-/// The CPU. It runs its launches and transfers one after another.
+/// The CPU, with a set of settings. It makes programs, buffers and images.
 ///
-/// A buffer works only with kernels of the device that made it, or of a clone. Devices are cheap, and share one pool
-/// of threads, so make several to run launches side by side.
+/// Those work only with others of the same device, or of a clone. Devices are cheap, and share one pool of threads,
+/// so each test can open its own.
+///
+/// ```
+/// let device = lanecl::Device::new();
+/// let program = device.build("kernel void nothing() {}")?;
+/// program.kernel("nothing")?.launch(device.compute_units(), [])?;
+/// # Ok::<(), lanecl::Error>(())
+/// ```
 #[derive(Clone)]
-pub struct Device {
-    pub(crate) queue: Arc<rt::Queue>,
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    /// Out of order: [`Turn`]s order the commands.
+    queue: rt::Queue,
+    /// Held while a command takes its turns, so that it gets them all at once.
+    submitting: Lock<()>,
 }
 
+/// The last command to use some memory. Each waits for the one before, so no two race for it.
+#[derive(Default)]
+pub(crate) struct Turn(Lock<Option<Arc<rt::Event>>>);
+
 impl Device {
-    /// Opens the CPU. Threads start when there is work for them.
+    /// Opens the CPU, with the settings of the `LANECL_*` variables. Threads start when there is work for them.
     pub fn new() -> Self {
         Self::builder().build()
     }
 
-    /// Opens the CPU with every check on. See [`Kernel::launch_checked`].
+    /// Opens the CPU with every check on, so that a launch also fails on a data race, say, or an unset value.
+    ///
+    /// ```
+    /// use lanecl::{Device, Kind, args};
+    ///
+    /// let kernel = Device::checked().build("kernel void last(global int *x) { *x = get_global_id(0); }")?.kernel("last")?;
+    /// let error = kernel.launch(2, args![&mut [0]]).unwrap_err();
+    /// assert_eq!(error.findings()[0].kind, Kind::DataRace);
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
     pub fn checked() -> Self {
         Self::builder().checks(Kind::ALL).build()
     }
@@ -31,46 +56,45 @@ impl Device {
         DeviceBuilder::default()
     }
 
-    pub(crate) fn with_settings(settings: rt::Settings) -> Self {
-        let context = rt::Context::with_settings(settings);
-        Self { queue: Arc::new(rt::Queue::new(context, rt::Device::root(), rt::QueueMode::default())) }
-    }
-
-    pub(crate) fn settings(&self) -> &rt::Settings {
-        self.queue.context().settings()
-    }
-
     /// How many threads run a launch.
     pub fn compute_units(&self) -> usize {
-        self.queue.device().compute_units() as usize
+        self.0.queue.device().compute_units() as usize
     }
 
-    /// Builds a program from OpenCL C.
-    pub fn build(&self, source: &str) -> Result<Program> {
-        self.build_with_options(source, "")
+    /// Waits for all launches so far. Their [`Event`]s tell whether they failed.
+    pub fn finish(&self) {
+        self.0.queue.finish();
     }
 
-    /// Builds a program with the options of `clBuildProgram`, such as `-cl-std=CL3.0 -D N=16`.
-    pub fn build_with_options(&self, source: &str, options: &str) -> Result<Program> {
-        let inner = rt::Program::from_source(self.queue.context().clone(), source.as_bytes());
-        inner.build(options).map_err(Error)?;
-        Ok(Program { inner, device: self.clone() })
+    pub(crate) fn with_settings(settings: rt::Settings) -> Self {
+        let mode = rt::QueueMode { out_of_order: true, profiling: true };
+        let queue = rt::Queue::new(rt::Context::with_settings(settings), rt::Device::root(), mode);
+        Self(Arc::new(Inner { queue, submitting: Lock::default() }))
     }
 
-    /// A buffer of `len` zeroes. OpenCL has no empty buffers.
-    pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::zeroed(self, len)
+    pub(crate) fn queue(&self) -> &rt::Queue {
+        &self.0.queue
     }
 
-    /// A buffer with a copy of `values`.
-    pub fn buffer_from<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let buffer = self.buffer(values.len())?;
-        buffer.write(0, values)?;
-        Ok(buffer)
+    pub(crate) fn context(&self) -> &Arc<rt::Context> {
+        self.0.queue.context()
     }
 
-    pub(crate) fn run(&self, command: rt::Command) -> Result<Arc<rt::Event>> {
-        self.queue.enqueue(command, &[]).and_then(|event| event.wait().map(|()| event)).map_err(Error)
+    /// Enqueues `command` behind the events of `after`, and behind the last command of each of `turns`.
+    pub(crate) fn submit<'a>(
+        &self,
+        command: rt::Command,
+        turns: impl Iterator<Item = &'a Turn> + Clone,
+        after: &[&Event],
+    ) -> rt::Result<Arc<rt::Event>> {
+        let _submitting = self.0.submitting.lock();
+        // A failure that is over must not spoil the memory for ever.
+        let pending = |turn: &Turn| turn.0.lock().clone().filter(|last| !last.status().has_ended());
+        let named = after.iter().map(|event| event.inner.clone());
+        let event =
+            self.0.queue.enqueue(command, &turns.clone().filter_map(pending).chain(named).collect::<Vec<_>>())?;
+        turns.for_each(|turn| *turn.0.lock() = Some(event.clone()));
+        Ok(event)
     }
 }
 
@@ -83,29 +107,5 @@ impl Default for Device {
 impl std::fmt::Debug for Device {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.debug_struct("Device").field("compute_units", &self.compute_units()).finish()
-    }
-}
-
-/// A built program.
-pub struct Program {
-    inner: rt::Program,
-    device: Device,
-}
-
-impl Program {
-    /// The kernel of this name.
-    pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        Ok(Kernel::new(rt::Kernel::new(&self.inner, name).map_err(Error)?, self.device.clone()))
-    }
-
-    /// The compiler's warnings.
-    pub fn log(&self) -> String {
-        self.inner.build_info().log
-    }
-}
-
-impl std::fmt::Debug for Program {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Program").field("kernels", &self.inner.kernel_names().unwrap_or_default()).finish()
     }
 }

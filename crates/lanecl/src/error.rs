@@ -1,18 +1,49 @@
 //! The crate's one error type.
 
+use lanecl_runtime as rt;
+
+use crate::Finding;
+
 /// The result of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. It displays as OpenCL's name for the error, and a sentence that gives the values at fault. For
-/// a failed build, that is the compiler's log.
+/// Why a call failed.
+///
+/// It displays as OpenCL's name for the error, and a sentence that gives the values at fault. For a failed build, that
+/// is the compiler's log, and for a faulty kernel, the reports. The wording may change.
+///
+/// ```
+/// let error = lanecl::Device::new().build("kernel void k() { oops; }").unwrap_err();
+/// assert_eq!(error.code(), -11);
+/// assert!(error.to_string().starts_with("CL_BUILD_PROGRAM_FAILURE: <source>:1:19: error: "));
+/// ```
 #[derive(Clone, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub(crate) lanecl_runtime::Error);
+#[error("{inner}")]
+pub struct Error {
+    inner: rt::Error,
+    findings: Vec<Finding>,
+}
 
 impl Error {
-    /// The OpenCL error code, such as -11 for `CL_BUILD_PROGRAM_FAILURE`.
+    /// The OpenCL error code, such as -11 for `CL_BUILD_PROGRAM_FAILURE`. Findings give -5, `CL_OUT_OF_RESOURCES`, as
+    /// a faulty kernel does on a GPU.
     pub fn code(&self) -> i32 {
-        self.0.code() as i32
+        self.inner.code() as i32
+    }
+
+    /// The faults in a kernel that made its launch fail, in the order of the source. Other errors have none.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Not `From`, which would put the runtime's type in the interface.
+    pub(crate) fn new(inner: rt::Error) -> Self {
+        Self { inner, findings: Vec::new() }
+    }
+
+    pub(crate) fn from_findings(findings: Vec<Finding>) -> Self {
+        let reports: String = findings.iter().map(ToString::to_string).collect();
+        Self { inner: rt::error!(OutOfResources, "the checks found faults:\n{}", reports.trim_end()), findings }
     }
 }
 

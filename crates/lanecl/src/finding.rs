@@ -58,7 +58,19 @@ impl fmt::Display for Kind {
 /// The faults of one kind at one place in a kernel, with the details of one of them.
 ///
 /// It displays as a report of several lines, which starts `FILE:LINE:COLUMN: error: KIND: `.
-/// [`Kernel::launch_checked`](crate::Kernel::launch_checked) has an example.
+///
+/// ```
+/// use lanecl::{Device, Kind, args};
+///
+/// let source = "kernel void shift(global int *x) {
+///     x[get_global_id(0) + 1] = 1;
+/// }";
+/// let findings = Device::new().build(source)?.kernel("shift")?.launch_checked(4, args![&mut [0; 4]])?;
+/// let [finding] = &findings[..] else { panic!("{findings:?}") };
+/// assert_eq!((finding.kind, finding.location.line, finding.work_item), (Kind::OutOfBounds, 2, [3, 0, 0]));
+/// assert_eq!(finding.object.as_ref().map(|object| object.offset), Some(16));
+/// # Ok::<(), lanecl::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {

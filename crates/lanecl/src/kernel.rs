@@ -1,151 +1,201 @@
-//! Kernels, and what a launch takes.
+//! Kernels, and the ways to launch one.
 
-use std::sync::Arc;
+use lanecl_runtime::{self as rt, Grid, ensure};
 
-use lanecl_runtime::{self as rt, Argument, Lock, ensure, error};
+use crate::arg::Bound;
+use crate::program::Mode;
+use crate::{Arg, Error, Event, Finding, Program, Range, Result};
 
-use crate::{Buffer, Device, Error, Finding, Pod, Result};
-
-/// The work-items of a launch, in `N` dimensions: 1, 2 or 3.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Range<const N: usize> {
-    global: [usize; N],
-    local: Option<[usize; N]>,
-    offset: [usize; N],
-}
-
-impl<const N: usize> Range<N> {
-    /// A range of this global size. The device chooses the size of a work-group.
-    pub fn new(global: [usize; N]) -> Self {
-        Self { global, local: None, offset: [0; N] }
-    }
-
-    /// Sets the size of a work-group.
-    #[must_use]
-    pub fn local(self, local: [usize; N]) -> Self {
-        Self { local: Some(local), ..self }
-    }
-
-    /// Sets the first global id.
-    #[must_use]
-    pub fn offset(self, offset: [usize; N]) -> Self {
-        Self { offset, ..self }
-    }
-}
-
-/// One argument of a launch.
-#[derive(Clone, Copy)]
-pub struct Arg<'a>(Argument<'a>);
-
-impl<'a> Arg<'a> {
-    /// A scalar, a struct, or a vector as an array. A vector of 3 takes an array of 4.
-    pub fn value<T: Pod>(value: &'a T) -> Self {
-        Self(Argument::Bytes(bytemuck::bytes_of(value)))
-    }
-
-    /// A buffer, for a `global` or `constant` pointer.
-    pub fn buffer<T: Pod>(buffer: &'a Buffer<T>) -> Self {
-        Self(Argument::Memory(&buffer.memory))
-    }
-
-    /// Room for `len` elements in each work-group, for a `local` pointer.
-    pub fn local<T: Pod>(len: usize) -> Self {
-        Self(Argument::Local(len.saturating_mul(size_of::<T>())))
-    }
-}
-
-impl std::fmt::Debug for Arg<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Arg").finish_non_exhaustive()
-    }
-}
-
-/// A kernel of a built program.
+/// A kernel of a built program. It holds no arguments, so threads can launch it at once.
+///
+/// | | waits | does not wait |
+/// |---|---|---|
+/// | safe: bounds are checked | [`launch`](Self::launch) | [`enqueue`](Self::enqueue) |
+/// | safe: all faults, as values | [`launch_checked`](Self::launch_checked) | |
+/// | `unsafe`: full speed | [`launch_unchecked`](Self::launch_unchecked) | [`enqueue_unchecked`](Self::enqueue_unchecked) |
+///
+/// Launches that share a buffer, an image or their program's variables run in the order of the calls. Others may run
+/// side by side. The first launch of each sort compiles the kernel.
+#[derive(Clone)]
 pub struct Kernel {
-    /// Locked from the first argument until the launch has copied them all.
-    inner: Lock<rt::Kernel>,
-    device: Device,
+    pub(crate) program: Program,
+    pub(crate) name: String,
 }
 
 impl Kernel {
-    pub(crate) fn new(inner: rt::Kernel, device: Device) -> Self {
-        Self { inner: Lock::new(inner), device }
+    /// The kernel's name.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
-    /// Runs the kernel over `range`, and waits for it. The arguments' number, kinds and sizes are checked.
+    /// Runs the kernel over `range`, and waits for it.
     ///
-    /// On a device that was opened with checks, a finding makes it fail, with the reports in the error's text. Checks
-    /// that only `LANECL_CHECK` turned on report to standard error instead.
-    ///
-    /// # Safety
-    /// The kernel runs as native code in this process. With this range and these arguments, it must stay within its
-    /// buffers and arrays, and have no other undefined behaviour, apart from faults that the device's checks catch.
-    pub unsafe fn launch<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        let event = unsafe { self.run(range, args) }?;
-        let findings = if self.device.settings().quiet { event.findings() } else { Vec::new() };
-        let Some(first) = findings.first() else { return Ok(()) };
-        let reports: String = findings.iter().map(ToString::to_string).collect();
-        Err(Error(error!(
-            OutOfResources,
-            "the checks found faults in kernel {}:\n{}",
-            first.kernel,
-            reports.trim_end()
-        )))
-    }
-
-    /// Runs the kernel as [`Kernel::launch`] does, and gives what the device's checks found, in the order of the
-    /// source. A faulty access is not carried out. It is an error if the device has no checks on.
+    /// The kernel can reach only its arguments and its own variables, and cannot write a `&[T]`. A faulty write is
+    /// dropped, a faulty read gives zero, and the other work-items go on.
     ///
     /// ```
-    /// use lanecl::{Arg, Device, Kind, Range};
+    /// use lanecl::{Device, args};
     ///
-    /// let device = Device::checked();
-    /// let fill = device.build("kernel void fill(global int *x) { x[get_global_id(0)] = 1; }")?.kernel("fill")?;
-    /// let x = device.buffer::<i32>(3)?;
-    /// // SAFETY: the kernel's one fault is of a kind that the device checks for.
-    /// let findings = unsafe { fill.launch_checked(Range::new([4]), &[Arg::buffer(&x)]) }?;
-    /// assert_eq!(findings.len(), 1);
-    /// assert_eq!((findings[0].kind, findings[0].work_item), (Kind::OutOfBounds, [3, 0, 0]));
-    /// assert_eq!(x.to_vec()?, [1, 1, 1]);
+    /// let fill = Device::new().build("kernel void fill(global int *x) { x[get_global_id(0)] = 1; }")?.kernel("fill")?;
+    /// let mut x = [0; 4];
+    /// fill.launch(2, args![&mut x])?;
+    /// assert_eq!(x, [1, 1, 0, 0]);
+    ///
+    /// let error = fill.launch(4, args![&mut x[..3]]).unwrap_err();
+    /// assert!(error.to_string().contains("out-of-bounds: write of 4 bytes past the end of 'x'"));
+    /// assert_eq!(x, [1, 1, 1, 0]);
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the [arguments](Arg) or the range do not suit the kernel, in which case nothing runs. If it made a faulty
+    /// access, or the device's checks found another fault: see [`Error::findings`]. If it met the device's time limit.
+    pub fn launch<'a, const N: usize>(
+        &self,
+        range: impl Into<Range<N>>,
+        args: impl IntoIterator<Item = Arg<'a>>,
+    ) -> Result<()> {
+        // SAFETY: the kernel is confined, and has ended when the wait returns.
+        unsafe { self.start(Mode::Safe, range.into().grid(), Vec::from_iter(args), &[]) }?.wait()
+    }
+
+    /// Runs the kernel as [`launch`](Self::launch) does, and gives what the checks found, in the order of the source.
+    ///
+    /// It looks for every [`Kind`](crate::Kind) of fault, unless the device was opened with only some. That can take a
+    /// hundred times as long as an unchecked launch.
+    ///
+    /// ```
+    /// use lanecl::{Device, Kind, args};
+    ///
+    /// let kernel = Device::new().build("kernel void count(global int *x) { *x += 1; }")?.kernel("count")?;
+    /// assert_eq!(kernel.launch_checked(1, args![&mut [0]])?, []);
+    ///
+    /// let findings = kernel.launch_checked(2, args![&mut [0]])?;
+    /// assert_eq!((findings[0].kind, findings[0].location.line), (Kind::DataRace, 1));
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`launch`](Self::launch), except that a finding is not one.
+    pub fn launch_checked<'a, const N: usize>(
+        &self,
+        range: impl Into<Range<N>>,
+        args: impl IntoIterator<Item = Arg<'a>>,
+    ) -> Result<Vec<Finding>> {
+        // SAFETY: the kernel is confined, and has ended when `findings` returns.
+        unsafe { self.start(Mode::Thorough, range.into().grid(), Vec::from_iter(args), &[]) }?.findings()
+    }
+
+    /// Runs the kernel at full speed, and waits for it. The arguments are checked as for [`launch`](Self::launch). The
+    /// kernel is not, unless the device has checks on.
+    ///
+    /// ```
+    /// use lanecl::{Device, args};
+    ///
+    /// let fill = Device::new().build("kernel void fill(global int *x) { x[get_global_id(0)] = 1; }")?.kernel("fill")?;
+    /// let mut x = vec![0; 1000];
+    /// // SAFETY: each work-item writes its own element of `x`.
+    /// unsafe { fill.launch_unchecked(x.len(), args![&mut x]) }?;
+    /// assert_eq!(x, [1; 1000]);
     /// # Ok::<(), lanecl::Error>(())
     /// ```
     ///
     /// # Safety
-    /// As for [`Kernel::launch`]. The checks cannot bound a pointer whose object they do not know.
-    pub unsafe fn launch_checked<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<Vec<Finding>> {
-        if !self.device.settings().config.checks.any() {
-            return Err(Error(error!(InvalidOperation, "the device has no checks on: open it with Device::checked")));
-        }
-        // SAFETY: the caller's promise.
-        Ok(unsafe { self.run(range, args) }?.findings().into_iter().map(Finding::new).collect())
+    /// The kernel runs as native code in this process. With this range and these arguments, it must stay within its
+    /// arguments and variables, must not write a `&[T]`, and must have no other undefined behaviour.
+    pub unsafe fn launch_unchecked<'a, const N: usize>(
+        &self,
+        range: impl Into<Range<N>>,
+        args: impl IntoIterator<Item = Arg<'a>>,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the kernel, which has ended when the wait returns.
+        unsafe { self.start(Mode::Unchecked, range.into().grid(), Vec::from_iter(args), &[]) }?.wait()
     }
 
+    /// Starts the kernel as [`launch`](Self::launch) does, and returns without waiting for it. [`Event`] has an example.
+    ///
+    /// It runs after the events of `after`, and after earlier launches that share its memory. Their findings do not
+    /// hold it back. If one is stopped at the time limit, this may fail too.
+    ///
+    /// The launch may outlive the caller, so it takes buffers, and no slice that could end:
+    ///
+    /// ```compile_fail,E0597
+    /// # let kernel = lanecl::Device::new().build("kernel void k(global int *x) {}")?.kernel("k")?;
+    /// let mut x = [0];
+    /// kernel.enqueue(1, lanecl::args![&mut x], &[])?.wait()?;
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the arguments or the range do not suit the kernel, or an event is another device's. Faults in the kernel come
+    /// from [`Event::wait`].
+    pub fn enqueue<const N: usize>(
+        &self,
+        range: impl Into<Range<N>>,
+        args: impl IntoIterator<Item = Arg<'static>>,
+        after: &[&Event],
+    ) -> Result<Event> {
+        // SAFETY: the kernel is confined, and its arguments live for ever.
+        unsafe { self.start(Mode::Safe, range.into().grid(), Vec::from_iter(args), after) }
+            .map(|event| self.flush(event))
+    }
+
+    /// Starts the kernel at full speed, and otherwise as [`enqueue`](Self::enqueue) does.
+    ///
     /// # Safety
-    /// As for [`Kernel::launch`].
-    unsafe fn run<const N: usize>(&self, range: Range<N>, args: &[Arg]) -> Result<Arc<rt::Event>> {
-        let grid = rt::Grid {
-            offset: Some(&range.offset),
-            global: &range.global,
-            local: range.local.as_ref().map(|l| &l[..]),
+    /// As for [`launch_unchecked`](Self::launch_unchecked).
+    pub unsafe fn enqueue_unchecked<const N: usize>(
+        &self,
+        range: impl Into<Range<N>>,
+        args: impl IntoIterator<Item = Arg<'static>>,
+        after: &[&Event],
+    ) -> Result<Event> {
+        // SAFETY: the caller vouches for the kernel, and its arguments live for ever.
+        let event = unsafe { self.start(Mode::Unchecked, range.into().grid(), Vec::from_iter(args), after) }?;
+        Ok(self.flush(event))
+    }
+
+    /// A small launch would otherwise lie until somebody waits.
+    fn flush(&self, event: Event) -> Event {
+        self.program.device().queue().flush();
+        event
+    }
+
+    /// Nothing runs if this fails.
+    ///
+    /// # Safety
+    /// The launch must end within the arguments' lifetime. In [`Mode::Unchecked`], the kernel must be sound.
+    unsafe fn start(&self, mode: Mode, grid: Grid, args: Vec<Arg>, after: &[&Event]) -> Result<Event> {
+        let (device, name) = (self.program.device(), &self.name);
+        let start = || {
+            let kernel = rt::Kernel::new(self.program.code(mode)?, name)?;
+            let (count, given) = (kernel.facts().info.args.len(), args.len());
+            let plural = if count == 1 { "" } else { "s" };
+            ensure!(
+                given == count,
+                InvalidKernelArgs,
+                "kernel {} takes {count} argument{plural}, not {given}",
+                signature(&kernel)
+            );
+            // SAFETY: the caller's promise.
+            let bind = |(index, arg): (usize, Arg)| unsafe { arg.bind(&kernel, index, device.context()) };
+            let bound = args.into_iter().enumerate().map(bind).collect::<rt::Result<Vec<_>>>()?;
+            // SAFETY: the kernel is confined to its arguments, or the caller vouches for it.
+            let command = unsafe { kernel.launch(device.queue(), grid) }?;
+            let turns = bound.iter().filter_map(Bound::turn).chain(self.program.turn());
+            device.submit(command, turns, after)
         };
-        let kernel = self.inner.lock();
-        set_arguments(&kernel, args).map_err(Error)?;
-        // SAFETY: the caller's promise.
-        let command = unsafe { kernel.launch(&self.device.queue, grid) }.map_err(Error)?;
-        drop(kernel);
-        self.device.run(command)
+        start().map(|inner| Event { inner }).map_err(Error::new)
     }
 }
 
-fn set_arguments(kernel: &rt::Kernel, args: &[Arg]) -> rt::Result<()> {
-    let (name, count) = (&kernel.facts().name, kernel.facts().info.args.len());
-    ensure!(args.len() == count, InvalidKernelArgs, "kernel {name} takes {count} arguments, not {}", args.len());
-    args.iter().enumerate().try_for_each(|(index, arg)| kernel.set_argument(index, arg.0))
+fn signature(kernel: &rt::Kernel) -> String {
+    let parameters = kernel.facts().info.args.iter().map(|arg| format!("{} {}", arg.type_name, arg.name));
+    format!("{}({})", kernel.facts().name, parameters.collect::<Vec<_>>().join(", "))
 }
 
 impl std::fmt::Debug for Kernel {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_tuple("Kernel").field(&self.inner.lock().facts().name).finish()
+        formatter.debug_tuple("Kernel").field(&self.name).finish()
     }
 }

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use lanecl::{Arg, Device, Finding, Kind, Profile, Range, Result};
+use lanecl::{Device, Finding, Kind, Profile, Range, Result, args};
 
-/// Runs `body` as a kernel with a buffer `x` of `len` zeroes.
+use crate::kernel;
+
+/// Runs `body` as a kernel with an array `x` of `len` zeroes.
 fn run(device: &Device, body: &str, range: Range<1>, len: usize) -> Result<Vec<i32>> {
-    let source = format!("kernel void k(global int *x) {{ size_t i = get_global_id(0);\n{body}\n}}");
-    let (kernel, x) = (device.build_with_options(&source, "-cl-std=CL3.0")?.kernel("k")?, device.buffer(len)?);
-    // SAFETY: each test's kernel stays within `x`, or runs on a device that checks its bounds.
-    unsafe { kernel.launch(range, &[Arg::buffer(&x)]) }?;
-    x.to_vec()
+    let mut x = vec![0; len];
+    kernel(device, "global int *x", body).launch(range, args![&mut x]).map(|()| x)
 }
 
 fn device(profile: Profile) -> Device {
@@ -19,12 +18,8 @@ fn device(profile: Profile) -> Device {
 
 #[test]
 fn a_race_comes_back_as_a_value_with_both_accesses() {
-    let device = Device::checked();
-    let kernel =
-        device.build("kernel void k(global int *x) {\n*x = get_global_id(0);\n}").unwrap().kernel("k").unwrap();
-    let x = device.buffer::<i32>(1).unwrap();
-    // SAFETY: the kernel writes the one element of `x`.
-    let launch = |items| unsafe { kernel.launch_checked(Range::new([items]), &[Arg::buffer(&x)]) }.unwrap();
+    let kernel = kernel(&Device::checked(), "global int *x", "*x = get_global_id(0);");
+    let launch = |items: usize| kernel.launch_checked(items, args![&mut [0]]).unwrap();
     assert_eq!(launch(1), []);
     let findings = launch(2);
     let [finding @ Finding { kind: Kind::DataRace, location, note: Some(note), .. }] = &findings[..] else {
@@ -45,10 +40,12 @@ fn a_plain_launch_on_a_checked_device_fails_with_the_report() {
 
 #[test]
 fn a_device_without_checks_does_not_pass_a_kernel_as_sound() {
-    let kernel = Device::builder().checks(&[]).build().build("kernel void k() {}").unwrap().kernel("k").unwrap();
-    // SAFETY: the kernel does nothing.
-    let error = unsafe { kernel.launch_checked(Range::new([1]), &[]) }.unwrap_err();
-    assert!(error.to_string().contains("Device::checked"), "{error}");
+    let kinds = |checks: &[Kind]| {
+        let faulty = kernel(&Device::builder().checks(checks).build(), "global int *x", "x[0] = i;\nx[i + 1] = 1 / i;");
+        faulty.launch_checked(2, args![&mut [0; 3]]).unwrap().iter().map(|finding| finding.kind).collect::<Vec<_>>()
+    };
+    assert_eq!(kinds(&[]), [Kind::DataRace, Kind::Arithmetic]);
+    assert_eq!(kinds(&[Kind::Arithmetic]), [Kind::Arithmetic]);
 }
 
 #[test]

@@ -1,0 +1,69 @@
+//! Launches that have been started.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lanecl_runtime as rt;
+
+use crate::{Error, Finding, Result};
+
+/// A launch that has been started by [`Kernel::enqueue`](crate::Kernel::enqueue).
+///
+/// Dropping it lets the launch run on, but its faults then go unheard.
+///
+/// ```
+/// use lanecl::{Device, args};
+///
+/// let device = Device::new();
+/// let add = device.build("kernel void add(global int *x, int y) { x[get_global_id(0)] += y; }")?.kernel("add")?;
+/// let (x, y) = (device.buffer::<i32>(2)?, device.buffer::<i32>(2)?);
+/// let first = add.enqueue(2, args![&x, 1], &[])?;
+/// let second = add.enqueue(2, args![&x, 10], &[])?; // After `first`, since both use `x`.
+/// let third = add.enqueue(2, args![&y, 100], &[&second])?; // After `second`, since it says so.
+/// third.wait()?;
+/// assert!(first.is_done() && second.is_done());
+/// assert_eq!((x.to_vec()?, y.to_vec()?), (vec![11, 11], vec![100, 100]));
+/// println!("the last took {:?}", third.duration()?);
+/// # Ok::<(), lanecl::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "only `wait` tells whether the launch failed"]
+pub struct Event {
+    pub(crate) inner: Arc<rt::Event>,
+}
+
+impl Event {
+    /// Whether the launch has ended, well or badly. It does not block.
+    pub fn is_done(&self) -> bool {
+        self.inner.poll().has_ended()
+    }
+
+    /// Waits for the launch, and helps to run it meanwhile. It can be called again, with the same result.
+    ///
+    /// # Errors
+    /// If the checks found a fault (see [`Error::findings`]), or the launch met the device's time limit.
+    pub fn wait(&self) -> Result<()> {
+        let findings = self.findings()?;
+        if findings.is_empty() { Ok(()) } else { Err(Error::from_findings(findings)) }
+    }
+
+    /// Waits as [`wait`](Self::wait) does, and gives the time from the launch's start to its end. That leaves out
+    /// compiling, and waiting for other launches.
+    pub fn duration(&self) -> Result<Duration> {
+        self.wait()?;
+        let profile = self.inner.profile().map_err(Error::new)?;
+        Ok(Duration::from_nanos(profile.ended.saturating_sub(profile.started)))
+    }
+
+    /// Waits for the launch, whether or not it fails.
+    pub(crate) fn findings(&self) -> Result<Vec<Finding>> {
+        self.inner.wait().map_err(Error::new)?;
+        Ok(self.inner.findings().into_iter().map(Finding::new).collect())
+    }
+}
+
+impl std::fmt::Debug for Event {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Event").field("is_done", &self.is_done()).finish()
+    }
+}
