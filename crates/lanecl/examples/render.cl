@@ -71,7 +71,7 @@ float3 sky(float3 direction) {
 }
 
 float3 color_of(enum material material, float3 p) {
-    if (material == LATTICE) return (float3)(1.0f, 0.62f, 0.18f);
+    if (material == LATTICE) return (float3)(0.95f, 0.45f, 0.08f);
     if (material == BALL) return 0.36f + 0.35f * native_cos(ball_index(p) * (2 * M_PI_F / BALLS) + (float3)(0, 2.1f, 4.2f));
     return ((int)floor(p.x) + (int)floor(p.z)) & 1 ? (float3)(0.5f, 0.47f, 0.43f) : (float3)(0.06f, 0.07f, 0.09f);
 }

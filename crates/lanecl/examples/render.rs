@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     writer.write_image_data(&image.to_vec()?)?;
     writer.finish()?;
     println!(
-        "rendered {WIDTH} x {HEIGHT} pixels in {time:.0?} on {} threads: {}",
+        "rendered {WIDTH} x {HEIGHT} pixels in {time:.1?} on {} threads: {}",
         device.compute_units(),
         path.display()
     );
