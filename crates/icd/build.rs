@@ -1,9 +1,66 @@
+//! Tells the linker how to make a library that is a good guest, and that can stand in for the OpenCL loader.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The symbol versions of the loaders. A program that was linked against one warns, or fails, if they are missing.
+/// They can be empty, since a symbol with no version satisfies a reference to any.
+const VERSIONS: [&str; 8] = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"];
+
 fn main() {
-    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        // The dispatch table must reach our functions, not the loader's of the same names.
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions");
-        // Pool threads and thread-local destructors outlive a `dlclose`, so the code has to stay.
-        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
-    }
     println!("cargo::rerun-if-changed=build.rs");
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os != "linux") {
+        return;
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let write = |name: &str, text: &str| {
+        std::fs::write(out.join(name), text).expect("OUT_DIR is writable");
+        out.join(name).display().to_string()
+    };
+    let pass = |arguments: &[&str]| arguments.iter().for_each(|word| println!("cargo::rustc-cdylib-link-arg={word}"));
+    let probe = write("probe.rs", "#[no_mangle] pub extern \"C\" fn probe() { panic!() }");
+    let try_to_pass = |arguments: &[&str], loss: &str| match links(probe.as_ref(), arguments) {
+        true => pass(arguments),
+        false => println!("cargo::warning=with this linker, {loss}"),
+    };
+
+    // The dispatch table must reach our functions, not the loader's of the same names.
+    pass(&["-Wl,-Bsymbolic-functions"]);
+    // Pool threads and thread-local destructors outlive a `dlclose`, so the code has to stay.
+    pass(&["-Wl,-z,nodelete"]);
+
+    // LLD takes a version script beside rustc's own, and GNU ld does not.
+    let versions = write("versions.map", &VERSIONS.map(|version| format!("OPENCL_{version} {{}};\n")).concat());
+    let script = format!("--version-script={versions}");
+    try_to_pass(&["-Xlinker", &script], "a program that loads lanecl as libOpenCL.so.1 may warn of symbol versions");
+
+    // The standard library asks for the shared unwinder. This script is found first, and gives it the static one.
+    write("libgcc_s.so", "GROUP(-lgcc_eh -lgcc)\n");
+    try_to_pass(&[&format!("-L{}", out.display())], "lanecl needs libgcc_s at run time");
+
+    // `lanecl-embed` learns from this record where the library is.
+    if links(probe.as_ref(), &["-Xlinker", &format!("--dependency-file={probe}.d")]) {
+        let record = format!("{}/{}.d", variable("DEP_LANECL_EMBED_RECORDS"), variable("TARGET"));
+        pass(&["-Xlinker", &format!("--dependency-file={record}")]);
+    } else {
+        println!("cargo::warning=with this linker, the lanecl command cannot carry the library");
+    }
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+/// Whether `source` links as a shared library with these arguments, and with the flags of this build.
+fn links(source: &Path, arguments: &[&str]) -> bool {
+    let library = source.with_extension("so");
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.arg(source).args(["--crate-type=cdylib", "--target", &variable("TARGET"), "-o"]).arg(&library);
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
+    let is_linked = rustc.output().is_ok_and(|output| output.status.success());
+    let _ = std::fs::remove_file(library);
+    is_linked
 }

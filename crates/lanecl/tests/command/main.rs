@@ -1,4 +1,7 @@
-//! The `lanecl` command, run on a C program through the system's OpenCL loader.
+//! The `lanecl` command. This file has `check`, run on a C program that was linked against the system's loader.
+
+mod files;
+mod offering;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,16 +12,8 @@ use serde_json::{Value, json};
 const LANECL: &str = env!("CARGO_BIN_EXE_lanecl");
 const OVERRUN: &str = "x[i + 1] = 1;";
 
-/// Builds `host.c`, and the library, which `cargo test` does not.
 static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
-    let mut cargo = Command::new(env!("CARGO"));
-    // With this package too, the dependencies get the features that they were just built with.
-    cargo
-        .args(["build", "--quiet", "--lib", "-p", "lanecl-icd", "-p", "lanecl"])
-        .args((!cfg!(debug_assertions)).then_some("--release"));
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    assert!(cargo.arg("--target-dir").arg(scratch.parent().unwrap()).status().unwrap().success());
-    let host = scratch.join("host");
+    let host = Path::new(env!("CARGO_TARGET_TMPDIR")).join("host");
     let status = Command::new("cc").args(["tests/command/host.c", "-lOpenCL", "-o"]).arg(&host).status();
     assert!(status.unwrap().success());
     host

@@ -1,10 +1,18 @@
 //! The `lanecl` command.
 
+mod build;
 mod check;
 mod child;
+mod exec;
+mod info;
+mod install;
 mod library;
+mod program;
+mod run;
 
-use std::io::Write;
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -19,30 +27,80 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Action {
+    /// Describe the device
+    Info,
+    Build(build::Options),
+    Run(run::Options),
+    Exec(exec::Options),
     Check(check::Options),
+    /// Register the device with the OpenCL loader
+    Install(install::Options),
+    /// Remove what `install` wrote
+    Uninstall(install::Options),
 }
 
 /// Why the command could not do its job.
+#[derive(Debug)]
 struct Failure {
     message: String,
     exit_code: u8,
 }
 
 impl Failure {
-    /// The code is the one that `env` and `timeout` use for their own failures.
     fn new(message: String) -> Self {
-        Self { message, exit_code: 125 }
+        Self { message, exit_code: 1 }
+    }
+
+    fn usage(message: String) -> Self {
+        Self { message, exit_code: 2 }
+    }
+
+    /// An error of the runtime's that the command line is to blame for.
+    fn misuse(error: lanecl_runtime::Error) -> Self {
+        Self::usage(error.message().into())
+    }
+
+    /// For `map_err`, on an attempt to read, write or remove a file.
+    fn cannot(verb: &str, path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |reason| Self::new(format!("cannot {verb} {}: {reason}", path.display()))
+    }
+
+    /// Where the exit code is another program's, ours is the one that `env` and `timeout` use for their own failures.
+    fn beside_child(self) -> Self {
+        Self { exit_code: if self.exit_code == 1 { 125 } else { self.exit_code }, ..self }
     }
 }
 
-/// Writes to standard error, which may be closed.
-fn say(text: impl std::fmt::Display) {
+impl From<lanecl_runtime::Error> for Failure {
+    fn from(error: lanecl_runtime::Error) -> Self {
+        Self::new(error.message().into())
+    }
+}
+
+/// Writes a line to standard error, which may be closed.
+fn say(text: impl Display) {
     let _ = std::io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// Writes a line to standard output. A reader that has had enough, as `head` does, is no failure.
+fn show(text: impl Display) -> Result<(), Failure> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(reason) if reason.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("cannot write to standard output: {reason}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().action {
-        Action::Check(options) => check::run(&options),
+        Action::Info => info::run(),
+        Action::Build(options) => build::run(&options),
+        Action::Run(options) => run::run(&options),
+        Action::Exec(options) => exec::run(&options).map_err(Failure::beside_child),
+        Action::Check(options) => check::run(&options).map_err(Failure::beside_child),
+        Action::Install(options) => install::install(&options),
+        Action::Uninstall(options) => install::uninstall(&options),
     };
     ExitCode::from(outcome.unwrap_or_else(|failure| {
         say(format_args!("lanecl: error: {}", failure.message));

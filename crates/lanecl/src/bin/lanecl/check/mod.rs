@@ -81,14 +81,12 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<u8, Failure> {
-    let write = |path: &Path, text: &str| {
-        std::fs::write(path, text).map_err(|reason| Failure::new(format!("cannot write {}: {reason}", path.display())))
-    };
+    let write = |path: &Path, text: &str| std::fs::write(path, text).map_err(Failure::cannot("write", path));
     // A bad path should show before a long run, and an old report must not pass for this run's.
     options.outputs().try_for_each(|(path, _)| write(path, ""))?;
 
     let scratch_failure = |reason| Failure::new(format!("cannot use a temporary folder: {reason}"));
-    let scratch = tempfile::Builder::new().prefix("lanecl-").tempdir().map_err(scratch_failure)?;
+    let scratch = library::scratch()?;
     let journal = scratch.path().join("journal");
     std::fs::create_dir(&journal).map_err(scratch_failure)?;
     let mut command = options.command(&journal);

@@ -1,0 +1,127 @@
+//! `lanecl build`: compiles a file, and shows what the compiler made of it.
+
+use std::sync::{Arc, mpsc};
+
+use lanecl_jit::{Listing, observe_stages};
+use lanecl_runtime::{
+    Addressing, ArgKind, Argument, Contents, Context, Format, Image, ImageKind, Kernel, KernelArg, Memory, Pipe,
+    Program, Result, Sampler, Space, Usage,
+};
+
+use crate::program::{self, Sizes, Source};
+use crate::{Failure, show};
+
+/// Compile a kernel file, and report its errors and warnings
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    source: Source,
+    /// Show these on standard output, with commas between them
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    emit: Vec<Emit>,
+    /// Show only this kernel
+    #[arg(long, value_name = "NAME", requires = "emit")]
+    kernel: Option<String>,
+    /// Show the code for work-groups of this size
+    #[arg(long, value_name = "X[,Y[,Z]]", requires = "emit")]
+    local: Option<Sizes>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    /// The IR after each stage
+    Ir,
+    /// The machine code
+    Asm,
+    /// What was vectorised, by source line
+    Remarks,
+}
+
+pub fn run(options: &Options) -> Result<u8, Failure> {
+    let program = options.source.build(Context::new())?;
+    if options.emit.is_empty() {
+        return Ok(0);
+    }
+    for name in options.kernel.clone().map_or_else(|| program.kernel_names(), |name| Ok(vec![name]))? {
+        let kernel = Kernel::new(&program, &name).map_err(Failure::misuse)?;
+        let (wanted, (sender, texts)) = (options.emit.clone(), mpsc::channel());
+        let observer = move |stage: lanecl_jit::Stage| {
+            let kind = match stage.listing {
+                Listing::Ir => Emit::Ir,
+                Listing::MachineCode => Emit::Asm,
+                Listing::Remarks => Emit::Remarks,
+            };
+            if wanted.contains(&kind) {
+                let _ = sender.send(stage.text());
+            }
+        };
+        let outcome = observe_stages(observer, || compile(&program, &kernel, options.local.clone()));
+        texts.try_iter().try_for_each(|text| show(text.trim_end()))?;
+        outcome?;
+    }
+    Ok(0)
+}
+
+/// Machine code is made for a launch, so this readies a typical one, and drops it.
+fn compile(program: &Program, kernel: &Kernel, local: Option<Sizes>) -> Result<()> {
+    const GROUPS_ALONG_A_SIDE: usize = 16;
+    const WORK_ITEMS: usize = 1 << 16;
+    let info = &kernel.facts().info;
+    let stand_in = |(index, parameter)| set_stand_in(program.context(), kernel, index, parameter);
+    let _objects = info.args.iter().enumerate().map(stand_in).collect::<Result<Vec<_>>>()?;
+    let local = local.or(info.required_group_size.map(|sizes| Sizes(sizes.map(|size| size as usize).into())));
+    let global = Sizes(local.as_ref().map_or(vec![WORK_ITEMS], |local| {
+        local.0.iter().map(|size| size.saturating_mul(GROUPS_ALONG_A_SIDE)).collect()
+    }));
+    // SAFETY: the command is never run.
+    unsafe { kernel.launch(&program::queue(program), program::grid(&global, local.as_ref())) }.map(drop)
+}
+
+/// Gives the memory object that it made, if any, since the kernel does not keep that alive.
+fn set_stand_in(
+    context: &Arc<Context>,
+    kernel: &Kernel,
+    index: usize,
+    parameter: &KernelArg,
+) -> Result<Option<Arc<Memory>>> {
+    const BYTES: usize = 1024;
+    let set = |argument: Argument| kernel.set_argument(index, argument).map(|()| None);
+    let memory = match parameter.kind {
+        ArgKind::Value { size } | ArgKind::Aggregate { size, .. } => {
+            return set(Argument::Bytes(&vec![0; size as usize]));
+        }
+        ArgKind::Pointer(Space::Local) => return set(Argument::Local(BYTES)),
+        ArgKind::Sampler => {
+            return set(Argument::Sampler(Sampler {
+                normalized: false,
+                addressing: Addressing::ClampToEdge,
+                linear: false,
+            }));
+        }
+        ArgKind::Pointer(_) => Memory::zeroed(context.clone(), BYTES)?,
+        ArgKind::Pipe => Memory::pipe(context.clone(), Pipe { packet_size: 4, packets: 1 })?,
+        ArgKind::Image(declared) => image(context, declared.name())?,
+    };
+    set(Argument::Memory(&memory))?;
+    Ok(Some(memory))
+}
+
+/// One pixel of floats, for a parameter whose type has this name.
+fn image(context: &Arc<Context>, name: &str) -> Result<Arc<Memory>> {
+    const CL_RGBA: u32 = 0x10B5;
+    const CL_DEPTH: u32 = 0x10BD;
+    const CL_FLOAT: u32 = 0x10DE;
+    let (name, order) = name.strip_suffix("_depth").map_or((name, CL_RGBA), |name| (name, CL_DEPTH));
+    let kind = match name {
+        "image1d" => ImageKind::OneD,
+        "image1d_buffer" => ImageKind::OneDBuffer,
+        "image1d_array" => ImageKind::OneDArray,
+        "image2d_array" => ImageKind::TwoDArray,
+        "image3d" => ImageKind::ThreeD,
+        _ => ImageKind::TwoD,
+    };
+    let request =
+        Image { kind, format: Format { order, channel: CL_FLOAT }, size: [1; 3], row_pitch: 0, slice_pitch: 0 };
+    // SAFETY: no pointer is given.
+    unsafe { Memory::image(context.clone(), Usage::ALL, request, Contents::Zeroed) }
+}

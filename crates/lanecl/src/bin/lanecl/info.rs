@@ -1,0 +1,29 @@
+//! `lanecl info`: the device as this process would get it, with its affinity mask and its settings.
+
+use lanecl_runtime::check::Kind;
+use lanecl_runtime::{Backend, Device, Machine, Settings, VERSION, extensions, language_features};
+
+use crate::{Failure, show};
+
+pub fn run() -> Result<u8, Failure> {
+    let (Settings { config, emulation, .. }, machine) = (Settings::get(), Machine::get());
+    let list = |names: Vec<&str>| if names.is_empty() { "none".into() } else { names.join(&format!("\n{:22}", "")) };
+    let backend = if config.backend == Backend::X64 { "x64 (AVX2)" } else { "cranelift" };
+    let checks = Kind::ALL.into_iter().filter(|&kind| config.checks.contains(kind)).map(Kind::name);
+    let rows = [
+        ("device", format!("lanecl on {}", machine.cpu_name)),
+        ("version", format!("OpenCL {}.{} lanecl {}", VERSION.0, VERSION.1, env!("CARGO_PKG_VERSION"))),
+        ("type", if emulation.is_gpu { "GPU" } else { "CPU" }.into()),
+        ("compute units", Device::root().compute_units().to_string()),
+        ("back end", backend.into()),
+        ("global memory", format!("{} MiB", machine.memory >> 20)),
+        ("largest buffer", format!("{} MiB", Device::max_allocation() >> 20)),
+        ("local memory", format!("{} KiB", emulation.local_memory >> 10)),
+        ("largest work-group", emulation.max_group_size.to_string()),
+        ("checks", list(checks.collect())),
+        ("language features", list(language_features().collect())),
+        ("language extensions", list(extensions().map(|(name, _)| name).collect())),
+    ];
+    show(rows.map(|(name, value)| format!("{name:22}{value}")).join("\n"))?;
+    Ok(0)
+}

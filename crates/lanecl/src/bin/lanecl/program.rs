@@ -1,0 +1,97 @@
+//! What `build` and `run` share: a program from a file, and the range of a launch.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lanecl_runtime::{Code, Context, Device, Grid, Program, Queue, QueueMode};
+
+use crate::{Failure, say};
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// OpenCL C, or a SPIR-V module
+    pub file: PathBuf,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<String>,
+    /// Other options of clBuildProgram, such as "-cl-std=CL3.0 -Werror"
+    #[arg(long, allow_hyphen_values = true)]
+    options: Vec<String>,
+}
+
+impl Source {
+    /// Builds the file. The compiler's diagnostics go to standard error.
+    pub fn build(&self, context: Arc<Context>) -> Result<Program, Failure> {
+        let bytes = std::fs::read(&self.file).map_err(Failure::cannot("read", &self.file))?;
+        let is_spirv =
+            [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
+        let program = if is_spirv || self.file.extension().is_some_and(|extension| extension == "spv") {
+            Program::from_il(context, &bytes).map_err(|error| self.failure(error.message()))?
+        } else {
+            Program::from_source(context, &named(&self.file, &bytes))
+        };
+        let outcome = program.build(&self.option_text());
+        if let Err(error) = &outcome
+            && error.code() == Code::InvalidBuildOptions
+        {
+            return Err(Failure::usage(error.message().into()));
+        }
+        let log = program.build_info().log;
+        if !log.is_empty() {
+            say(log.trim_end());
+        }
+        outcome.map(|()| program).map_err(|_| self.failure("the build failed"))
+    }
+
+    pub fn failure(&self, reason: &str) -> Failure {
+        Failure::new(format!("{}: {reason}", self.file.display()))
+    }
+
+    fn option_text(&self) -> String {
+        let beside = self.file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+        let mut words = vec![option("-I", &beside.to_string_lossy())];
+        words.extend(self.includes.iter().map(|folder| option("-I", folder)));
+        words.extend(self.defines.iter().map(|definition| option("-D", definition)));
+        words.extend(self.options.iter().cloned());
+        words.join(" ")
+    }
+}
+
+fn option(flag: &str, value: &str) -> String {
+    // A backslash at the end would take the closing quote for its own.
+    let space = if value.ends_with('\\') { "\t" } else { "" };
+    format!("{flag} \"{}{space}\"", value.replace('"', "\\\""))
+}
+
+/// The source, with a first line that makes diagnostics and findings name its file.
+fn named(file: &Path, source: &[u8]) -> Vec<u8> {
+    let name = file.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    [format!("#line 1 \"{name}\"\n").as_bytes(), source].concat()
+}
+
+pub fn queue(program: &Program) -> Queue {
+    Queue::new(program.context().clone(), Device::root(), QueueMode { profiling: true, ..QueueMode::default() })
+}
+
+/// One number for each dimension.
+#[derive(Clone)]
+pub struct Sizes(pub Vec<usize>);
+
+impl std::str::FromStr for Sizes {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let sizes = text.split(',').map(|size| size.trim().parse().ok().filter(|&size| size > 0));
+        sizes.collect::<Option<_>>().map(Self).ok_or("expected numbers above 0, with commas between them")
+    }
+}
+
+pub fn grid<'a>(global: &'a Sizes, local: Option<&'a Sizes>) -> Grid<'a> {
+    Grid { offset: None, global: &global.0, local: local.map(|local| &local.0[..]) }
+}

@@ -1,0 +1,144 @@
+//! From `NAME=VALUE` on the command line to the bytes of a kernel's argument.
+
+use lanecl_runtime::{ArgKind, Device, KernelArg, Space};
+
+use super::element::{Class, Element, Scalar};
+use super::npy::{self, Header};
+use crate::program::Sizes;
+
+/// A longer buffer is shown by its ends.
+const MOST_SHOWN: usize = 1024;
+const SHOWN_AT_EACH_END: usize = 4;
+
+/// `NAME=VALUE`, or `NAME:TYPE=VALUE`.
+#[derive(Clone)]
+pub struct Assignment {
+    pub name: String,
+    element: Option<Element>,
+    pub value: String,
+}
+
+impl std::str::FromStr for Assignment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (left, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+        let named = |name| Element::named(name).ok_or_else(|| format!("'{name}' is not a scalar or vector type"));
+        let (name, element) = match left.split_once(':') {
+            Some((name, element)) => (name, Some(named(element)?)),
+            None => (left, None),
+        };
+        Ok(Self { name: name.into(), element, value: value.into() })
+    }
+}
+
+pub enum Value {
+    Bytes(Vec<u8>),
+    Buffer(Array),
+    /// A number of bytes.
+    Local(usize),
+}
+
+pub struct Array {
+    element: Element,
+    pub header: Header,
+    pub bytes: Vec<u8>,
+}
+
+impl Array {
+    fn new(element: Element, mut shape: Vec<usize>, bytes: Vec<u8>) -> Self {
+        shape.extend(Some(element.stored_lanes()).filter(|&lanes| lanes > 1));
+        Self { element, header: Header::new(element.scalar, shape), bytes }
+    }
+
+    /// An array that `zeros:` or `range:` describes.
+    fn generated(element: Element, shape: &str, is_range: bool) -> Result<Self, String> {
+        let Sizes(shape) = shape.parse()?;
+        let count = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+        if count.saturating_mul(element.size()) > Device::max_allocation() {
+            return Err(format!("a buffer has at most {} bytes", Device::max_allocation()));
+        }
+        let bytes = match is_range {
+            true => element.parse((0..count * element.lanes).map(|number| number.to_string()))?,
+            false => vec![0; count * element.size()],
+        };
+        Ok(Self::new(element, shape, bytes))
+    }
+
+    /// `wanted` is the type that the kernel takes, if that is known.
+    fn read(path: &str, wanted: Option<Element>) -> Result<Self, String> {
+        let file = std::fs::read(path).map_err(|reason| reason.to_string())?;
+        let (header, bytes) = npy::decode(&file)?;
+        let element = match (header.scalar()?, wanted) {
+            (None, None) => Element { scalar: Scalar::BYTE, lanes: 1 },
+            (Some((scalar, lanes)), None) => Element { scalar, lanes },
+            (None, Some(wanted)) => wanted,
+            (Some((scalar, _)), Some(wanted)) => {
+                // SPIR-V does not say whether an integer has a sign.
+                let kind = |scalar: Scalar| (scalar.class == Class::Float, scalar.size);
+                if kind(scalar) != kind(wanted.scalar) {
+                    return Err(format!("it holds {}, not {}", scalar.name, wanted.scalar.name));
+                }
+                Element { scalar, ..wanted }
+            }
+        };
+        if !bytes.len().is_multiple_of(element.size()) {
+            return Err(format!("it does not hold whole vectors, which take {} numbers each", element.stored_lanes()));
+        }
+        Ok(Self { element, header, bytes: bytes.into() })
+    }
+
+    /// `bytes` as text, taken as elements of this array's type.
+    pub fn format(&self, bytes: &[u8]) -> String {
+        let size = self.element.size();
+        let list = |part: &[u8]| part.chunks(size).map(|one| self.element.format(one)).collect::<Vec<_>>().join(", ");
+        let (count, end) = (bytes.len() / size, SHOWN_AT_EACH_END * size);
+        match count {
+            ..=MOST_SHOWN => format!("[{}]", list(bytes)),
+            _ => format!("[{}, ..., {}] ({count} elements)", list(&bytes[..end]), list(&bytes[bytes.len() - end..])),
+        }
+    }
+}
+
+impl Assignment {
+    pub fn value_for(&self, parameter: &KernelArg) -> Result<Value, String> {
+        match parameter.kind {
+            ArgKind::Value { .. } | ArgKind::Aggregate { .. } => Ok(Value::Bytes(self.array(parameter)?.bytes)),
+            ArgKind::Pointer(Space::Local) => {
+                let count = self.value.parse().ok().filter(|&count: &usize| count > 0);
+                let count = count.ok_or("local memory takes a number of elements")?;
+                Ok(Value::Local(count.saturating_mul(self.known_element(parameter)?.size())))
+            }
+            ArgKind::Pointer(_) => self.array(parameter).map(Value::Buffer),
+            ArgKind::Image(_) | ArgKind::Sampler | ArgKind::Pipe => {
+                Err("this command cannot pass an image, a sampler or a pipe".into())
+            }
+        }
+    }
+
+    fn array(&self, parameter: &KernelArg) -> Result<Array, String> {
+        if self.value.ends_with(".npy") {
+            let array = Array::read(&self.value, self.known_element(parameter).ok());
+            return array.map_err(|reason| format!("cannot use {}: {reason}", self.value));
+        }
+        let element = self.known_element(parameter)?;
+        match self.value.split_once(':') {
+            Some(("zeros", shape)) => Array::generated(element, shape, false),
+            Some(("range", shape)) => Array::generated(element, shape, true),
+            Some((other, _)) => Err(format!("expected zeros: or range:, not {other}:")),
+            None => {
+                let bytes = element.parse(self.value.split(','))?;
+                Ok(Array::new(element, vec![bytes.len() / element.size()], bytes))
+            }
+        }
+    }
+
+    fn known_element(&self, parameter: &KernelArg) -> Result<Element, String> {
+        self.element.or_else(|| Element::named(&parameter.type_name)).ok_or_else(|| {
+            format!(
+                "its type is not a built-in one: name one, as in {}:float={}, or give a .npy file",
+                self.name, self.value
+            )
+        })
+    }
+}

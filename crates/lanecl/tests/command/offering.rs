@@ -1,0 +1,37 @@
+//! `lanecl exec`, `install` and `uninstall`.
+
+use crate::files::Folder;
+
+const COPIES: &str = "unmapped 2, mapped 1 2, stale 6, image 1238\n";
+
+#[test]
+fn exec_works_with_a_loader_and_without_and_leaves_nothing() {
+    let folder = Folder::with(&[]);
+    // Standard error would show a warning about symbol versions.
+    assert_eq!(folder.run("TMPDIR=. lanecl exec -- env -u OCL_ICD_VENDORS $HOST copies", 0), [COPIES, ""]);
+    assert_eq!(folder.run("TMPDIR=. lanecl exec -- env -u LD_LIBRARY_PATH $HOST copies", 0), [COPIES, ""]);
+    assert_eq!(folder.run("ls", 0)[0], "");
+    folder.run("lanecl exec sh -c 'exit 7'", 7);
+    folder.run("lanecl exec ./missing", 127);
+    folder.run("TMPDIR=missing lanecl exec true", 125);
+}
+
+#[test]
+fn an_installation_runs_and_goes_without_trace() {
+    let folder = Folder::with(&[("p/etc/OpenCL/vendors/other.icd", "other.so\n")]);
+    let [out, _] = folder.run("lanecl install --prefix p && lanecl install --prefix p/../p >/dev/null", 0);
+    assert_eq!(out.matches("wrote /").count(), 3, "{out}");
+    assert_eq!(folder.run("OCL_ICD_VENDORS=p/etc/OpenCL/vendors/ $HOST copies", 0), [COPIES, ""]);
+    assert_eq!(folder.run("LD_LIBRARY_PATH=p/lib/lanecl $HOST copies", 0), [COPIES, ""]);
+    folder.run("lanecl uninstall --prefix p", 0);
+    assert_eq!(folder.run("find p ! -type d", 0)[0], "p/etc/OpenCL/vendors/other.icd\n");
+    assert!(folder.run("lanecl uninstall --prefix p", 0)[0].starts_with("nothing is installed"));
+}
+
+#[test]
+fn another_installations_file_is_left_alone() {
+    let folder = Folder::with(&[("etc/OpenCL/vendors/lanecl.icd", "liblanecl.so\n")]);
+    assert!(folder.run("lanecl install --prefix .", 1)[1].contains("another installation"));
+    assert!(folder.run("lanecl uninstall --prefix .", 0)[0].starts_with("left "));
+    assert_eq!(folder.run("cat etc/OpenCL/vendors/lanecl.icd; ls", 0)[0], "liblanecl.so\netc\n");
+}
