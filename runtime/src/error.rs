@@ -41,6 +41,7 @@ codes! {
     KernelArgInfoNotAvailable = -19 "CL_KERNEL_ARG_INFO_NOT_AVAILABLE",
     InvalidValue = -30 "CL_INVALID_VALUE",
     InvalidDeviceType = -31 "CL_INVALID_DEVICE_TYPE",
+    PlatformNotFound = -1001 "CL_PLATFORM_NOT_FOUND_KHR",
     InvalidPlatform = -32 "CL_INVALID_PLATFORM",
     InvalidDevice = -33 "CL_INVALID_DEVICE",
     InvalidContext = -34 "CL_INVALID_CONTEXT",

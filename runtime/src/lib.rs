@@ -32,7 +32,7 @@ pub use device::{Device, limits};
 pub use emulation::Emulation;
 pub use error::{Code, Error, Result, contain_panic};
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
-pub use host::{Machine, now_ns, vector_bytes};
+pub use host::{Machine, OFFERED_VARIABLE, another_copy_is_offered, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
 pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};

@@ -326,7 +326,8 @@ macro_rules! extension_entry_points {
 }
 
 extension_entry_points! {
-    status clIcdGetPlatformIDsKHR(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>) => platform::list;
+    status clIcdGetPlatformIDsKHR(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>)
+        => platform::list_for_loader;
     address clHostMemAllocINTEL(context: Raw<Context>, properties: In<u64>, size: usize, alignment: u32) => usm::host;
     address clDeviceMemAllocINTEL(context: Raw<Context>, device: Raw<Device>, properties: In<u64>, size: usize,
         alignment: u32) => usm::device;

@@ -6,5 +6,5 @@ mod os;
 
 pub(crate) use float_mode::FloatMode;
 pub use machine::{Machine, vector_bytes};
-pub use os::now_ns;
+pub use os::{OFFERED_VARIABLE, another_copy_is_offered, now_ns};
 pub(crate) use os::{on_fork_in_child, use_huge_pages, write_stdout};

@@ -1,5 +1,9 @@
 //! Calls into the C library.
 
+use std::ffi::{CStr, OsStr};
+use std::fs::canonicalize;
+use std::os::unix::ffi::OsStrExt;
+
 use memmap2::MmapMut;
 
 /// Nanoseconds on the monotonic clock, which the device and the host share.
@@ -14,6 +18,23 @@ pub fn now_ns() -> u64 {
 /// Asks for transparent huge pages in a part of `map`. A refusal only costs speed.
 pub(crate) fn use_huge_pages(map: &MmapMut, offset: usize, len: usize) {
     let _ = map.advise_range(memmap2::Advice::HugePage, offset, len);
+}
+
+/// Names the file of the library that `lanecl exec` and `lanecl check` offer to their children.
+pub const OFFERED_VARIABLE: &str = "LANECL_OFFERED";
+
+/// Whether the command has offered this process a copy of the library, and this code is in another.
+pub fn another_copy_is_offered() -> bool {
+    let Some(offered) = std::env::var_os(OFFERED_VARIABLE).and_then(|path| canonicalize(path).ok()) else {
+        return false;
+    };
+    // SAFETY: zeroes are a valid record. On success, it holds the name of a loaded object, as a C string.
+    let own = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_known = libc::dladdr(another_copy_is_offered as *const _, &mut info) != 0 && !info.dli_fname.is_null();
+        is_known.then(|| CStr::from_ptr(info.dli_fname))
+    };
+    own.and_then(|own| canonicalize(OsStr::from_bytes(own.to_bytes())).ok()).is_some_and(|own| own != offered)
 }
 
 /// Registers `handler` to run in the child of every later `fork`.

@@ -66,6 +66,13 @@ pub fn list(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>) -> Re
     Ok(())
 }
 
+/// PyOpenCL's loader adds the copy from lanecl's wheel to the one that the command offers, and one must stand back.
+pub fn list_for_loader(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>) -> Result<()> {
+    count.write(0);
+    ensure!(!rt::another_copy_is_offered(), PlatformNotFound, "the lanecl command has offered another copy");
+    list(capacity, platforms, count)
+}
+
 pub fn info(platform: Raw<Platform>, name: u32) -> Result<Info> {
     check_or_null(platform)?;
     Ok(match name {
