@@ -29,6 +29,15 @@ fn an_installation_runs_and_goes_without_trace() {
 }
 
 #[test]
+fn an_installed_copy_stands_back_for_the_offered_one() {
+    let folder = Folder::with(&[]);
+    let installed = "env -u LD_LIBRARY_PATH OCL_ICD_VENDORS=etc/OpenCL/vendors/ $HOST copies";
+    let [out, _] = folder.run(&format!("lanecl install --prefix . >/dev/null; lanecl exec {installed}"), 9);
+    assert!(out.contains(": error -"), "{out}");
+    assert_eq!(folder.run(&format!("LANECL_LIBRARY=lib/lanecl/liblanecl.so lanecl exec {installed}"), 0)[0], COPIES);
+}
+
+#[test]
 fn another_installations_file_is_left_alone() {
     let folder = Folder::with(&[("etc/OpenCL/vendors/lanecl.icd", "liblanecl.so\n")]);
     assert!(folder.run("lanecl install --prefix .", 1)[1].contains("another installation"));

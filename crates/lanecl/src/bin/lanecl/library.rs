@@ -70,6 +70,7 @@ pub fn offer(command: &mut Command, scratch: &Path) -> Result<(), Failure> {
         search.extend([":".as_ref(), rest.as_os_str()]);
     }
     command.env("LD_LIBRARY_PATH", search).env("OCL_ICD_VENDORS", folder).env_remove("OCL_ICD_FILENAMES");
+    command.env(lanecl_runtime::OFFERED_VARIABLE, library);
     Ok(())
 }
 
