@@ -1,35 +1,12 @@
 //! `cargo bench -p lanecl-benches --bench growth [NAME]`: how time and memory grow when a source grows tenfold.
 //!
-//! The time is from source to the first result, and the least of three tries. The memory is the peak of the heap.
+//! Each figure is the least of three new processes. The time is from source to the first result, and the memory is what
+//! that adds to the resident peak.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::process::Command;
 use std::time::Instant;
 
 use lanecl_runtime::*;
-
-struct Counting;
-
-static LIVE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-
-// SAFETY: it passes each call on unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        LIVE.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 /// A name, the smaller count, and what each step adds before the kernel and in it. `#` stands for the step's number,
 /// and `@` for the one before.
@@ -74,10 +51,15 @@ fn source(count: usize, before: &str, inside: &str) -> String {
     )
 }
 
+fn peak_kib() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").expect("the system is Linux");
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("it has the peak");
+    line.trim_end_matches("kB").trim().parse().expect("it is a number")
+}
+
 /// Gives milliseconds and mebibytes.
 fn measure(source: &str) -> Result<[f64; 2]> {
-    let (before, started) = (LIVE.load(Relaxed), Instant::now());
-    PEAK.store(before, Relaxed);
+    let (before, started) = (peak_kib(), Instant::now());
     let context = Context::new();
     let (program, buffer) =
         (Program::from_source(context.clone(), source.as_bytes()), Memory::zeroed(context.clone(), 1 << 16)?);
@@ -87,22 +69,37 @@ fn measure(source: &str) -> Result<[f64; 2]> {
     // SAFETY: every shape stays within the buffer.
     let launch = unsafe { kernel.launch(&queue, Grid { offset: None, global: &[64], local: Some(&[64]) }) }?;
     queue.enqueue(launch, &[])?.wait()?;
-    Ok([started.elapsed().as_secs_f64() * 1e3, (PEAK.load(Relaxed) - before) as f64 / f64::from(1 << 20)])
+    Ok([started.elapsed().as_secs_f64() * 1e3, (peak_kib() - before) / 1024.0])
+}
+
+fn least_of_three(shape: usize, count: usize) -> [f64; 2] {
+    let once = || {
+        let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
+        let output = command.env("GROWTH_CASE", format!("{shape} {count}")).output().expect("it starts");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Vec::from_iter(String::from_utf8_lossy(&output.stdout).split_whitespace().flat_map(str::parse::<f64>))
+    };
+    let tries = [once(), once(), once()];
+    [0, 1].map(|figure| tries.iter().map(|figures| figures[figure]).fold(f64::MAX, f64::min))
 }
 
 fn main() -> Result<()> {
+    if let Ok(case) = std::env::var("GROWTH_CASE") {
+        let numbers = Vec::from_iter(case.split(' ').flat_map(str::parse::<usize>));
+        let (_, _, before, inside) = SHAPES[numbers[0]];
+        // The first build of a process pays for loading the compiler.
+        measure(&source(1, before, inside))?;
+        let [time, memory] = measure(&source(numbers[1], before, inside))?;
+        println!("{time} {memory}");
+        return Ok(());
+    }
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     println!(
         "{:22} {:>6} {:>8} {:>8} {:>6} {:>7} {:>7} {:>6}",
         "", "count", "ms", "x10: ms", "ratio", "MiB", "x10", "ratio"
     );
-    for &(name, count, before, inside) in SHAPES.iter().filter(|shape| shape.0.contains(&filter)) {
-        let least = |count: usize| {
-            let source = source(count, before, inside);
-            (0..3)
-                .try_fold([f64::MAX; 2], |least, _| measure(&source).map(|new| [0, 1].map(|at| least[at].min(new[at]))))
-        };
-        let ([time, memory], [more_time, more_memory]) = (least(count)?, least(10 * count)?);
+    for (shape, &(name, count, ..)) in SHAPES.iter().enumerate().filter(|(_, shape)| shape.0.contains(&filter)) {
+        let [[time, memory], [more_time, more_memory]] = [count, 10 * count].map(|count| least_of_three(shape, count));
         let ratios = [more_time / time, more_memory / memory];
         println!(
             "{name:22} {count:6} {time:8.1} {more_time:8.1} {:6.1} {memory:7.1} {more_memory:7.1} {:6.1}",

@@ -11,6 +11,8 @@ pub const SUB_GROUP_SIZES: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 pub const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
 /// The most private memory that one work-item may need, in bytes.
 pub const MAX_PRIVATE_BYTES: u64 = 16 << 20;
+/// In a kernel and all that it calls, before any optimisation.
+pub const MAX_INSTRUCTIONS: usize = 2_000_000;
 /// The alignment of a worker's arena.
 pub const ARENA_ALIGN: usize = 4096;
 

@@ -21,6 +21,9 @@ const RIVAL_LANES: usize = 4;
 /// Past this much private memory for each work-item, vectors that took turns would push each other out of the cache.
 const MOST_SWEPT_BYTES: u64 = 1024;
 
+/// Unrolling stops once a kernel's functions have grown by this many instructions in all.
+const MOST_UNROLLED: usize = 200_000;
+
 /// One variant on its way through the passes.
 struct Compilation<'a> {
     program: &'a Program,
@@ -145,11 +148,16 @@ impl<'a> Compilation<'a> {
 
         arguments::bind_scalars(self.entry(), &key.known_args);
         arguments::bind_formats(self.entry(), &key.known_args);
+        let mut unrolled = 0;
         self.each("optimise", |function, facts, optimise| {
             geometry::bind_sizes(function, key, kernel.sub_group_size);
             if optimise {
                 opt::clean(function, facts);
-                opt::unroll(function, facts);
+                if unrolled < MOST_UNROLLED {
+                    let before = function.insts.len();
+                    opt::unroll(function, facts);
+                    unrolled += function.insts.len() - before;
+                }
             }
         })?;
         self.functions = without_uncalled(std::mem::take(&mut self.functions));

@@ -18,6 +18,12 @@ const INLINE_GROWTH: usize = 1200;
 /// The same, for one whose caller could then keep variables in registers, cut it into regions, or fold an image's format.
 const USEFUL_INLINE_GROWTH: usize = 30_000;
 
+/// Once inlining has added this many instructions in all, only tiny callees are inlined.
+const MOST_INLINED: usize = 400_000;
+/// A larger function with one caller waits until that caller is in its last place. A chain of them would otherwise be
+/// copied once for each link.
+const LARGEST_COPIED_EARLY: usize = 200;
+
 pub const KERNEL: usize = 0;
 
 /// A kernel after the work that all its variants share.
@@ -91,8 +97,13 @@ fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
     let mut copies = vec![0usize; functions.len()];
     functions.values().flat_map(inline::calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
     let mut chosen = vec![false; functions.len()];
+    let (mut waits, mut inlined) = (vec![false; functions.len()], 0);
     for id in functions.keys().rev() {
-        inline::inline_calls(functions, id, &|callee, _| chosen[callee.index()]);
+        let will_move = config.optimise && copies[id.index()] == 1 && functions[id].inline != Inline::Never;
+        let choose = |callee: FunctionId, _: &Function| chosen[callee.index()] && !(will_move && waits[callee.index()]);
+        let has_choice =
+            |function: &Function| inline::calls(function).iter().any(|&(callee, _)| choose(callee, function));
+        while inline::inline_calls(functions, id, &choose) && has_choice(&functions[id]) {}
         let function = &mut functions[id];
         if config.optimise {
             opt::clean(function, facts);
@@ -110,11 +121,13 @@ fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
             _ if pauses && config.barriers == Some(Barriers::Regions) => true,
             // Even unoptimised code needs these, to vectorise and to tell a retry from a lock.
             _ if function.places.is_empty() && size <= inline::TINY => true,
-            _ if !config.optimise => false,
+            _ if !config.optimise || (inlined + growth > MOST_INLINED && size > inline::TINY) => false,
             Inline::Never => false,
             _ if pauses || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
             _ => size <= inline::TINY || growth <= INLINE_GROWTH,
         };
+        inlined += if chosen[id.index()] { growth } else { 0 };
+        waits[id.index()] = will_move && size > LARGEST_COPIED_EARLY;
     }
 }
 

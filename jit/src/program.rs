@@ -31,6 +31,7 @@ pub struct Kernel {
     /// The functions that it reaches, callees first and itself last.
     pub(crate) functions: Vec<FunctionId>,
     pub(crate) locals: Placement,
+    instructions: usize,
 }
 
 #[derive(Default)]
@@ -103,6 +104,11 @@ impl Program {
 
     /// Readies a launch, compiling if need be. Needs a stack of some megabytes.
     pub fn prepare(&self, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Launch, Error> {
+        /// The most that the passes have been seen to take for an instruction.
+        const BYTES_EACH: usize = 2048;
+        if !has_room(self.kernels[kernel].instructions, BYTES_EACH) {
+            return Err(Error::OutOfMemory("compiling the kernel"));
+        }
         guarded(|| {
             let prepared = self.code[kernel].prepared.get_or_init(|| prepare(self, &self.kernels[kernel]));
             let mut compile = |key: &Key| self.find_or_compile(kernel, prepared, key).map(Some);
@@ -153,6 +159,10 @@ fn describe(module: &Module, config: &Config, id: FunctionId, info: &KernelInfo)
     if let Some(missing) = reached().find(|function| function.linkage == Linkage::Import) {
         return Err(refuse(format!("undefined function '{}'", missing.name)));
     }
+    let instructions = reached().flat_map(|function| function.blocks.values()).map(|block| block.body.len() + 1).sum();
+    if instructions > MAX_INSTRUCTIONS {
+        return Err(refuse(format!("it has {instructions} instructions, and the limit is {MAX_INSTRUCTIONS}")));
+    }
     let usage = Usage::of(reached());
     if let Some(&missing) = usage.globals.iter().find(|&&id| module.globals[id].linkage == Linkage::Import) {
         return Err(refuse(format!("undefined variable '{}'", module.globals[missing].name)));
@@ -182,5 +192,6 @@ fn describe(module: &Module, config: &Config, id: FunctionId, info: &KernelInfo)
         prints: usage.prints,
         functions,
         locals,
+        instructions,
     })
 }

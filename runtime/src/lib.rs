@@ -26,13 +26,14 @@ mod schedule;
 mod settings;
 mod stack;
 mod sync;
+mod threads;
 
 pub use context::Context;
 pub use device::{Device, limits};
 pub use emulation::Emulation;
 pub use error::{Code, Error, Result, contain_panic};
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
-pub use host::{Machine, OFFERED_VARIABLE, another_copy_is_offered, now_ns, vector_bytes};
+pub use host::{Activity, Machine, OFFERED_VARIABLE, another_copy_is_offered, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ElementClass, KernelArg, Space};
 pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
@@ -45,3 +46,8 @@ pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, checksum};
 pub use schedule::{Command, Event, Profile, Queue, QueueMode, Status};
 pub use settings::Settings;
 pub use sync::{Destructors, Lock};
+
+// Declared here, so that the model checker can take `schedule` without them.
+#[cfg(test)]
+#[path = "schedule/tests.rs"]
+mod schedule_tests;

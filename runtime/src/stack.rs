@@ -3,7 +3,7 @@
 use corosensei::stack::DefaultStack;
 
 use crate::host::FloatMode;
-use crate::{Lock, Result, contain_panic, error};
+use crate::{Activity, Lock, Result, contain_panic, ensure, error};
 
 /// Four times what the front end's limits on nesting need. Only the pages that are touched cost memory.
 const COMPILER_STACK: usize = 64 << 20;
@@ -28,6 +28,8 @@ pub(crate) fn with_stack<T>(bytes: usize, body: impl FnOnce() -> Result<T>) -> R
 
 /// Runs a part of the compiler. It folds constants, so the host's floating-point mode must not reach it.
 pub(crate) fn run_compiler<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _activity = Activity::begin()?;
+    ensure!(lanecl_ir::has_room(0, 0), OutOfHostMemory, "too little memory is left for the compiler");
     let _mode = FloatMode::standard();
     with_stack(COMPILER_STACK, body)
 }

@@ -22,6 +22,7 @@ use crate::handle::{Raw, Ref};
 use crate::info::Reply;
 use crate::pointer::{In, Notify, Out, Text, UserData};
 use crate::report::guard;
+use crate::reserve::check_memory;
 
 macro_rules! stub {
     (@export $name:ident($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
@@ -45,14 +46,17 @@ macro_rules! stub {
     };
     (create $name:ident($($arg:ident: $type:ty),*) -> $object:ty => $body:path) => {
         stub!(@export $name($($arg: $type,)* code: Out<i32>) -> Raw<$object> {
-            let object = stub!(@guard $name($($arg),*) $body($($arg),*).map(|object| Ref::new(object).into_raw()));
+            let object = stub!(@guard $name($($arg),*) {
+                check_memory()?;
+                $body($($arg),*).map(|object| Ref::new(object).into_raw())
+            });
             code.write(object.err().unwrap_or(0));
             object.unwrap_or(Raw::NULL)
         });
     };
     (address $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
         stub!(@export $name($($arg: $type,)* code: Out<i32>) -> usize {
-            let address = stub!(@guard $name($($arg),*) $body($($arg),*));
+            let address = stub!(@guard $name($($arg),*) check_memory().and_then(|()| $body($($arg),*)));
             code.write(address.err().unwrap_or(0));
             address.unwrap_or(0)
         });
@@ -66,6 +70,7 @@ macro_rules! stub {
         stub!(@export $name(queue: Raw<Queue>, $($arg: $type,)* count: u32, waits: Waits, event: EventOut) -> i32 {
             let body = || {
                 let queue = queue.get()?;
+                check_memory()?;
                 let submission = $body(&queue, $($arg),*)?;
                 queue::submit(&queue, submission, queue::Order { count, waits, event })
             };

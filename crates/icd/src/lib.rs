@@ -10,6 +10,7 @@ mod handle;
 mod info;
 mod pointer;
 mod report;
+mod reserve;
 
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use lanecl_runtime::{Error, Result, Settings, contain_panic};
+use lanecl_runtime::{Activity, Error, Result, Settings, contain_panic};
 
 use crate::api::{Context, Device, Event, Kernel, Mem, Platform, Program, Queue, Sampler};
 use crate::handle::{Raw, Ref};
@@ -11,6 +11,11 @@ use crate::pointer::{In, Text};
 /// Runs the body of the entry point `name`, whose first argument is `subject`. Returns the error's code on failure.
 #[inline]
 pub fn guard<T>(name: &str, subject: impl Subject, body: impl FnOnce() -> Result<T>) -> Result<T, i32> {
+    // A stranded child of `fork` must not even look for the context, whose locks may be held.
+    let _activity = Activity::begin().map_err(|error| {
+        report(name, None, &error);
+        error.code() as i32
+    })?;
     contain_panic(body).map_err(|error| {
         let _ = contain_panic(|| {
             report(name, subject.context(), &error);

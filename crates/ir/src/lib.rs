@@ -19,6 +19,7 @@ mod kernel;
 mod link;
 mod module;
 mod op;
+mod room;
 pub mod text;
 mod types;
 mod verify;
@@ -30,6 +31,7 @@ pub use kernel::*;
 pub use link::LinkError;
 pub use module::*;
 pub use op::*;
+pub use room::has_room;
 pub use types::*;
 pub use verify::{VerifyError, verify, verify_function};
 

@@ -13,6 +13,9 @@ use crate::env::Env;
 /// The most instructions that are worth running again to avoid a save.
 const MOST_RECOMPUTED: u32 = 10;
 
+/// Restoring every live value at every cut may add this many instructions for each that the kernel has, and a few more.
+const MOST_RESTORED: usize = 2;
+
 pub struct Cut {
     /// The block that ends at the pause. It jumps to `resume` until the regions are put together.
     pub before: Block,
@@ -90,11 +93,15 @@ pub fn carry_values(
     let cfg = Cfg::new(function);
     find_live(function, &cfg, cuts);
     let recipes = Recipes::new(function, &cfg);
+    // Otherwise each use fetches its own, which is slower to run and keeps the build linear.
+    let restores_at_cuts =
+        cuts.iter().map(|cut| cut.live.len()).sum::<usize>() <= MOST_RESTORED * lanecl_opt::size(function) + 500;
+
     let mut carriers: Vec<Option<Carrier>> = vec![None; function.insts.len()];
     for &value in cuts.iter().flat_map(|cut| &cut.live) {
         carriers[value.index()].get_or_insert_with(|| match value {
             _ if recipes.0.contains_key(&value) => Carrier::Recomputed,
-            _ if is_shared(value) => {
+            _ if restores_at_cuts && is_shared(value) => {
                 Carrier::Shared { incoming: function.add_variable("", 0, 1), outgoing: function.add_variable("", 0, 1) }
             }
             _ => {
@@ -117,23 +124,32 @@ pub fn carry_values(
             defined.extend(next);
         }
     }
+    let restore = |builder: &mut Builder, value: Value| match carrier(value).expect("every live value has one") {
+        Carrier::Recomputed => recipes.recompute(builder, value),
+        Carrier::Shared { incoming, .. } => builder.load(builder.ty(value), incoming),
+        Carrier::Saved { offset } => {
+            let (ty, pointer) = (builder.ty(value), in_frame(builder, offset));
+            let stored = builder.load(stored_type(ty), pointer);
+            if ty.is_bool() { builder.compare_const(Compare::SLt, stored, 0) } else { stored }
+        }
+    };
+    if !restores_at_cuts {
+        let owners: FxHashMap<Value, Value> =
+            (0..).zip(&slots).filter_map(|(at, slot)| Some(((*slot)?, Value::new(at)))).collect();
+        ssa::expand_insts(function, |builder, value| {
+            let load = Some(&builder.function[value]).filter(|inst| matches!(inst.op, Op::Load(_)))?;
+            owners.get(&load.args[0]).map(|&owner| restore(builder, owner))
+        });
+        return;
+    }
     for cut in cuts {
         let body = std::mem::take(&mut function[cut.resume].body);
         let mut builder = Builder::new(function, cut.resume);
         for &value in &cut.live {
-            let ty = builder.ty(value);
-            let restored = match carrier(value).expect("every live value has one") {
-                Carrier::Recomputed => recipes.recompute(&mut builder, value),
-                Carrier::Shared { incoming, outgoing } => {
-                    cut.handovers.push((ty, outgoing, incoming));
-                    builder.load(ty, incoming)
-                }
-                Carrier::Saved { offset } => {
-                    let pointer = in_frame(&mut builder, offset);
-                    let stored = builder.load(stored_type(ty), pointer);
-                    if ty.is_bool() { builder.compare_const(Compare::SLt, stored, 0) } else { stored }
-                }
-            };
+            if let Some(Carrier::Shared { incoming, outgoing }) = carrier(value) {
+                cut.handovers.push((builder.ty(value), outgoing, incoming));
+            }
+            let restored = restore(&mut builder, value);
             builder.store(slots[value.index()].expect("a live value is used in another block"), restored);
         }
         function[cut.resume].body.extend(body);

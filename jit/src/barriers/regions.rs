@@ -75,17 +75,19 @@ fn regions(function: &Function, cuts: &[Cut]) -> Vec<Vec<Block>> {
     starts.map(region).collect::<Option<_>>().unwrap_or_default()
 }
 
-/// Where a block of a region leads: the number of the next region, or 0 for the end of the kernel.
-fn way_out(function: &Function, cuts: &[Cut], block: Block) -> Option<usize> {
-    let cut = cuts.iter().position(|cut| cut.before == block);
-    cut.map(|index| index + 1).or(function[block].end.edges().is_empty().then_some(0))
+/// For each block that ends a region: the number of the next region, or 0 for the end of the kernel.
+fn ways_out(function: &Function, cuts: &[Cut]) -> Vec<Option<usize>> {
+    let mut ways: Vec<_> = function.blocks.values().map(|block| block.end.edges().is_empty().then_some(0)).collect();
+    (1..).zip(cuts).for_each(|(number, cut)| ways[cut.before.index()] = Some(number));
+    ways
 }
 
 fn in_step(function: &mut Function, group: &Group, cuts: &[Cut], regions: &[Vec<Block>]) -> Block {
+    let ways = ways_out(function, cuts);
     let heads: Vec<Block> = regions.iter().map(|_| function.add_block()).collect();
     for (number, blocks) in regions.iter().enumerate() {
         let exits: Vec<(Block, usize)> =
-            blocks.iter().filter_map(|&block| Some((block, way_out(function, cuts, block)?))).collect();
+            blocks.iter().filter_map(|&block| Some((block, ways[block.index()]?))).collect();
         let mut copier = Copier::default();
         if !cuts.is_empty() {
             copier.copy_blocks(function, blocks);
@@ -121,9 +123,8 @@ fn in_step(function: &mut Function, group: &Group, cuts: &[Cut], regions: &[Vec<
 /// with the yields last. Rounds go on until all have returned. While any has yielded, those at barriers stay there.
 fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -> Block {
     const START: u64 = 1;
-    let order = cfg::reverse_post_order(function);
-    let exits: Vec<(Block, usize)> =
-        order.iter().filter_map(|&block| Some((block, way_out(function, cuts, block)?))).collect();
+    let (order, ways) = (cfg::reverse_post_order(function), ways_out(function, cuts));
+    let exits: Vec<(Block, usize)> = order.iter().filter_map(|&block| Some((block, ways[block.index()]?))).collect();
     let first = first_block(function);
     let [head, reset, round, visit, dispatch, step, after] = [(); 7].map(|()| function.add_block());
     let (least, new_state) = (function.add_param(round, Type::I32), function.add_param(step, Type::I32));

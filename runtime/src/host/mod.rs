@@ -1,10 +1,13 @@
 //! All that depends on the operating system or the CPU. A port changes these files alone.
 
 mod float_mode;
+mod fork;
 mod machine;
 mod os;
 
 pub(crate) use float_mode::FloatMode;
+pub use fork::Activity;
+pub(crate) use fork::PerProcess;
 pub use machine::{Machine, vector_bytes};
 pub use os::{OFFERED_VARIABLE, another_copy_is_offered, now_ns};
-pub(crate) use os::{on_fork_in_child, use_huge_pages, write_stdout};
+pub(crate) use os::{use_huge_pages, write_stdout};

@@ -37,10 +37,10 @@ pub fn another_copy_is_offered() -> bool {
     own.and_then(|own| canonicalize(OsStr::from_bytes(own.to_bytes())).ok()).is_some_and(|own| own != offered)
 }
 
-/// Registers `handler` to run in the child of every later `fork`.
-pub(crate) fn on_fork_in_child(handler: extern "C" fn()) {
-    // SAFETY: the handler is a safe function, and the C library forgets it if this library is unloaded.
-    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+/// Registers handlers for every later `fork`.
+pub(crate) fn on_fork(before: extern "C" fn(), in_child: extern "C" fn()) {
+    // SAFETY: the handlers are safe functions, and the C library forgets them if this library is unloaded.
+    unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
 }
 
 /// Writes through the C library's `stdout`, so that a kernel's output keeps its place among the host's.

@@ -1,25 +1,28 @@
 //! The one thread that ends launches at their time limit.
 
 use std::collections::BTreeMap;
-use std::sync::{Condvar, PoisonError};
 use std::time::Duration;
 
-use crate::{Lock, Result, error, now_ns};
+use crate::threads::{self, Activity, PerProcess, Signal};
+use crate::{Lock, Result, ensure, now_ns};
 
 /// A deadline on the clock of [`now_ns`], and a number that makes it unique.
 type Key = (u64, u64);
 
+#[derive(Default)]
 struct State {
     alarms: BTreeMap<Key, Box<dyn FnOnce() + Send>>,
     count: u64,
     /// When the thread will next look, without being called.
     wakes_at: u64,
-    /// The process in which the thread runs. A child of `fork` needs its own.
-    process: Option<u32>,
+    has_thread: bool,
 }
 
-static STATE: Lock<State> = Lock::new(State { alarms: BTreeMap::new(), count: 0, wakes_at: 0, process: None });
-static CHANGED: Condvar = Condvar::new();
+/// The state, and the signal that it has changed.
+fn shared() -> &'static (Lock<State>, Signal) {
+    static SHARED: PerProcess<(Lock<State>, Signal)> = PerProcess::new();
+    SHARED.get(Default::default)
+}
 
 /// A call that is made at a deadline. Once this is dropped, the call has either returned or will never be made.
 pub(super) struct Alarm(Key);
@@ -27,17 +30,14 @@ pub(super) struct Alarm(Key);
 impl Alarm {
     /// `ring` must be quick, and must not set or drop an alarm.
     pub(super) fn after(delay: Duration, ring: impl FnOnce() + Send + 'static) -> Result<Self> {
-        let mut state = STATE.lock();
-        if state.process != Some(std::process::id()) {
-            let thread = std::thread::Builder::new().name("lanecl-limit".into()).spawn(watch);
-            thread.map_err(|reason| error!(OutOfHostMemory, "no thread to keep the time limit: {reason}"))?;
-            state.process = Some(std::process::id());
-        }
+        let mut state = shared().0.lock();
+        state.has_thread = state.has_thread || threads::spawn("lanecl-limit", watch);
+        ensure!(state.has_thread, OutOfHostMemory, "no thread could start to keep the time limit");
         state.count += 1;
         let key = (now_ns().saturating_add(delay.as_nanos().try_into().unwrap_or(u64::MAX)), state.count);
         state.alarms.insert(key, Box::new(ring));
         if key.0 < state.wakes_at {
-            CHANGED.notify_one();
+            shared().1.notify_all();
         }
         Ok(Self(key))
     }
@@ -45,7 +45,7 @@ impl Alarm {
 
 impl Drop for Alarm {
     fn drop(&mut self) {
-        let ring = STATE.lock().alarms.remove(&self.0);
+        let ring = shared().0.lock().alarms.remove(&self.0);
         drop(ring);
     }
 }
@@ -53,15 +53,16 @@ impl Drop for Alarm {
 fn watch() {
     /// With no alarm set, the thread still looks this often, so that a stream of launches need not wake it for each.
     const IDLE_NS: u64 = 1_000_000_000;
-    let mut state = STATE.lock();
+    let mut state = shared().0.lock();
     loop {
         let now = now_ns();
         while let Some(due) = state.alarms.first_entry().filter(|alarm| alarm.key().0 <= now) {
+            let _activity = Activity::hold();
             due.remove()();
         }
         state.wakes_at = state.alarms.keys().next().map_or(u64::MAX, |key| key.0).min(now + IDLE_NS);
-        let sleep = Duration::from_nanos(state.wakes_at - now);
-        state = CHANGED.wait_timeout(state, sleep).unwrap_or_else(PoisonError::into_inner).0;
+        let sleep = state.wakes_at - now;
+        state = shared().1.wait_at_most(state, sleep);
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Access, Storage};
 use crate::check::{Mapped, Region};
+use crate::{Command, Context, Purpose};
 
 /// With checks on, this many freed bytes or blocks are kept from reuse, so that a pointer to them is known to dangle.
 const QUARANTINE_BYTES: usize = 256 << 20;
@@ -104,5 +105,29 @@ impl SharedMemory {
         if let Some(block) = self.blocks.get_mut(&address) {
             block.mapped = Mapped::No;
         }
+    }
+}
+
+impl Command {
+    /// Maps shared memory. Only the checks notice.
+    pub fn map_shared(context: &Arc<Context>, address: usize, size: usize, purpose: Purpose) -> Self {
+        Self::for_checks(context, move |context| context.shared.lock().map(address, size, purpose.mapped()))
+    }
+
+    pub fn unmap_shared(context: &Arc<Context>, address: usize) -> Self {
+        Self::for_checks(context, move |context| context.shared.lock().unmap(address))
+    }
+
+    fn for_checks(context: &Arc<Context>, note: impl FnOnce(&Context) + Send + 'static) -> Self {
+        if !context.is_checked() {
+            return Self::nothing();
+        }
+        let context = context.clone();
+        Self::quick_call(move || note(&context))
+    }
+
+    /// Frees shared allocations. Addresses that the context does not own are skipped.
+    pub fn free_shared(context: Arc<Context>, addresses: Vec<usize>) -> Self {
+        Self::call(move || addresses.into_iter().for_each(|address| drop(context.free_shared(address))))
     }
 }

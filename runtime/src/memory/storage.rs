@@ -1,6 +1,6 @@
 //! The bytes behind memory objects.
 
-use std::alloc::Layout;
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::MmapMut;
@@ -52,8 +52,9 @@ impl Storage {
 
 fn on_heap(size: usize) -> Option<(*mut u8, Owner)> {
     let layout = Layout::from_size_align(size, BUFFER_ALIGNMENT).ok()?;
+    // The system's, since the C ABI's own allocator would answer a shortage from its reserve.
     // SAFETY: the size includes the slack, so it is not zero.
-    let base = unsafe { std::alloc::alloc_zeroed(layout) };
+    let base = unsafe { System.alloc_zeroed(layout) };
     (!base.is_null()).then(|| (base, Owner::Heap(base, layout)))
 }
 
@@ -78,7 +79,7 @@ impl Drop for Owner {
     fn drop(&mut self) {
         if let Self::Heap(base, layout) = *self {
             // SAFETY: `on_heap` allocated `base` with this layout.
-            unsafe { std::alloc::dealloc(base, layout) };
+            unsafe { System.dealloc(base, layout) };
         }
     }
 }

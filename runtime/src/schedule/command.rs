@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lanecl_jit::Strategy;
 
 use crate::check::Finding;
-use crate::{Context, Device, Lock, Purpose, Queue, QueueMode, Result};
+use crate::{Context, Device, Lock, Queue, QueueMode, Result};
 
 /// Work that threads can share, in independent units.
 pub(crate) trait Task: Send + Sync {
@@ -82,29 +82,12 @@ impl Command {
 
     /// Does nothing but keep `objects` alive until its turn.
     pub fn hold(objects: impl Send + 'static) -> Self {
-        Self { cost_ns: 0, bounded: true, ..Self::call(|| drop(objects)) }
+        Self::quick_call(|| drop(objects))
     }
 
-    /// Maps shared memory. Only the checks notice.
-    pub fn map_shared(context: &Arc<Context>, address: usize, size: usize, purpose: Purpose) -> Self {
-        Self::for_checks(context, move |context| context.shared.lock().map(address, size, purpose.mapped()))
-    }
-
-    pub fn unmap_shared(context: &Arc<Context>, address: usize) -> Self {
-        Self::for_checks(context, move |context| context.shared.lock().unmap(address))
-    }
-
-    fn for_checks(context: &Arc<Context>, note: impl FnOnce(&Context) + Send + 'static) -> Self {
-        if !context.is_checked() {
-            return Self::nothing();
-        }
-        let context = context.clone();
-        Self { cost_ns: 0, bounded: true, ..Self::call(move || note(&context)) }
-    }
-
-    /// Frees shared allocations. Addresses that the context does not own are skipped.
-    pub fn free_shared(context: Arc<Context>, addresses: Vec<usize>) -> Self {
-        Self::call(move || addresses.into_iter().for_each(|address| drop(context.free_shared(address))))
+    /// Calls a function that takes no time and cannot block.
+    pub(crate) fn quick_call(function: impl FnOnce() + Send + 'static) -> Self {
+        Self { cost_ns: 0, bounded: true, ..Self::call(function) }
     }
 }
 

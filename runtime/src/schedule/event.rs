@@ -1,8 +1,7 @@
 //! Events: the nodes of the command graph.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
 
 use lanecl_jit::Strategy;
 use smallvec::SmallVec;
@@ -11,7 +10,7 @@ use super::command::{Command, SMALL_NS, Task};
 use super::pool::{Runner, Scheduler};
 use super::shares::Shares;
 use crate::check::Finding;
-use crate::host::now_ns;
+use crate::threads::{Activity, AtomicI32, AtomicU32, AtomicUsize, Guard, Signal, now_ns};
 use crate::{Code, Context, Error, Lock, Result, bail, contain_panic, ensure, error};
 
 /// How far a command has come. The numbers are the specification's: they fall, and a negative one is a failure.
@@ -62,7 +61,7 @@ pub struct Event {
     is_profiled: bool,
     strategy: Option<Strategy>,
     state: Lock<State>,
-    ended: Condvar,
+    ended: Signal,
 }
 
 #[derive(Default)]
@@ -71,6 +70,8 @@ struct State {
     /// Keeps shared virtual memory alive for the task. Dropping it may run the host's callbacks.
     context: Option<Arc<Context>>,
     shares: Option<Shares>,
+    /// From when the command is ready until it has ended.
+    activity: Option<Activity>,
     /// The edges in both directions. Both are dropped by the end, so a long chain is never freed recursively.
     waits_for: Events,
     dependents: Events,
@@ -103,7 +104,7 @@ impl Event {
             is_profiled,
             strategy: command.strategy,
             state: Lock::new(State { task: command.task, context: held, profile, ..State::default() }),
-            ended: Condvar::new(),
+            ended: Signal::default(),
         }
     }
 
@@ -242,7 +243,7 @@ impl Event {
         let mut state = self.state.lock();
         while !self.status().has_ended() {
             state.has_sleepers = true;
-            state = self.ended.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state = self.ended.wait(state);
         }
     }
 
@@ -257,6 +258,7 @@ impl Event {
         if self.seats == 0 || state.error.is_some() {
             return Some(self.retire(state));
         }
+        state.activity = Some(Activity::hold());
         self.status.store(Status::SUBMITTED.0, Release);
         self.vacancies.store(self.seats, Relaxed);
         // Posting comes first, so that a callback which blocks does not hold the command up.
@@ -330,7 +332,7 @@ impl Event {
     }
 
     /// Lets go of the task, and then ends the event: a host that sees the end must find its objects released.
-    fn retire<'a>(&'a self, mut state: MutexGuard<'a, State>) -> Ending {
+    fn retire<'a>(&'a self, mut state: Guard<'a, State>) -> Ending {
         if let Some(task) = state.task.take() {
             let (has_run, busy_ns) = (state.busy_ns > 0, state.busy_ns);
             let context = state.context.take();
@@ -350,10 +352,11 @@ impl Event {
         self.end(state, status)
     }
 
-    fn end(&self, mut state: MutexGuard<'_, State>, status: Status) -> Ending {
+    fn end(&self, mut state: Guard<'_, State>, status: Status) -> Ending {
         if self.is_profiled {
             state.profile.ended = now_ns();
         }
+        state.activity = None;
         self.status.store(status.0, Release);
         if state.has_sleepers {
             self.ended.notify_all();
@@ -369,7 +372,7 @@ impl Event {
         Ending { freed: dependents, callbacks, status }
     }
 
-    fn run_due_callbacks(&self, mut state: MutexGuard<'_, State>) {
+    fn run_due_callbacks(&self, mut state: Guard<'_, State>) {
         if state.callbacks.is_empty() {
             return;
         }

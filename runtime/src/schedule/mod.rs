@@ -22,6 +22,3 @@ pub(crate) use command::Task;
 pub use event::{Event, Profile, Status};
 pub(crate) use queue::Backlogs;
 pub use queue::{Queue, QueueMode};
-
-#[cfg(test)]
-mod tests;

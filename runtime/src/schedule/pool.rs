@@ -4,26 +4,23 @@
 //! to wait, or has work of its own, so a core is kept for it. If it does neither, the watcher hands that core out.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
-use std::sync::{Arc, Condvar, MutexGuard, Once, OnceLock, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Event;
-use crate::host::{now_ns, on_fork_in_child};
+use crate::threads::{self, Activity, AtomicU32, Guard, PerProcess, Pool, Signal, now_ns};
 use crate::{Lock, Settings};
 
 /// How long an idle thread spins before it sleeps: enough to bridge a host program's gap between two launches.
 const SPIN_NS: u64 = 100_000;
 /// The watcher's period while commands keep coming.
-const TICK: Duration = Duration::from_millis(2);
+const TICK_NS: u64 = 2_000_000;
+/// The watcher ends after this long with no command.
+const LINGER_NS: u64 = 10_000_000_000;
 /// A command that has had a free seat for this long gets a worker from the watcher.
 const OVERDUE_NS: u64 = 200_000;
-/// Native kernels and callbacks run on workers, and expect a main thread's stack.
-const WORKER_STACK: usize = 8 << 20;
 
 /// The kind of thread that is acting.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,9 +38,9 @@ pub(super) struct Scheduler {
     /// Host threads in a wait that are awake, and those that are asleep.
     helpers: CachePadded<AtomicU32>,
     sleepers: AtomicU32,
-    /// `None` if its threads could not start. Waiting threads and the watcher then run everything.
-    pool: OnceLock<Option<ThreadPool>>,
-    alarm: Condvar,
+    /// If its threads cannot start, waiting threads and the watcher run everything.
+    pool: Pool,
+    alarm: Signal,
 }
 
 #[derive(Default)]
@@ -87,28 +84,11 @@ impl Board {
     }
 }
 
-static CURRENT: AtomicPtr<Scheduler> = AtomicPtr::new(std::ptr::null_mut());
-
 impl Scheduler {
     #[inline]
     pub(super) fn get() -> &'static Self {
-        // SAFETY: `CURRENT` is null or points to a scheduler that is never freed.
-        unsafe { CURRENT.load(Acquire).as_ref() }.unwrap_or_else(Self::start)
-    }
-
-    #[cold]
-    fn start() -> &'static Self {
-        /// A child of `fork` has none of the threads, so it starts afresh.
-        extern "C" fn forget() {
-            CURRENT.store(std::ptr::null_mut(), Release);
-        }
-        static WATCH_FORKS: Once = Once::new();
-        WATCH_FORKS.call_once(|| on_fork_in_child(forget));
-
-        let fresh = Box::leak(Box::new(Self { cores: Settings::get().threads, ..Self::default() }));
-        // The loser of a race leaks an empty scheduler.
-        let _ = CURRENT.compare_exchange(std::ptr::null_mut(), fresh, AcqRel, Acquire);
-        Self::get()
+        static CURRENT: PerProcess<Scheduler> = PerProcess::new();
+        CURRENT.get(|| Self { cores: Settings::get().threads, ..Self::default() })
     }
 
     /// Puts a ready command on the board. Only a large one gets workers at once.
@@ -132,7 +112,7 @@ impl Scheduler {
         self.recruit(self.board.lock(), 0, true);
     }
 
-    fn recruit(&'static self, mut board: MutexGuard<'_, Board>, coming: u32, keep_core: bool) {
+    fn recruit(&'static self, mut board: Guard<'_, Board>, coming: u32, keep_core: bool) {
         let wanted = board.vacancies(self.cores + coming).saturating_sub(coming);
         if wanted == 0 {
             return;
@@ -147,21 +127,12 @@ impl Scheduler {
         board.idle += count;
         drop(board);
         for _ in 0..count {
-            match self.pool() {
-                Some(pool) => pool.spawn(|| self.serve()),
-                None if keep_core => self.retire_worker(&mut self.board.lock()),
-                None => self.serve(),
+            match self.pool.spawn(self.cores, || self.serve()) {
+                true => {}
+                false if keep_core => self.retire_worker(&mut self.board.lock()),
+                false => self.serve(),
             }
         }
-    }
-
-    fn pool(&self) -> Option<&ThreadPool> {
-        let build = || {
-            let builder = ThreadPoolBuilder::new().num_threads(self.cores as usize).stack_size(WORKER_STACK);
-            // Without a handler, rayon aborts the process on a panic.
-            builder.thread_name(|index| format!("lanecl-{index}")).panic_handler(drop).build().ok()
-        };
-        self.pool.get_or_init(build).as_ref()
     }
 
     /// A worker's turn: runs commands until the board has been empty for a short spin.
@@ -172,8 +143,9 @@ impl Scheduler {
             if let Some(event) = board.oldest().map(|(event, _)| event.clone()) {
                 board.idle -= 1;
                 drop(board);
+                let activity = Activity::hold();
                 event.take_part(Runner::Worker);
-                drop(event);
+                drop((event, activity));
                 board = self.board.lock();
                 board.idle += 1;
                 may_spin = true;
@@ -197,12 +169,9 @@ impl Scheduler {
     #[cold]
     fn rouse_watcher(&'static self, board: &mut Board) -> bool {
         if board.watcher == Watcher::Asleep {
-            self.alarm.notify_one();
-        } else {
-            let builder = std::thread::Builder::new().name("lanecl-watch".into()).stack_size(WORKER_STACK);
-            if builder.spawn(|| self.watch()).is_err() {
-                return false;
-            }
+            self.alarm.notify_all();
+        } else if !threads::spawn("lanecl-watch", || self.watch()) {
+            return false;
         }
         board.watcher = Watcher::Ticking;
         true
@@ -212,17 +181,16 @@ impl Scheduler {
     fn watch(&'static self) {
         let mut board = self.board.lock();
         loop {
-            board = match board.watcher {
-                Watcher::Ticking => self.alarm.wait_timeout(board, TICK).unwrap_or_else(PoisonError::into_inner).0,
-                _ => self.alarm.wait(board).unwrap_or_else(PoisonError::into_inner),
-            };
+            let period = if board.watcher == Watcher::Ticking { TICK_NS } else { LINGER_NS };
+            board = self.alarm.wait_at_most(board, period);
             let now = now_ns();
             match board.oldest().map(|&(_, posted)| posted) {
                 Some(posted) if now > posted + OVERDUE_NS => {
                     self.recruit(board, 0, false);
                     board = self.board.lock();
                 }
-                None if now > board.last_post_ns + 2 * TICK.as_nanos() as u64 => board.watcher = Watcher::Asleep,
+                None if now > board.last_post_ns + LINGER_NS => return board.watcher = Watcher::Absent,
+                None if now > board.last_post_ns + 2 * TICK_NS => board.watcher = Watcher::Asleep,
                 _ => {}
             }
         }
@@ -273,11 +241,11 @@ pub(super) fn spin_until(done: impl Fn() -> bool) -> bool {
             if done() {
                 return true;
             }
-            std::hint::spin_loop();
+            threads::spin_loop();
         }
         match now_ns() - start {
             ..YIELD_AFTER_NS => {}
-            YIELD_AFTER_NS..SPIN_NS => std::thread::yield_now(),
+            YIELD_AFTER_NS..SPIN_NS => threads::yield_now(),
             _ => return false,
         }
     }

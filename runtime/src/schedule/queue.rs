@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::command::Ordering;
 use super::pool::Scheduler;
 use super::{Command, Event};
+use crate::threads::Activity;
 use crate::{Context, Device, Lock, Result, ensure};
 
 /// A queue's properties.
@@ -68,6 +69,7 @@ impl Queue {
     /// It fails if one of those does, or if a pending command that the queue orders before it does. A failure that
     /// came before this call does not count in that way, so the queue stays usable.
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
+        Activity::check()?;
         self.check_wait_list(wait_list)?;
         let ordering = command.ordering;
         let mut state = self.state.lock();

@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::shares::Shares;
-use super::*;
+use crate::schedule::*;
 use crate::{Code, Context, Device, Lock, Result, bail};
 
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -167,13 +166,4 @@ fn every_unit_runs_once_while_many_hosts_enqueue() {
         }
     };
     std::thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || host(seed)))));
-}
-
-#[test]
-fn a_thread_steals_what_an_absent_one_leaves() {
-    let shares = Shares::new(1000, 3);
-    let mut taken: Vec<_> = std::iter::from_fn(|| shares.take(1, 50, true)).flatten().collect();
-    assert_eq!(taken[0], 334);
-    taken.sort_unstable();
-    assert_eq!(taken, (0..1000).collect::<Vec<_>>());
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::pool::{Runner, Scheduler, spin_until};
 use super::{Event, Status};
 use crate::Result;
+use crate::threads::{Activity, yield_now};
 
 impl Event {
     /// Blocks until the event has ended, and returns the reason if it failed.
@@ -13,6 +14,7 @@ impl Event {
     /// longer, or wait for something that the host does after this call.
     pub fn wait(self: &Arc<Self>) -> Result<()> {
         if !self.status().has_ended() {
+            Activity::check()?;
             self.help_until_ended();
         }
         self.outcome()
@@ -35,7 +37,7 @@ impl Event {
             } else if !(helper.has_core() && spin_until(|| event.status() != status || event.vacancies() > 0)) {
                 if status == Status::QUEUED {
                     // Its last blocker has just ended. Sleeping now could leave it to workers that are all blocked.
-                    std::thread::yield_now();
+                    yield_now();
                 } else {
                     helper.sleep_on(event);
                 }

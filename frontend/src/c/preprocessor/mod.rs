@@ -13,6 +13,7 @@ mod print;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use lanecl_ir::has_room;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expand::{Expansion, Macro, Slot};
@@ -28,6 +29,8 @@ use crate::{MacroOption, Unit};
 const MAX_WORK: usize = 1 << 26;
 /// Bounds the memory of all later stages.
 const MAX_TOKENS: usize = 1 << 23;
+/// The most that they have been seen to take.
+const BYTES_PER_TOKEN: usize = 400;
 /// Bounds recursion: macro calls in arguments, and operators in `#if`.
 const MAX_NESTING: u32 = 1000;
 
@@ -148,6 +151,12 @@ impl Preprocessor<'_> {
                 Kind::End => return self.output.tokens.push(token),
                 _ if self.output.tokens.len() == MAX_TOKENS => {
                     self.cx.log.fatal(token.pos, format!("the program is too large: the limit is {MAX_TOKENS} tokens"));
+                    return self.output.tokens.push(Token::end(token.pos));
+                }
+                _ if self.output.tokens.len().is_multiple_of(1 << 16)
+                    && !has_room(self.output.tokens.len(), BYTES_PER_TOKEN) =>
+                {
+                    self.cx.log.fatal(token.pos, "out of host memory");
                     return self.output.tokens.push(Token::end(token.pos));
                 }
                 _ => self.output.tokens.push(token),

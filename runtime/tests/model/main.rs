@@ -1,0 +1,171 @@
+//! The scheduler's own source under `shuttle`, which tries seeded interleavings and fails on a deadlock or a livelock.
+//! `LANECL_SCHEDULES` sets how many. All atomics act as if sequentially consistent.
+
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/schedule/mod.rs"]
+mod schedule;
+mod threads;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use lanecl_runtime::{Code, Error, Result, bail, check, ensure, error};
+use schedule::{Backlogs, Command, Event, Queue, QueueMode, Status, Task};
+use shuttle::rand::Rng;
+use shuttle::scheduler::RandomScheduler;
+use shuttle::thread;
+use threads::{Lock, WORLD, World};
+
+#[derive(Default)]
+pub struct Context {
+    id: u64,
+    backlogs: Backlogs,
+}
+
+#[derive(Clone, Copy)]
+pub struct Device;
+
+impl Device {
+    fn root() -> Self {
+        Self
+    }
+
+    fn compute_units(self) -> u32 {
+        WORLD.get().threads
+    }
+}
+
+struct Settings;
+
+impl Settings {
+    fn get() -> World {
+        WORLD.get()
+    }
+}
+
+/// A failed assertion must reach the checker.
+fn contain_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    body()
+}
+
+fn below(limit: u32) -> u32 {
+    shuttle::rand::thread_rng().gen_range(0..limit)
+}
+
+fn explore(scenario: fn()) {
+    let schedules = std::env::var("LANECL_SCHEDULES").map_or(1500, |count| count.parse().unwrap());
+    let mut config = shuttle::Config::new();
+    (config.silence_warnings, config.stack_size) = (true, 256 << 10);
+    shuttle::Runner::new(RandomScheduler::new_from_seed(1, schedules), config).run(move || {
+        threads::begin(World { threads: 1 + below(3), starts_workers: below(5) > 0, starts_watcher: below(5) > 0 });
+        scenario();
+    });
+}
+
+type Trace = Arc<Lock<Vec<u64>>>;
+
+/// Notes `first` plus each unit.
+struct Units {
+    trace: Trace,
+    first: u64,
+}
+
+impl Task for Units {
+    fn run(&self, units: Range<u64>) -> Result<()> {
+        units.for_each(|unit| self.trace.lock().push(self.first + unit));
+        Ok(())
+    }
+}
+
+/// Tiny, small or large, since each takes another way to a thread.
+fn units(trace: &Trace, first: u64, count: u64) -> Command {
+    let command = |cost_ns| Command::new(Units { trace: trace.clone(), first }, count, cost_ns);
+    match below(3) {
+        0 => command(1).bounded(),
+        1 => command(1),
+        _ => command(1 << 30),
+    }
+}
+
+fn queue(out_of_order: bool) -> Arc<Queue> {
+    Arc::new(Queue::new(Arc::default(), Device, QueueMode { out_of_order, profiling: false }))
+}
+
+fn sorted(trace: &Trace) -> Vec<u64> {
+    let mut all = trace.lock().clone();
+    all.sort_unstable();
+    all
+}
+
+#[test]
+fn each_unit_runs_once_and_commands_keep_their_order() {
+    explore(|| {
+        let (queue, trace) = (queue(false), Trace::default());
+        [0, 7].into_iter().for_each(|first| drop(queue.enqueue(units(&trace, first, 7), &[]).unwrap()));
+        queue.finish();
+        assert!(trace.lock()[..7].iter().all(|&unit| unit < 7));
+        assert_eq!((sorted(&trace), Arc::strong_count(&trace)), (Vec::from_iter(0..14), 1));
+    });
+}
+
+#[test]
+fn hosts_share_a_queue_and_a_barrier_divides_it() {
+    explore(|| {
+        let (queue, trace) = (queue(true), Trace::default());
+        let host = |first: u64| {
+            let (queue, trace) = (queue.clone(), trace.clone());
+            thread::spawn(move || {
+                queue.enqueue(units(&trace, first, 2), &[]).unwrap();
+                queue.enqueue(Command::barrier(), &[]).unwrap();
+                queue.enqueue(units(&trace, first + 2, 1), &[]).unwrap().wait().unwrap();
+                let own = Vec::from_iter(trace.lock().iter().copied().filter(|unit| (first..first + 3).contains(unit)));
+                assert_eq!((own.len(), own[2]), (3, first + 2));
+            })
+        };
+        [host(0), host(3)].into_iter().for_each(|host| host.join().unwrap());
+    });
+}
+
+#[test]
+fn a_user_event_ends_while_dependents_are_added() {
+    explore(|| {
+        let (queue, trace) = (queue(true), Trace::default());
+        let (gate, succeeds) = (Event::user(queue.context().clone()), below(2) == 0);
+        let opened = gate.clone();
+        thread::spawn(move || opened.end_user_event(Status(if succeeds { 0 } else { -1 })).unwrap());
+        let sides = [0, 2].map(|first| queue.enqueue(units(&trace, first, 2), std::slice::from_ref(&gate)).unwrap());
+        let last = queue.enqueue(units(&trace, 4, 1), &sides).unwrap();
+        assert_eq!(last.wait().is_ok(), succeeds);
+        assert_eq!(sorted(&trace), Vec::from_iter(0..if succeeds { 5 } else { 0 }));
+    });
+}
+
+#[test]
+fn work_proceeds_with_nobody_waiting_and_a_callback_may_wait() {
+    explore(|| {
+        let (queue, trace, (tell, heard)) = (queue(false), Trace::default(), shuttle::sync::mpsc::channel());
+        let (event, inner) = (queue.enqueue(units(&trace, 0, 3), &[]).unwrap(), trace.clone());
+        event.on_status(Status::COMPLETE, move |status| {
+            queue.enqueue(units(&inner, 3, 3), &[]).unwrap().wait().unwrap();
+            tell.send(status).unwrap();
+        });
+        assert_eq!((heard.recv().unwrap(), sorted(&trace)), (Status::COMPLETE, Vec::from_iter(0..6)));
+    });
+}
+
+#[test]
+fn a_failed_unit_ends_its_command_and_those_that_depend_on_it() {
+    struct Failing;
+    impl Task for Failing {
+        fn run(&self, units: Range<u64>) -> Result<()> {
+            ensure!(!units.contains(&3), OutOfResources, "on purpose");
+            Ok(())
+        }
+    }
+    explore(|| {
+        let (queue, trace) = (queue(true), Trace::default());
+        let failed = queue.enqueue(Command::new(Failing, 8, 1 << 30), &[]).unwrap();
+        assert!(queue.enqueue(units(&trace, 0, 2), &[failed]).unwrap().wait().is_err());
+        assert_eq!(sorted(&trace), []);
+    });
+}

@@ -1,0 +1,119 @@
+//! Stands in for `src/threads.rs`. Each lock, atomic and wait is a point at which the checker may switch threads.
+
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+
+pub use shuttle::hint::spin_loop;
+pub use shuttle::sync::MutexGuard as Guard;
+pub use shuttle::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
+pub use shuttle::thread::yield_now;
+
+/// The machine of one execution.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct World {
+    pub threads: u32,
+    pub starts_workers: bool,
+    pub starts_watcher: bool,
+}
+
+// The checker runs all of an execution's threads on one of the system's.
+thread_local! {
+    pub static WORLD: Cell<World> = Cell::default();
+    static CLOCK: Cell<u64> = const { Cell::new(0) };
+    static SINGLETON: RefCell<Option<&'static dyn std::any::Any>> = const { RefCell::new(None) };
+}
+
+pub fn begin(world: World) {
+    WORLD.set(world);
+    CLOCK.set(0);
+    SINGLETON.take();
+}
+
+/// Time passes quickly, so that spinning soon gives way to sleeping.
+pub fn now_ns() -> u64 {
+    CLOCK.set(CLOCK.get() + 60_000);
+    CLOCK.get()
+}
+
+#[derive(Debug, Default)]
+pub struct Lock<T>(shuttle::sync::Mutex<T>);
+
+impl<T> Lock<T> {
+    pub fn new(value: T) -> Self {
+        Self(shuttle::sync::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> Guard<'_, T> {
+        self.0.lock().unwrap()
+    }
+}
+
+#[derive(Default)]
+pub struct Signal(shuttle::sync::Condvar);
+
+impl Signal {
+    pub fn wait<'a, T>(&self, guard: Guard<'a, T>) -> Guard<'a, T> {
+        self.0.wait(guard).unwrap()
+    }
+
+    /// The checker has no clock, so a thread of its own rings when the time is up.
+    pub fn wait_at_most<'a, T>(&'static self, guard: Guard<'a, T>, ns: u64) -> Guard<'a, T> {
+        let is_over = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
+        let seen = is_over.clone();
+        shuttle::thread::spawn(move || {
+            CLOCK.set(CLOCK.get() + ns);
+            while !seen.load(std::sync::atomic::Ordering::Relaxed) {
+                self.notify_all();
+                yield_now();
+            }
+        });
+        let guard = self.wait(guard);
+        is_over.store(true, std::sync::atomic::Ordering::Relaxed);
+        guard
+    }
+
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}
+
+pub fn spawn(_name: &str, body: impl FnOnce() + Send + 'static) -> bool {
+    WORLD.get().starts_watcher.then(|| shuttle::thread::spawn(body)).is_some()
+}
+
+#[derive(Default)]
+pub struct Pool(());
+
+impl Pool {
+    pub fn spawn(&self, _threads: u32, job: impl FnOnce() + Send + 'static) -> bool {
+        WORLD.get().starts_workers.then(|| shuttle::thread::spawn(job)).is_some()
+    }
+}
+
+pub struct PerProcess<T>(PhantomData<T>);
+
+impl<T> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    pub fn get(&'static self, make: fn() -> T) -> &'static T {
+        SINGLETON
+            .with_borrow_mut(|known| *known.get_or_insert_with(|| Box::leak(Box::new(make()))))
+            .downcast_ref()
+            .unwrap()
+    }
+}
+
+/// There is no `fork` here.
+pub struct Activity;
+
+impl Activity {
+    pub fn check() -> crate::Result<()> {
+        Ok(())
+    }
+
+    pub fn hold() -> Self {
+        Self
+    }
+}
