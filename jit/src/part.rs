@@ -160,7 +160,9 @@ impl Part {
             true => checker.is_some() || variant.strategy.barriers == Some(Barriers::Fibers),
             false => variant.interleaves(),
         };
-        for (position, length) in self.rows(units, if one_at_a_time { 1 } else { u64::MAX }) {
+        // Code without a loop never looks at the flag, and one thread may get a whole range in one call.
+        let most = if runner.stop_flag.is_some() { 4096 } else { u64::MAX };
+        for (position, length) in self.rows(units, if one_at_a_time { 1 } else { most }) {
             if runner.stop_flag.is_some_and(|flag| flag.load(Relaxed)) {
                 break;
             }
