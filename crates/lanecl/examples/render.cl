@@ -8,13 +8,13 @@
 
 enum material { FLOOR, LATTICE, BALL };
 
-// Which ball of the ring is nearest.
-float ball_index(float3 p) {
-    return round(atan2(p.z, p.x) * (BALLS / (2 * M_PI_F)));
+// Where on the ring the nearest ball is.
+float ball_angle(float3 p) {
+    return round(atan2(p.z, p.x) * (BALLS / (2 * M_PI_F))) * (2 * M_PI_F / BALLS);
 }
 
 float to_ball(float3 p) {
-    float angle = ball_index(p) * (2 * M_PI_F / BALLS);
+    float angle = ball_angle(p);
     return distance(p, (float3)(2.1f * native_cos(angle), 0.33f, 2.1f * native_sin(angle))) - 0.33f;
 }
 
@@ -72,7 +72,7 @@ float3 sky(float3 direction) {
 
 float3 color_of(enum material material, float3 p) {
     if (material == LATTICE) return (float3)(0.95f, 0.45f, 0.08f);
-    if (material == BALL) return 0.36f + 0.35f * native_cos(ball_index(p) * (2 * M_PI_F / BALLS) + (float3)(0, 2.1f, 4.2f));
+    if (material == BALL) return 0.36f + 0.35f * native_cos(ball_angle(p) + (float3)(0, 2.1f, 4.2f));
     return ((int)floor(p.x) + (int)floor(p.z)) & 1 ? (float3)(0.5f, 0.47f, 0.43f) : (float3)(0.06f, 0.07f, 0.09f);
 }
 

@@ -42,8 +42,8 @@ impl Device {
     /// ```
     /// use lanecl::{Device, Kind, args};
     ///
-    /// let kernel = Device::checked().build("kernel void last(global int *x) { *x = get_global_id(0); }")?.kernel("last")?;
-    /// let error = kernel.launch(2, args![&mut [0]]).unwrap_err();
+    /// let program = Device::checked().build("kernel void last(global int *x) { *x = get_global_id(0); }")?;
+    /// let error = program.kernel("last")?.launch(2, args![&mut [0]]).unwrap_err();
     /// assert_eq!(error.findings()[0].kind, Kind::DataRace);
     /// # Ok::<(), lanecl::Error>(())
     /// ```

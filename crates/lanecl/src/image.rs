@@ -40,7 +40,7 @@ impl Shape {
 
 /// Describes an enumeration once: each variant with its number in the specification, and one more fact.
 macro_rules! numbered {
-    ($(#[$doc:meta])* $name:ident: $fact:ty { $($(#[$about:meta])* $variant:ident = $number:literal, $value:expr;)* }) => {
+    ($(#[$doc:meta])* $name:ident: $fact:ty { $($(#[$about:meta])* $variant:ident = $id:literal, $value:expr;)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -51,7 +51,7 @@ macro_rules! numbered {
         impl $name {
             fn facts(self) -> (u32, $fact) {
                 match self {
-                    $(Self::$variant => ($number, $value),)*
+                    $(Self::$variant => ($id, $value),)*
                 }
             }
         }

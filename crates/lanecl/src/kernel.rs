@@ -12,7 +12,7 @@ use crate::{Arg, Error, Event, Finding, Program, Range, Result};
 /// |---|---|---|
 /// | safe: bounds are checked | [`launch`](Self::launch) | [`enqueue`](Self::enqueue) |
 /// | safe: all faults, as values | [`launch_checked`](Self::launch_checked) | |
-/// | `unsafe`: full speed | [`launch_unchecked`](Self::launch_unchecked) | [`enqueue_unchecked`](Self::enqueue_unchecked) |
+/// | full speed | [`launch_unchecked`](Self::launch_unchecked) | [`enqueue_unchecked`](Self::enqueue_unchecked) |
 ///
 /// Launches that share a buffer, an image or their program's variables run in the order of the calls. Others may run
 /// side by side. The first launch of each sort compiles the kernel.
@@ -112,7 +112,7 @@ impl Kernel {
         unsafe { self.start(Mode::Unchecked, range.into().grid(), Vec::from_iter(args), &[]) }?.wait()
     }
 
-    /// Starts the kernel as [`launch`](Self::launch) does, and returns without waiting for it. [`Event`] has an example.
+    /// Starts the kernel as [`launch`](Self::launch) does, and returns without waiting. [`Event`] has an example.
     ///
     /// It runs after the events of `after`, and after earlier launches that share its memory. Their findings do not
     /// hold it back. If one is stopped at the time limit, this may fail too.

@@ -72,8 +72,8 @@ impl Program {
         self.0.safe.build_info().log
     }
 
-    /// The program as bytes to store, with its options and headers. They are those of `CL_PROGRAM_BINARIES`, and load on
-    /// any machine and in every later release.
+    /// The program as bytes to store, with its options and headers. They are those of `CL_PROGRAM_BINARIES`, and load
+    /// on any machine and in every later release.
     ///
     /// ```
     /// use lanecl::{Device, Source};

@@ -64,6 +64,44 @@ fn private_and_local_arrays_are_bounded_too() {
 }
 
 #[test]
+fn built_in_functions_are_bounded_too() {
+    for body in [
+        "vstore4((float4)1, 1, x);",
+        "vstore_half(1.0f, 4 + n, (global half *)x);",
+        "sincos(1.0f, x + n);",
+        "atomic_xchg(x - n, 1.0f);",
+        "local float tile[4]; event_t e = async_work_group_copy(tile, x, n, 0); wait_group_events(1, &e);",
+        "local float t[2]; t[0] = t[1] = 1;
+         event_t e = async_work_group_strided_copy(x, t, 2, n, 0); wait_group_events(1, &e);",
+    ] {
+        let mut x = [7f32; 64];
+        let faulty = kernel(&Device::new(), "global float *x, int n", body);
+        assert!(kinds(faulty.launch(1, args![&mut x[30..34], 20])).contains(&Kind::OutOfBounds), "{body}");
+        assert!(x[..30].iter().chain(&x[34..]).all(|&value| value == 7.0), "{body}");
+    }
+}
+
+#[test]
+fn other_undefined_behaviour_does_no_harm() {
+    for body in [
+        "int4 v = 0; v[n] = 1; x[0] = v[n + 1];",
+        "x[0] = sub_group_broadcast(x[1], n) + work_group_broadcast(x[1], n);",
+        "x[0] = n / x[1] + (x[2] - 1 << n);",
+        "if (i % 2) barrier(CLK_LOCAL_MEM_FENCE);",
+        "global int *unset; *unset = 1;",
+        "if (n > 3) __builtin_unreachable(); x[n] = 1;",
+        "__builtin_assume(n < 4); x[n] = 1;",
+    ] {
+        let mut x = [0; 64];
+        let faulty = kernel(&Device::new(), "global int *x, int n", body);
+        if let Err(error) = faulty.launch(64, args![&mut x[..4], 1 << 28]) {
+            assert!(!error.findings().is_empty(), "{body}: {error}");
+        }
+        assert_eq!(x[4..], [0; 60], "{body}");
+    }
+}
+
+#[test]
 fn coordinates_far_outside_an_image_do_no_harm() {
     let device = Device::new();
     let image = device.image_from(Shape::D2(2, 2), Order::R, Channel::F32, &[1f32; 4]).unwrap();
