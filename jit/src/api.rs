@@ -4,7 +4,7 @@ use crate::Listings;
 use crate::check::Checks;
 
 /// The largest work-group, in work-items.
-pub const MAX_GROUP_SIZE: u64 = 4096;
+pub const MAX_GROUP_SIZE: u64 = 1024;
 /// The sizes that a sub-group can have.
 pub const SUB_GROUP_SIZES: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 /// A sub-group's size when neither the kernel nor the configuration names one.

@@ -162,8 +162,9 @@ mod tests {
 
     #[test]
     fn interruptions_and_uneven_data_do_not_decide() {
-        let pair =
-            |index: usize| [1.0, if index % 5 == 0 { 1000.0 } else { 0.9 }].map(|time| time * (1 + index) as f32);
+        let pair = |index: usize| {
+            [1.0, if index.is_multiple_of(5) { 1000.0 } else { 0.9 }].map(|time| time * (1 + index) as f32)
+        };
         assert_eq!(verdict((0..PAIRS).map(pair)), Some(true));
     }
 

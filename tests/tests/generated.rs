@@ -6,8 +6,8 @@ use lanecl_tests::differential::agreed_outputs;
 use lanecl_tests::generator::{Dialect, kernel, shrink};
 use lanecl_tests::{first_difference, outputs_in_c};
 
-fn check(seeds: Range<u64>, dialect: Dialect, fault: impl Fn(&str, u64) -> Option<String>) {
-    for seed in seeds.filter(|&seed| fault(&kernel(seed, dialect), seed).is_some()) {
+fn check(mut seeds: Range<u64>, dialect: Dialect, fault: impl Fn(&str, u64) -> Option<String>) {
+    if let Some(seed) = seeds.find(|&seed| fault(&kernel(seed, dialect), seed).is_some()) {
         let small = shrink(seed, dialect, |source| fault(source, seed).is_some());
         panic!("seed {seed}: {}\n{small}", fault(&small, seed).unwrap_or_default());
     }

@@ -1,6 +1,8 @@
 //! The `lanecl` command. This file has `check`, run on a C program that was linked against the system's loader.
 
 mod files;
+mod guest;
+mod limits;
 mod offering;
 
 use std::path::{Path, PathBuf};
