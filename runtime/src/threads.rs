@@ -3,7 +3,7 @@
 pub(crate) use std::hint::spin_loop;
 pub(crate) use std::sync::MutexGuard as Guard;
 pub(crate) use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
-use std::sync::{Condvar, OnceLock, PoisonError};
+use std::sync::{Arc, Barrier, Condvar, OnceLock, PoisonError};
 pub(crate) use std::thread::yield_now;
 use std::time::Duration;
 
@@ -32,9 +32,21 @@ impl Signal {
     }
 }
 
+/// glibc aborts if a starting thread has no memory to register its thread-local destructors. So threads start only while
+/// there is some, and the call that starts them waits until they are past that.
+fn can_start(threads: u32) -> bool {
+    lanecl_ir::has_room(threads as usize, STACK)
+}
+
 /// Says whether the thread started.
 pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
-    std::thread::Builder::new().name(name.into()).stack_size(STACK).spawn(body).is_ok()
+    let started = Arc::new(Barrier::new(2));
+    let (builder, arrived) = (std::thread::Builder::new().name(name.into()).stack_size(STACK), started.clone());
+    let run = move || {
+        arrived.wait();
+        body();
+    };
+    (can_start(1) && builder.spawn(run).is_ok()).then(|| started.wait()).is_some()
 }
 
 /// Threads that start with the first job.
@@ -47,8 +59,11 @@ impl Pool {
         let build = || {
             let builder = ThreadPoolBuilder::new().num_threads(threads as usize).stack_size(STACK);
             // Without a handler, rayon aborts the process on a panic.
-            builder.thread_name(|index| format!("lanecl-{index}")).panic_handler(drop).build().ok()
+            let pool = builder.thread_name(|index| format!("lanecl-{index}")).panic_handler(drop).build().ok()?;
+            pool.broadcast(|_| ());
+            Some(pool)
         };
-        self.0.get_or_init(build).as_ref().map(|pool| pool.spawn(job)).is_some()
+        let is_possible = self.0.get().is_some() || can_start(threads);
+        is_possible && self.0.get_or_init(build).as_ref().map(|pool| pool.spawn(job)).is_some()
     }
 }

@@ -1,6 +1,6 @@
 //! What compiled code gets from the thread that runs it: an arena, fibers and `printf`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
@@ -23,10 +23,13 @@ struct Scratch {
 
 pub(super) fn with_worker<T>(printer: Printer, body: impl FnOnce(&dyn Worker) -> T) -> T {
     thread_local! {
-        static SCRATCH: Scratch = Scratch::default();
+                static SCRATCH: Scratch = Scratch::default();
+        static IS_REGISTERED: Cell<bool> = const { Cell::new(false) };
     }
+    // glibc aborts if it has no memory to register the destructor.
+    IS_REGISTERED.set(IS_REGISTERED.get() || lanecl_ir::has_room(0, 0));
     // A thread's own is gone by the time that its exit handlers run, and those may still launch kernels.
-    if SCRATCH.try_with(|_| ()).is_err() {
+    if !IS_REGISTERED.get() || SCRATCH.try_with(|_| ()).is_err() {
         return body(&ThreadWorker { scratch: &Scratch::default(), printer });
     }
     SCRATCH.with(|scratch| body(&ThreadWorker { scratch, printer }))

@@ -93,21 +93,19 @@ static void no_memory(void) {
     for (size_t size = 1 << 20; size >= sizeof hoard; size /= 2)
         for (void **piece; (piece = malloc(size)); hoard = piece) *piece = hoard;
 
-    int launches = 1;
+    
     for (int round = 0; round < 2000; round++) {
         cl_int error;
         cl_program program;
         NEED(!clCreateBuffer(context, 0, 1 << 20, NULL, &error) && is_shortage(error));
         NEED(is_shortage(try_build(INCREMENT, &program)));
         NEED(is_shortage(start(queue, cold, NULL)));
-        error = start(queue, warm, NULL);
-        NEED(!error || is_shortage(error));
-        launches += !error;
+        NEED(is_shortage(start(queue, warm, NULL)));
         OK(clFinish(queue));
     }
     limit_memory(RLIM_INFINITY);
     OK(start(queue, cold, NULL));
-    NEED(last_word(queue, buffer) == launches + 1);
+    NEED(last_word(queue, buffer) == 2);
     cycle();
 }
 

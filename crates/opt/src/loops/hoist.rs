@@ -9,6 +9,9 @@ use crate::{Facts, ssa};
 /// In a loop with more accesses than this, memory is left alone, because every pair would have to be compared.
 const MOST_ACCESSES: usize = 256;
 
+/// A hoisted value is live in all of its loop's blocks, and allocating registers takes time for each such pair.
+const MOST_LIVE_PAIRS: usize = 50_000;
+
 struct Hoister<'a> {
     facts: &'a Facts<'a>,
     forest: &'a Forest,
@@ -89,7 +92,11 @@ impl Hoister<'_> {
                 .all(|end| forest.dominators.dominates(block, end))
         };
         let touches = self.touches(function, index);
+        let full = function[preheader].body.len() + MOST_LIVE_PAIRS / forest.blocks(index).len();
         for &block in forest.blocks(index) {
+            if function[preheader].body.len() > full {
+                break;
+            }
             if forest.innermost(block) != Some(index) || function[block].cold {
                 continue;
             }

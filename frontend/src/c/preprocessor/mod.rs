@@ -66,7 +66,7 @@ pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize, blame: Blame) ->
         once: FxHashSet::default(),
         saved_macros: Vec::new(),
         packing: vec![None],
-        output: Tokens { tokens: Vec::with_capacity(MAX_TOKENS.min(unit.source.len() / 3)), pragmas: Vec::new() },
+        output: Tokens { tokens: Vec::with_capacity((unit.source.len() / 3).min(1 << 16)), pragmas: Vec::new() },
     };
     preprocessor.open(main_file, include::Origin::Main);
     preprocessor.open_command_line();
@@ -148,20 +148,28 @@ impl Preprocessor<'_> {
             match token.kind {
                 // Only now, so that one in a macro's argument acts where the argument is used.
                 Kind::Identifier if token.symbol == pragma_operator => self.pragma_operator(token.pos),
-                Kind::End => return self.output.tokens.push(token),
+                Kind::End => return self.finish(token.pos),
                 _ if self.output.tokens.len() == MAX_TOKENS => {
                     self.cx.log.fatal(token.pos, format!("the program is too large: the limit is {MAX_TOKENS} tokens"));
-                    return self.output.tokens.push(Token::end(token.pos));
+                    return self.finish(token.pos);
                 }
-                _ if self.output.tokens.len().is_multiple_of(1 << 16)
-                    && !has_room(self.output.tokens.len(), BYTES_PER_TOKEN) =>
-                {
-                    self.cx.log.fatal(token.pos, "out of host memory");
-                    return self.output.tokens.push(Token::end(token.pos));
-                }
+
+                _ if self.output.tokens.try_reserve(2).is_err() => return self.run_out_of_memory(token.pos),
                 _ => self.output.tokens.push(token),
             }
         }
+    }
+
+    fn finish(&mut self, pos: Pos) {
+        match has_room(self.output.tokens.len(), BYTES_PER_TOKEN) {
+            true => self.output.tokens.push(Token::end(pos)),
+            false => self.run_out_of_memory(pos),
+        }
+    }
+
+    fn run_out_of_memory(&mut self, pos: Pos) {
+        self.cx.log.fatal(pos, "out of host memory");
+        self.output.tokens = vec![Token::end(pos)];
     }
 
     fn file(&mut self) -> &mut OpenFile {
