@@ -170,7 +170,7 @@ impl Program {
         let settings = *context.settings();
         let program = Self { context, origin: Origin::Link, state: Lock::default() };
         let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
-log.push_str(&options.warnings());
+            log.push_str(&options.warnings());
 
             let linked = Linked::from_units(&units, program.dialect(), !options.create_library, log)?;
             if options.create_library {

@@ -73,7 +73,7 @@ fn run_prints_saves_and_reads_back() {
 #[test]
 fn run_takes_vectors_local_memory_and_named_types() {
     let source = "typedef short T;
-        kernel void other() {}
+        kernel void other(global void *p) {}
         kernel void flip(global int3 *x, local int3 *tile, int3 add, T times) {
             size_t i = get_local_id(0);
             tile[i] = x[i];
@@ -82,9 +82,10 @@ fn run_takes_vectors_local_memory_and_named_types() {
         }";
     let folder = Folder::with(&[("k.cl", source)]);
     let run = "lanecl run k.cl --global 2 --local 2 --check x=range:2 tile=2 add=10,20,30";
-    let [out, _] = folder.run(&format!("{run} --kernel flip times:short=-1"), 0);
+    let [out, _] = folder.run(&format!("{run} --kernel flip times=-1"), 0);
     assert_eq!(out, "x = [(7, 16, 25), (10, 19, 28)]\n");
-    assert!(folder.run(&format!("{run} --kernel flip times=-1"), 2)[1].contains("times:float=-1"));
+    assert!(folder.run("lanecl run k.cl --global 1 --kernel other p=1", 2)[1].contains("p:float=1"));
+    assert_eq!(folder.run("lanecl run k.cl --global 1 --kernel other p:uchar2=1,2", 0)[0], "p = [(1, 2)]\n");
     assert!(folder.run(run, 2)[1].contains("--kernel: other, flip"));
 }
 

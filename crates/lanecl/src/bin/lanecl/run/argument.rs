@@ -107,7 +107,11 @@ impl Assignment {
             ArgKind::Pointer(Space::Local) => {
                 let count = self.value.parse().ok().filter(|&count: &usize| count > 0);
                 let count = count.ok_or("local memory takes a number of elements")?;
-                Ok(Value::Local(count.saturating_mul(self.known_element(parameter)?.size())))
+                let size = match (self.element, parameter.element) {
+                    (None, Some(declared)) => declared.size as usize,
+                    _ => self.known_element(parameter)?.size(),
+                };
+                Ok(Value::Local(count.saturating_mul(size)))
             }
             ArgKind::Pointer(_) => self.array(parameter).map(Value::Buffer),
             ArgKind::Image(_) | ArgKind::Sampler | ArgKind::Pipe => {
@@ -134,9 +138,9 @@ impl Assignment {
     }
 
     fn known_element(&self, parameter: &KernelArg) -> Result<Element, String> {
-        self.element.or_else(|| Element::named(&parameter.type_name)).ok_or_else(|| {
+        self.element.or_else(|| Element::of(parameter)).ok_or_else(|| {
             format!(
-                "its type is not a built-in one: name one, as in {}:float={}, or give a .npy file",
+                "it is not made of numbers: name a type, as in {}:float={}, or give a .npy file",
                 self.name, self.value
             )
         })

@@ -1,6 +1,7 @@
 //! The scalar and vector types of OpenCL C, and their values as text.
 
 use half::f16;
+use lanecl_runtime::{ElementClass, KernelArg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -80,15 +81,23 @@ pub struct Element {
 }
 
 impl Element {
-    /// The type of this name, or the one that it points to. A struct or a `typedef` has none.
+    /// The type of a parameter, or the one that it points to. A struct has none.
+    pub fn of(parameter: &KernelArg) -> Option<Self> {
+        // Only the name can tell the sign of an integer in SPIR-V.
+        Self::named(parameter.type_name.trim_end_matches('*')).or_else(|| {
+            let element = parameter.element?;
+            let class = match element.class {
+                ElementClass::Signed | ElementClass::Signless => Class::Signed,
+                ElementClass::Unsigned => Class::Unsigned,
+                ElementClass::Float => Class::Float,
+                ElementClass::Other => return None,
+            };
+            let mut all = Scalar::ALL.into_iter().map(|scalar| Self { scalar, lanes: element.lanes.into() });
+            all.find(|one| one.scalar.class == class && one.size() as u64 == element.size)
+        })
+    }
+
     pub fn named(name: &str) -> Option<Self> {
-        let name = name.strip_suffix('*').unwrap_or(name);
-        let name = name.strip_prefix("atomic_").unwrap_or(name);
-        let name = match name {
-            "size_t" | "uintptr_t" => "ulong",
-            "ptrdiff_t" | "intptr_t" => "long",
-            name => name,
-        };
         let base = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
         let lanes = match &name[base.len()..] {
             "" => 1,
@@ -141,7 +150,7 @@ mod tests {
     #[test]
     fn each_type_holds_its_range_and_no_more() {
         assert_eq!(round_trip("char2", "-128,127").unwrap(), "(-128, 127)");
-        assert_eq!(round_trip("ulong*", "0xffffffffffffffff").unwrap(), u64::MAX.to_string());
+        assert_eq!(round_trip("ulong", "0xffffffffffffffff").unwrap(), u64::MAX.to_string());
         assert_eq!(round_trip("half3", "0.5,-inf,65504").unwrap(), "(0.5, -inf, 65504.0)");
         assert_eq!(round_trip("double", "1e-300").unwrap(), "1e-300");
         for (name, numbers) in
