@@ -5,18 +5,29 @@ use std::path::Path;
 use crate::deb;
 use crate::shell::{Result, Shell, root, target, try_each};
 
-/// In this order, the first one's build serves the next three.
 const ALL: [&str; 6] = ["pip", "wheel", "deb", "library", "cargo", "crates"];
 const MOST_LIBRARY_BYTES: u64 = 15_000_000;
 /// What the C example prints.
 const RIGHT: &str = "1000 of 1000 right, with lanecl";
 
+/// Cargo does not look for changes in its own copies of the source, and would install an older commit's build.
+const FORGET_OTHER_COMMITS: &str = r#"
+    stamp="$CARGO_TARGET_DIR/commit"
+    if [ "$(git rev-parse HEAD)" != "$(cat "$stamp" 2> /dev/null)" ]; then
+        cargo clean --workspace
+        cargo clean --workspace --release
+        mkdir -p "$CARGO_TARGET_DIR"
+        git rev-parse HEAD > "$stamp"
+    fi
+"#;
+
 pub fn run(chosen: &[String]) -> Result {
-    // Two of the packages come from git, and Cargo could take their build for that of the working tree.
+    // Some packages come from git and some from the working tree, and one build serves them all.
     if !Shell::new(root()).read("git status --porcelain")?.is_empty() {
         return Err("commit your changes first: the packages are made from the last commit".into());
     }
     let (build, out) = (target().join("packages/build"), target().join("dist"));
+    Shell::new(root()).with("CARGO_TARGET_DIR", &build).run(FORGET_OTHER_COMMITS)?;
     try_each(&ALL, chosen, |name, shell| {
         let shell = shell.with("CARGO_TARGET_DIR", &build).with("OUT", &out);
         shell.run(r#"cc "$ROOT/examples/c/saxpy.c" -lOpenCL -o saxpy"#)?;
