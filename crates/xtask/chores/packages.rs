@@ -93,7 +93,12 @@ fn library(shell: &Shell, build: &Path) -> Result {
 
 /// Cargo builds each crate from its archive, against the others' archives, as if they had all been published.
 fn crates(shell: &Shell) -> Result {
-    shell.run(r#"cd "$ROOT"; cargo package --locked --workspace --exclude xtask --exclude lanecl-tests --exclude lanecl-benches"#)?;
+    // Cargo keeps what it has unpacked by version and by the target folder's path, so that path has to be a new one.
+    shell.run(
+        r#"ln -s "$CARGO_TARGET_DIR" target
+        cargo package --locked --manifest-path "$ROOT/Cargo.toml" --target-dir "$PWD/target" \
+            --workspace --exclude xtask --exclude lanecl-tests --exclude lanecl-benches"#,
+    )?;
     command(shell, r#""$CARGO_TARGET_DIR/debug/lanecl""#)
 }
 
