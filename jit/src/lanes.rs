@@ -5,6 +5,7 @@
 
 use lanecl_ir::*;
 use lanecl_opt::loops::Forest;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::vectorise::{Functions, Lanes, shapes};
@@ -143,23 +144,22 @@ impl Survey<'_> {
             stretch.live.extend([Type::BOOL, Type::BOOL, Type::I32]);
         }
         // When each value is ready. In a loop, only what depends on the round before is held up.
-        let carried: Vec<Value> =
+        let carried: FxHashSet<Value> =
             blocks.iter().filter(|_| is_loop).flat_map(|&block| function[block].end.uses()).collect();
-        let mut ready: Vec<Option<f32>> = vec![(!is_loop).then_some(0.0); function.insts.len()];
+        let mut ready: FxHashMap<Value, f32> = FxHashMap::default();
         for &block in blocks.iter().filter(|&&block| !function[block].cold) {
             let so_far = if block == blocks[0] { 0.0 } else { stretch.latency };
-            function[block]
-                .params
-                .iter()
-                .filter(|&&param| {
-                    self.is_wide(param) && !(block == blocks[0] && is_loop && self.only_counts(param, blocks))
-                })
-                .for_each(|param| ready[param.index()] = Some(so_far));
+            let waited_for = function[block].params.iter().filter(|&&param| {
+                self.is_wide(param) && !(block == blocks[0] && is_loop && self.only_counts(param, blocks))
+            });
+            ready.extend(waited_for.map(|&param| (param, so_far)));
             for &value in &function[block].body {
                 let inst = &function[value];
+                let arrivals = inst.args.iter().filter_map(|arg| ready.get(arg).copied());
+                let start = arrivals.chain((!is_loop).then_some(0.0)).reduce(f32::max);
                 if !self.is_wide(value) {
                     stretch.uniform_steps += 1.0;
-                    ready[value.index()] = inst.args.iter().filter_map(|arg| ready[arg.index()]).reduce(f32::max);
+                    ready.extend(start.map(|start| (value, start)));
                     continue;
                 }
 
@@ -171,10 +171,10 @@ impl Survey<'_> {
                 );
                 let (steps, delay) = price(inst, ty);
                 stretch.work.push(Work { ty, steps });
-                ready[value.index()] =
-                    inst.args.iter().filter_map(|arg| ready[arg.index()]).reduce(f32::max).map(|start| start + delay);
+                let Some(start) = start else { continue };
+                ready.insert(value, start + delay);
                 if !is_loop || carried.contains(&value) {
-                    stretch.latency = stretch.latency.max(ready[value.index()].unwrap_or(0.0));
+                    stretch.latency = stretch.latency.max(start + delay);
                 }
             }
         }
@@ -188,8 +188,7 @@ impl Survey<'_> {
     /// The types of the values that are live where most bytes are.
     fn fullest(&self, blocks: &[Block]) -> Vec<Type> {
         let function = self.function;
-
-        let mut is_live = vec![false; function.insts.len()];
+        let mut seen: FxHashSet<Value> = FxHashSet::default();
         let (mut live, mut best): (Vec<Value>, Vec<Value>) = Default::default();
         let bytes = |values: &[Value]| values.iter().map(|&value| function.ty(value).bytes()).sum::<u32>();
         for &block in blocks.iter().rev() {
@@ -202,11 +201,7 @@ impl Survey<'_> {
                 .chain([(&data.params[..], Values::new())])
             {
                 live.retain(|value| !defined.contains(value));
-
-                live.extend(
-                    used.into_iter()
-                        .filter(|value| self.is_wide(*value) && !std::mem::replace(&mut is_live[value.index()], true)),
-                );
+                live.extend(used.into_iter().filter(|&value| self.is_wide(value) && seen.insert(value)));
                 if bytes(&live) > bytes(&best) {
                     best.clone_from(&live);
                 }

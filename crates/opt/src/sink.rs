@@ -22,6 +22,8 @@ pub fn sink(function: &mut Function) {
         let mut kept = Vec::with_capacity(function[block].body.len());
         for value in std::mem::take(&mut function[block].body).into_iter().rev() {
             let mut targets = std::mem::take(&mut users[value.index()]);
+            targets.sort_unstable();
+            targets.dedup();
             let moves = function[value].op.is_pure() && !targets.is_empty() && !targets.contains(&block);
             let all_cold = !function[block].cold && targets.iter().all(|&user| function[user].cold);
             if moves && all_cold && targets.len() <= room {
@@ -51,9 +53,10 @@ pub fn sink(function: &mut Function) {
     }
 }
 
+/// A block may be noted twice: a search for it would be slow for a value that every block uses.
 fn note_use(users: &mut [Blocks], value: Value, block: Block) {
     let known = &mut users[value.index()];
-    if !known.contains(&block) {
+    if known.last() != Some(&block) {
         known.push(block);
     }
 }
