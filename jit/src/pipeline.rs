@@ -71,7 +71,7 @@ pub fn compile(
     if layout.count > 1 {
         work.functions = vectorise(work.functions, layout, small_objects, &mut remarks);
     }
-    work.finish_vectors()?;
+    work.finish_vectors(layout.count.into())?;
 
     let strategy = Strategy { lanes: layout.count.into(), barriers: work.barriers(prepared) };
     let plan = Plan { lanes: layout, techniques: work.used };
@@ -101,6 +101,16 @@ fn widest(key: &Key) -> u32 {
 
 fn has_loops(function: &mut Function) -> bool {
     !loops::Forest::new(function).loops.is_empty()
+}
+
+/// Vector code needs simplifying even when unoptimised. One unoptimised lane meets no rewrite rule at all, so that a
+/// fault in a rule shows as a difference from it.
+fn clear_up(function: &mut Function, facts: &Facts, optimise: bool, lanes: u32) {
+    if optimise || lanes > 1 {
+        opt::simplify(function, facts);
+    } else {
+        opt::tidy(function);
+    }
 }
 
 impl<'a> Compilation<'a> {
@@ -252,12 +262,12 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    fn finish_vectors(&mut self) -> Result<(), Error> {
+    fn finish_vectors(&mut self, lanes: u32) -> Result<(), Error> {
         // The shapes have had the benefit of this assumption, and what is left holds inactive lanes' values too.
         self.small_objects = false;
         let converts_half = self.program.config.backend.converts_half();
         self.each("vectorise", |function, facts, optimise| {
-            opt::simplify(function, &Facts { separate_params: false, ..*facts });
+            clear_up(function, &Facts { separate_params: false, ..*facts }, optimise, lanes);
             if optimise {
                 opt::thread_jumps(function);
             }
@@ -310,7 +320,7 @@ impl<'a> Compilation<'a> {
         };
         let frame_bytes = driver.build(&mut self.functions, private_bytes);
         self.each("barriers", |function, facts, optimise| {
-            opt::simplify(function, facts);
+            clear_up(function, facts, optimise, strategy.lanes);
             if optimise {
                 loops::widen_counters(function);
                 loops::hoist(function, facts);

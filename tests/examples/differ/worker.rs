@@ -29,7 +29,13 @@ impl Worker {
     fn start(&self) -> (Child, Receiver<Answer>) {
         let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
         match &self.vendors {
-            Some(vendors) => command.env(ROLE, "peer").env("OCL_ICD_VENDORS", vendors).stderr(Stdio::null()),
+            Some(vendors) => command
+                .env(ROLE, "peer")
+                .env("OCL_ICD_VENDORS", vendors.canonicalize().expect("the peer's folder exists"))
+                // PoCL leaves files where it crashes.
+                .current_dir(std::env::temp_dir())
+                .stderr(Stdio::null()),
+
             None => command.env(ROLE, "lanecl"),
         };
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the program starts");
