@@ -76,7 +76,10 @@ impl Generator<'_> {
             ),
             17 if self.dialect > Dialect::C => self.lane(depth - 1),
             0..=4 => format!("{a} {} {b}", self.random.pick(&["+", "-", "*", "&", "|", "^", "+"])),
-            5 => format!("{a} {} ({b} & {last_bit})", self.random.pick(&["<<", ">>"])),
+            5 => {
+                let (ty, op) = self.random.pick(&[(unsigned, "<<"), (unsigned, ">>"), (signed, ">>")]);
+                format!("({ty}){a} {op} ({b} & {last_bit})")
+            }
             6 => format!("({signed}){a} >> {}", self.random.below(last_bit)),
             7 => format!("{a} {} ({b} | 1)", self.random.pick(&["/", "%"])),
             8 => format!("({signed}){a} {} ({signed})({b} % 1000 + 1)", self.random.pick(&["/", "%"])),
@@ -97,7 +100,7 @@ impl Generator<'_> {
     }
 
     fn leaf(&mut self) -> String {
-        match self.random.below(12) {
+        match self.random.below(13) {
             0 => self.uniform(),
             1 => self.random.pick(&["g", "l", "x", "get_global_id(0)", "get_local_id(1)", "get_group_id(0)"]).into(),
             2 | 3 => format!("((global const {} *)in)[{}]", self.random.pick(TYPES), self.index()),
@@ -107,6 +110,8 @@ impl Generator<'_> {
                 .pick(&["r.a", "s.c", "r.d", "s.b[2]", "*p", "w[1]", "grid[1][x % 3]", "grid[u & 1][2]"])
                 .into(),
             6 => self.random.below(300).to_string(),
+            // Ids and most variables are small, which would leave sign bits untried.
+            7 => format!("((ulong){} + g + 1) * 0x9e3779b97f4a7c15ul", self.variable()),
             _ => self.variable(),
         }
     }
