@@ -16,6 +16,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+from notices import notices
+
 
 def _cargo(*arguments: str) -> bytes:
     if sys.platform != "linux" or not shutil.which("cargo"):
@@ -53,7 +55,8 @@ def _record(name: str, data: bytes) -> str:
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
-    _cargo("build", "--release", "--locked", "--package=lanecl", "--package=lanecl-icd")
+    crates = ("--package=lanecl", "--package=lanecl-icd")
+    messages = _cargo("build", "--release", "--locked", "--message-format=json-render-diagnostics", *crates)
     stem, metadata, target = _project()
     command, library = ((target / "release" / name).read_bytes() for name in ("lanecl", "liblanecl.so"))
     tag, info = _tag(command + library), f"{stem}.dist-info"
@@ -63,6 +66,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         # To the dynamic linker, $ORIGIN is the folder of PyOpenCL's loader, which is this one.
         "pyopencl/.libs/lanecl.icd": b"$ORIGIN/liblanecl.so\n",
         **{f"{info}/licenses/{name}": Path(name).read_bytes() for name in ("LICENSE-APACHE", "LICENSE-MIT")},
+        f"{info}/licenses/THIRD-PARTY": notices(messages),
         f"{info}/METADATA": metadata,
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nGenerator: lanecl\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
     }

@@ -14,13 +14,16 @@ const LAY_OUT: &str = r#"
     mkdir -p tree/DEBIAN tree/etc/OpenCL/vendors tree/usr/share/doc/lanecl
     echo liblanecl.so > tree/etc/OpenCL/vendors/lanecl.icd
     cat "$ROOT/LICENSE-MIT" "$ROOT/LICENSE-APACHE" > tree/usr/share/doc/lanecl/copyright
+    python3 "$ROOT/packaging/notices.py" < messages > tree/usr/share/doc/lanecl/THIRD-PARTY
 "#;
 
 /// Builds in the folder `target`, and gives the path of the package, which is in `out`.
 pub fn build(target: &Path, out: &Path) -> Result<PathBuf> {
-    let cargo = Shell::new(root()).with("CARGO_TARGET_DIR", target);
-    cargo.run("cargo build --release --locked --package=lanecl --package=lanecl-icd")?;
+    let messages = Shell::new(root()).with("CARGO_TARGET_DIR", target).read(
+        "cargo build --release --locked --message-format=json-render-diagnostics --package=lanecl --package=lanecl-icd",
+    )?;
     let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("messages"), messages)?;
     let shell = Shell::new(folder.path()).with("BUILT", target.join("release"));
     shell.run(LAY_OUT)?;
 

@@ -62,6 +62,7 @@ fn pip(shell: &Shell, install: &str) -> Result {
         "sed -i '/barrier(/d' sums.cl; PYOPENCL_NO_CACHE=1 venv/bin/lanecl check -- venv/bin/pytest test_sums.py";
     shell.expect(&format!("{racy} 2>&1 || true"), "error: data-race")?;
     command(shell, "venv/bin/lanecl")?;
+    shell.run("grep -q cranelift-codegen venv/lib/*/site-packages/lanecl-*/licenses/THIRD-PARTY")?;
     shell.run("venv/bin/pip uninstall --quiet --yes lanecl; ! find venv -name '*lanecl*' | grep .")
 }
 
@@ -72,6 +73,7 @@ fn dpkg(shell: &Shell) -> Result {
     shell.run(&format!(r#"mkdir -p root/var/lib/dpkg; {DPKG} --install "$PACKAGE""#))?;
     shell.expect("OCL_ICD_VENDORS=root/etc/OpenCL/vendors/ LD_LIBRARY_PATH=root/usr/lib ./saxpy", RIGHT)?;
     command(shell, "root/usr/bin/lanecl")?;
+    shell.run("grep -q cranelift-codegen root/usr/share/doc/lanecl/THIRD-PARTY")?;
     shell.run(&format!("{DPKG} --remove lanecl; ! find root -name '*lanecl*' | grep ."))
 }
 
