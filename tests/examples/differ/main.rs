@@ -28,7 +28,7 @@ struct Arguments {
 
 enum Verdict {
     Agreed,
-    /// The first peer differs or fails, and a later one agrees with lanecl.
+    /// The first peer differs or fails, and a later or an unoptimised one agrees with lanecl.
     Settled,
     /// No peer could run it.
     Unjudged,
@@ -50,9 +50,13 @@ impl Judge {
 
     fn ask_peers(&mut self, source: &str, seed: u64, own: &Outputs) -> Verdict {
         let mut verdict = if self.peers.is_empty() { Verdict::Agreed } else { Verdict::Unjudged };
-        for (index, peer) in self.peers.iter_mut().enumerate() {
-            match peer.run(source, seed).map(|theirs| first_difference(&theirs, own)) {
-                Ok(None) => return if index == 0 { Verdict::Agreed } else { Verdict::Settled },
+        // Both peers' optimisers give wrong code now and then.
+        let unoptimised = source.replace("//! options:", "//! options: -cl-opt-disable");
+        let peers = 0..self.peers.len();
+        let tries = peers.clone().map(|index| (index, source)).chain(peers.rev().map(|index| (index, &*unoptimised)));
+        for (tried, (index, source)) in tries.enumerate() {
+            match self.peers[index].run(source, seed).map(|theirs| first_difference(&theirs, own)) {
+                Ok(None) => return if tried == 0 { Verdict::Agreed } else { Verdict::Settled },
                 Ok(Some(difference)) => verdict = Verdict::Fault(format!("{difference}, as peer {index} has it")),
                 Err(reason) => {
                     println!("seed {seed}: peer {index} failed: {}", reason.lines().next().unwrap_or_default())

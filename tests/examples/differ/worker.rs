@@ -12,6 +12,8 @@ use crate::peer::Peer;
 
 const ROLE: &str = "DIFFER_ROLE";
 const PATIENCE: Duration = Duration::from_secs(30);
+/// PoCL hangs on about one kernel in a hundred.
+const PATIENCE_WITH_PEERS: Duration = Duration::from_secs(8);
 
 type Answer = Result<Outputs, String>;
 
@@ -54,7 +56,8 @@ impl Worker {
         let (mut child, answers) = self.running.take().unwrap_or_else(|| self.start());
         // If this fails, no answer comes.
         let _ = writeln!(child.stdin.as_ref().expect("it is piped"), "{}", serde_json::json!([source, seed]));
-        let answer = answers.recv_timeout(PATIENCE).map_err(|reason| {
+        let patience = if self.vendors.is_some() { PATIENCE_WITH_PEERS } else { PATIENCE };
+        let answer = answers.recv_timeout(patience).map_err(|reason| {
             let _ = child.kill();
             format!("no answer ({reason}): {:?}", child.wait().map(|status| status.to_string()))
         })?;
