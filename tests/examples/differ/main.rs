@@ -24,6 +24,9 @@ struct Arguments {
     /// Where the shrunk kernels go
     #[arg(long, value_name = "FOLDER", default_value = "target/differences")]
     out: PathBuf,
+    /// Save them as they are. With peers, shrinking one takes minutes
+    #[arg(long)]
+    whole: bool,
 }
 
 enum Verdict {
@@ -66,8 +69,8 @@ impl Judge {
         verdict
     }
 
-    fn save_shrunk(&mut self, seed: u64, dialect: Dialect, out: &std::path::Path) -> std::io::Result<()> {
-        let small = shrink(seed, dialect, |source| matches!(self.verdict(source, seed), Verdict::Fault(_)));
+    fn save(&mut self, seed: u64, dialect: Dialect, whole: bool, out: &std::path::Path) -> std::io::Result<()> {
+        let small = shrink(seed, dialect, |source| !whole && matches!(self.verdict(source, seed), Verdict::Fault(_)));
         let fault =
             if let Verdict::Fault(fault) = self.verdict(&small, seed) { fault } else { "it comes and goes".into() };
         let path = out.join(format!("{seed}.cl"));
@@ -81,7 +84,7 @@ fn main() -> ExitCode {
     if worker::serve_if_asked() {
         return ExitCode::SUCCESS;
     }
-    let Arguments { first, count, peer, jobs, out } = Arguments::parse();
+    let Arguments { first, count, peer, jobs, out, whole } = Arguments::parse();
     let dialect = if peer.is_empty() { Dialect::Full } else { Dialect::Portable };
     let (next, [agreed, settled, unjudged, faults]) = (AtomicU64::new(first), [0; 4].map(AtomicU64::new));
     let job = || {
@@ -93,7 +96,7 @@ fn main() -> ExitCode {
                 Verdict::Settled => &settled,
                 Verdict::Unjudged => &unjudged,
                 Verdict::Fault(_) => {
-                    judge.save_shrunk(seed, dialect, &out).expect("the folder is writable");
+                    judge.save(seed, dialect, whole, &out).expect("the folder is writable");
                     &faults
                 }
             };
