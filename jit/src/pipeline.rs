@@ -320,6 +320,7 @@ impl<'a> Compilation<'a> {
         };
         let frame_bytes = driver.build(&mut self.functions, private_bytes);
         self.each("barriers", |function, facts, optimise| {
+            let facts = &Facts { one_arena: true, ..*facts };
             clear_up(function, facts, optimise, strategy.lanes);
             if optimise {
                 loops::widen_counters(function);

@@ -38,6 +38,8 @@ pub struct Facts<'a> {
     pub small_objects: bool,
     /// The function's pointer parameters point to separate objects.
     pub separate_params: bool,
+    /// Private pointers are made from the local pointer to the arena, so those two spaces are no longer apart.
+    pub one_arena: bool,
 }
 
 /// The bound on sizes behind [`Facts::small_objects`].
@@ -45,7 +47,7 @@ pub const SMALL: i64 = 1 << 30;
 
 impl<'a> Facts<'a> {
     pub fn new(globals: &'a PrimaryMap<GlobalId, Global>, fma: Option<bool>) -> Self {
-        Self { globals, fma, small_objects: false, separate_params: false }
+        Self { globals, fma, small_objects: false, separate_params: false, one_arena: false }
     }
 }
 

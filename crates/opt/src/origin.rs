@@ -89,7 +89,10 @@ pub fn may_alias(function: &Function, facts: &Facts, a: Value, b: Value) -> bool
     }
     let is_object = |root: Value| matches!(function[root].op, Op::VariableAddr(_) | Op::GlobalAddr(_));
     let is_param = |root: Value| facts.separate_params && function.params().contains(&root);
-    let spaces = [a, b].map(|root| function.ty(root).space().unwrap_or(Space::Generic));
+    let spaces = [a, b].map(|root| match function.ty(root).space() {
+        Some(Space::Private) if facts.one_arena => Space::Local,
+        space => space.unwrap_or(Space::Generic),
+    });
     let apart_by_space =
         spaces.contains(&Space::Constant) || (spaces[0] != spaces[1] && !spaces.contains(&Space::Generic));
     !(apart_by_space || [a, b].into_iter().all(|root| is_object(root) || is_param(root)))

@@ -49,6 +49,20 @@ impl Generator<'_> {
         self.random.pick(&["&r.a", "&array[x & 7]", "&array[2]", "&out[ITEMS + g]", "p"])
     }
 
+    /// A word that no other work-item uses, and that may have other names.
+    fn word(&mut self) -> &'static str {
+        self.random.pick(&[
+            "*p",
+            "*p",
+            "r.a",
+            "array[2]",
+            "array[7]",
+            "array[v2 & 7]",
+            "array[u & 7]",
+            "out[ITEMS + g]",
+        ])
+    }
+
     fn control(&mut self, scope: Scope) -> String {
         (self.labels, self.budget) = (self.labels + 1, self.budget - 1);
         let (id, uniform) = (self.labels, self.random.below(2) == 0);
@@ -110,7 +124,7 @@ impl Generator<'_> {
 
     fn assignment(&mut self) -> String {
         let (value, (vector, lane, count)) = (self.value(3), self.plain_vector);
-        match self.random.below(19) {
+        match self.random.below(22) {
             0 => format!("array[({}) & 7] = {value};\n", self.value(1)),
             1 => format!("out[ITEMS + g] ^= {value};\n"),
             2 => format!("out[2 * ITEMS + 2 * g + (({}) & 1)] += {value};\n", self.value(1)),
@@ -128,6 +142,12 @@ impl Generator<'_> {
             10 => format!("p = {} ? (uint *){} : (uint *){};\n", self.condition(), self.place(), self.place()),
             11 => format!("grid[({}) & 1][({}) % 3] = {value};\n", self.value(0), self.value(0)),
             12 => format!("((global uchar *)(out + 2 * ITEMS))[8 * g + {}] = {value};\n", self.random.below(8)),
+            // A store between two loads, which it may or may not change.
+            13 | 14 => {
+                let (read, written) = (self.word(), self.word());
+                format!("{{ uint before = {read}; {written} = {value}; sum += before * 3 + {read}; }}\n")
+            }
+            15 => format!("p = {};\n", self.place()),
             _ => format!("{} = {value};\n", self.variable()),
         }
     }
