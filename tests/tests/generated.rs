@@ -31,6 +31,7 @@ fn shrinking_keeps_what_fails_and_little_else() {
     let fails = |source: &str| source.contains("goto a");
     let seed = (0..).find(|&seed| fails(&kernel(seed, Dialect::Full))).unwrap();
     let small = shrink(seed, Dialect::Full, fails);
-    assert!(fails(&small) && small.lines().count() < 45, "{small}");
+    assert_eq!(small.matches("goto a").count(), 1, "{small}");
+    assert!(kernel(seed, Dialect::Full).contains("sum = sum") && !small.contains("sum = sum"), "{small}");
     agreed_outputs(&small, seed).unwrap();
 }
