@@ -209,8 +209,8 @@ impl Generator<'_> {
             5 => format!("{a} {} ({ty})({})", self.random.pick(&["/", "%", ">>"]), self.random.pick(&[3, 4, 7, 100])),
             6 => format!("{}({a})", self.random.pick(&["~", "clz", "ctz", "popcount"])),
             7 => format!("as_{ty}(abs_diff(as_{unsigned}({a}), as_{unsigned}({b})))"),
-            // Intel's `mad_sat` of `long` misses overflows, so it could not settle a dispute.
-            8 if self.dialect == Dialect::Portable && ty.bits == 64 => format!("bitselect({a}, {b}, {c})"),
+            // Intel's `mad_sat` of `uint` and `long` misses overflows, so it could not settle a dispute.
+            8 if self.dialect == Dialect::Portable && ty.bits >= 32 => format!("bitselect({a}, {b}, {c})"),
             8 => format!("{}({a}, {b}, {c})", self.random.pick(&["bitselect", "mad_sat", "select"])),
             9 if ty.width.is_multiple_of(2) => format!("shuffle2({a}, {b}, as_{unsigned}({c}))"),
             _ => format!("{}({a}, {b})", self.random.pick(BINARY)),
