@@ -37,7 +37,6 @@ impl Worker {
                 // PoCL leaves files where it crashes.
                 .current_dir(std::env::temp_dir())
                 .stderr(Stdio::null()),
-
             None => command.env(ROLE, "lanecl"),
         };
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the program starts");
