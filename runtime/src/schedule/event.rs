@@ -259,8 +259,9 @@ impl Event {
             return Some(self.retire(state));
         }
         state.activity = Some(Activity::hold());
-        self.status.store(Status::SUBMITTED.0, Release);
+        // The seats come first: a waiter that saw the status without them would sleep instead of taking one.
         self.vacancies.store(self.seats, Relaxed);
+        self.status.store(Status::SUBMITTED.0, Release);
         // Posting comes first, so that a callback which blocks does not hold the command up.
         let has_callbacks = !state.callbacks.is_empty();
         drop(state);

@@ -2,6 +2,7 @@
 //!
 //! Workers and waiting host threads together never outnumber the cores. A host thread that has just enqueued is about
 //! to wait, or has work of its own, so a core is kept for it. If it does neither, the watcher hands that core out.
+//! Where no watcher can start, nothing would hand a core out later, so host threads are not counted.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -103,7 +104,7 @@ impl Scheduler {
         let has_watcher = board.watcher == Watcher::Ticking || self.rouse_watcher(&mut board);
         if is_large || !has_watcher {
             // A worker that posts is on its way back to the board.
-            self.recruit(board, u32::from(poster == Runner::Worker), has_watcher);
+            self.recruit(board, u32::from(poster == Runner::Worker), true);
         }
     }
 
@@ -120,8 +121,9 @@ impl Scheduler {
         if board.idle > 0 {
             self.bell.fetch_add(1, Relaxed);
         }
-        let keep_core = keep_core && self.cores > 1 && self.sleepers.load(Relaxed) == 0;
-        let hosts = self.helpers.load(Relaxed).max(keep_core.into());
+        let has_watcher = board.watcher != Watcher::Absent;
+        let keep_core = keep_core && has_watcher && self.cores > 1 && self.sleepers.load(Relaxed) == 0;
+        let hosts = if has_watcher { self.helpers.load(Relaxed).max(keep_core.into()) } else { 0 };
         let count = wanted.saturating_sub(board.idle).min(self.cores.saturating_sub(hosts + board.workers));
         board.workers += count;
         board.idle += count;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use lanecl_runtime::{Code, Error, Result, bail, check, ensure, error};
 use schedule::{Backlogs, Command, Event, Queue, QueueMode, Status, Task};
 use shuttle::rand::Rng;
-use shuttle::scheduler::RandomScheduler;
+use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler};
 use shuttle::thread;
 use threads::{Lock, WORLD, World};
 
@@ -54,9 +54,15 @@ fn below(limit: u32) -> u32 {
 
 fn explore(scenario: fn()) {
     let schedules = std::env::var("LANECL_SCHEDULES").map_or(1500, |count| count.parse().unwrap());
+    explore_with(RandomScheduler::new_from_seed(1, schedules), scenario);
+    // A random choice at each step hardly ever holds one thread back for long. Priorities do.
+    explore_with(PctScheduler::new_from_seed(1, 4, schedules), scenario);
+}
+
+fn explore_with(scheduler: impl Scheduler + 'static, scenario: fn()) {
     let mut config = shuttle::Config::new();
     (config.silence_warnings, config.stack_size) = (true, 256 << 10);
-    shuttle::Runner::new(RandomScheduler::new_from_seed(1, schedules), config).run(move || {
+    shuttle::Runner::new(scheduler, config).run(move || {
         threads::begin(World { threads: 1 + below(3), starts_workers: below(5) > 0, starts_watcher: below(5) > 0 });
         scenario();
     });
@@ -150,6 +156,32 @@ fn work_proceeds_with_nobody_waiting_and_a_callback_may_wait() {
             tell.send(status).unwrap();
         });
         assert_eq!((heard.recv().unwrap(), sorted(&trace)), (Status::COMPLETE, Vec::from_iter(0..6)));
+    });
+}
+
+#[test]
+fn work_proceeds_after_a_wait_for_an_earlier_command_returns() {
+    explore(|| {
+        let (queue, trace, (tell, heard)) = (queue(false), Trace::default(), shuttle::sync::mpsc::channel());
+        let [first, second] = [0, 1].map(|first| queue.enqueue(units(&trace, first, 1), &[]).unwrap());
+        second.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap());
+        first.wait().unwrap();
+        assert_eq!((heard.recv().unwrap(), sorted(&trace)), (Status::COMPLETE, vec![0, 1]));
+    });
+}
+
+#[test]
+fn work_proceeds_while_another_host_flushes() {
+    explore(|| {
+        let (queue, trace, (tell, heard)) = (queue(true), Trace::default(), shuttle::sync::mpsc::channel());
+        let flushed = queue.clone();
+        thread::spawn(move || (0..3).for_each(|_| flushed.flush()));
+        for first in 0..2 {
+            let (event, tell) = (queue.enqueue(units(&trace, first, 1), &[]).unwrap(), tell.clone());
+            event.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap());
+        }
+        assert_eq!(Vec::from_iter(heard.iter().take(2)), [Status::COMPLETE; 2]);
+        assert_eq!(sorted(&trace), [0, 1]);
     });
 }
 
