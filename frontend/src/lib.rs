@@ -36,6 +36,8 @@ pub struct Unit<'a> {
     pub whole_program: bool,
     /// Whether the module keeps the text of its lines, for reports.
     pub keeps_lines: bool,
+    /// If the source is a [`Preprocessed::text`], the [`Preprocessed::origins`] that go with it.
+    pub origins: &'a str,
 }
 
 impl<'a> Unit<'a> {
@@ -50,6 +52,7 @@ impl<'a> Unit<'a> {
             device_version: 300,
             whole_program: true,
             keeps_lines: false,
+            origins: "",
         }
     }
 
@@ -76,10 +79,28 @@ pub struct Outcome<T> {
     pub read_files: bool,
 }
 
+/// A unit that needs no header and no macro.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Preprocessed {
+    /// What [`compile`] takes, with the same options, in place of the source.
+    pub text: Vec<u8>,
+    /// The source's lines and columns where those of `text` differ, so that reports do not depend on which was built.
+    pub origins: String,
+    /// Whether a device with `cl_khr_fp64` and one without it might read the source differently.
+    pub depends_on_fp64: bool,
+}
+
 /// A compiled unit of the built-in library.
 #[derive(Debug)]
 pub struct LibraryUnit {
     pub module: lanecl_ir::Module,
     /// Each definition that is `overloadable` and not `static`, in source order.
     pub exports: Vec<Export>,
+}
+
+/// Gives a list the capacity for `length` items, unless memory is short.
+fn grow<T>(list: &mut Vec<T>, length: usize, room: &mut lanecl_ir::Room) -> bool {
+    let capacity = length.max(2 * list.capacity());
+    length <= list.capacity()
+        || room.take(capacity, size_of::<T>()) && list.try_reserve_exact(capacity - list.len()).is_ok()
 }

@@ -103,8 +103,19 @@ const FOREIGN_PREFIXES: [&str; 9] =
 impl Options {
     /// Parses the options of a build or a compile.
     pub fn parse(text: &str) -> Result<Self, OptionError> {
+        Self::from_words(split(text)?)
+    }
+
+    /// Parses them for SPIR-V, which ignores the version of the language, even one that we lack.
+    pub fn parse_for_il(text: &str) -> Result<Self, OptionError> {
+        let mut words = split(text)?;
+        words.retain(|word| !word.starts_with("-cl-std="));
+        Self::from_words(words)
+    }
+
+    fn from_words(words: Vec<String>) -> Result<Self, OptionError> {
         let mut options = Self::default();
-        let mut words = split(text)?.into_iter();
+        let mut words = words.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
                 let value = match &word[2..] {

@@ -42,7 +42,7 @@ fn check(name: &str, source: &str) -> Vec<String> {
     assert_eq!(outcome.output.is_none(), outcome.log.contains(": error: "), "{name}");
     if let Some(module) = outcome.output {
         faults.extend(lanecl_ir::verify(&module).err().map(|error| format!("{name}: {error}")));
-        let text = preprocess(&unit).output.unwrap();
+        let text = preprocess(&unit).output.unwrap().text;
         let again = compile(&Unit { source: &text, ..unit }, library()).output.unwrap();
         let shape = |module: &lanecl_ir::Module| -> Vec<Vec<_>> {
             module

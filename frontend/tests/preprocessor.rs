@@ -5,7 +5,7 @@ use lanecl_frontend::{Header, NoLibrary, Options, Unit, compile, preprocess};
 /// The output without its directives, and without white space outside strings.
 fn expand(unit: &Unit<'_>) -> String {
     let outcome = preprocess(unit);
-    let text = String::from_utf8(outcome.output.unwrap_or_else(|| panic!("{}", outcome.log))).unwrap();
+    let text = String::from_utf8(outcome.output.unwrap_or_else(|| panic!("{}", outcome.log)).text).unwrap();
     squeeze(&text.lines().filter(|line| !line.starts_with('#')).collect::<String>())
 }
 
@@ -139,7 +139,7 @@ fn embedded_headers_come_before_directories_and_may_include_their_neighbours() {
 fn preprocessed_text_keeps_its_lines_and_is_not_expanded_again() {
     let options = Options::parse("-D x=x+1").unwrap();
     let source = b"#undef NAN\nconstant int NAN = - -1;\n#line 40 \"a.cl\"\nconstant int y = x;";
-    let text = preprocess(&Unit::new(source, &options)).output.unwrap();
+    let text = preprocess(&Unit::new(source, &options)).output.unwrap().text;
     let log = compile(&Unit::new(&text, &options), &NoLibrary).log;
     assert!(log.starts_with("a.cl:40:18: error: use of undeclared identifier 'x'\nconstant int y = x+1;\n"), "{log}");
 }

@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use lanecl_builtins::{EXTENSIONS, FEATURES};
-use lanecl_frontend::spirv::Spirv;
-use spirv::{Capability, Op};
+use spirv::Capability;
 
 use crate::Settings;
 
@@ -38,23 +37,6 @@ pub fn spirv_capabilities() -> Vec<u32> {
     let mut all = lanecl_frontend::spirv::capabilities();
     all.retain(|&number| Settings::get().emulation.fp64 || DOUBLE.iter().all(|&double| double as u32 != number));
     all
-}
-
-/// Whether a module declares the capability for `double`, or the type.
-pub(crate) fn spirv_needs_fp64(module: &Spirv) -> bool {
-    const HEADER_WORDS: usize = 5;
-    let words: Vec<u32> = module.to_bytes().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    while let Some((instruction, after)) =
-        rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize))
-    {
-        match (Op::from_u32(instruction[0] & 0xffff), &instruction[1..]) {
-            (Some(Op::Capability), &[number]) if number == Capability::Float64 as u32 => return true,
-            (Some(Op::TypeFloat), [_, 64, ..]) => return true,
-            _ => rest = after,
-        }
-    }
-    false
 }
 
 /// The macros that tell a program what the device has.

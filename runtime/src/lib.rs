@@ -42,7 +42,7 @@ pub use memory::{
     Access, Addressing, Allocation, Contents, Format, Image, ImageKind, Label, Mapping, Memory, Pipe, Purpose, Rect,
     Sampler, Shape, Sharing, Usage, Window,
 };
-pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, checksum};
+pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, check_room, checksum, driver_version};
 pub use schedule::{Command, Event, Profile, Queue, QueueMode, Status};
 pub use settings::Settings;
 pub use sync::{Destructors, Lock};

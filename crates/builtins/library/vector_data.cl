@@ -10,11 +10,11 @@ EACH_TYPE(AT_EACH_VECTOR_WIDTH, LOAD_AND_STORE)
 // The half forms. `a` is the letter that marks the aligned ones, whose vectors of three have a stride of four.
 #define LOAD_HALVES(N, a, stride, space)                                      \
     BUILTIN float##N vload##a##_half##N(size_t offset, const space half *p) { \
-        return convert_float(LOAD_##N(p + offset * stride));                  \
+        return convert_float(LOAD##a(N, space, p + offset * stride));         \
     }
 #define STORE_HALVES(N, a, stride, T, mode, rounding)                           \
     BUILTIN void vstore##a##_half##N##mode(T##N data, size_t offset, half *p) { \
-        STORE_##N(convert_half##rounding(data), p + offset * stride);           \
+        STORE##a(N, convert_half##rounding(data), p + offset * stride);         \
     }
 #define STORE_HALVES_IN_EACH_MODE(...)                                                                    \
     STORE_HALVES(__VA_ARGS__, , ) STORE_HALVES(__VA_ARGS__, _rte, ) STORE_HALVES(__VA_ARGS__, _rtz, _rtz) \
@@ -23,6 +23,11 @@ EACH_TYPE(AT_EACH_VECTOR_WIDTH, LOAD_AND_STORE)
     LOAD_HALVES(__VA_ARGS__, ) LOAD_HALVES(__VA_ARGS__, constant) \
     STORE_HALVES_IN_EACH_MODE(__VA_ARGS__, float) STORE_HALVES_IN_EACH_MODE(__VA_ARGS__, double)
 
+// The aligned forms access a whole vector, so that checked mode asks for its alignment.
+#define LOADa(N, space, p) (*(const space half##N *)(p))
+#define STOREa(N, value, p) (*(half##N *)(p) = (value))
+#define LOAD(N, space, p) LOAD_##N(p)
+#define STORE(N, value, p) STORE_##N(value, p)
 #define LOAD_(p) (*(p))
 #define STORE_(value, p) (*(p) = (value))
 #define LOAD_2 __lanecl_load2
@@ -38,6 +43,8 @@ EACH_TYPE(AT_EACH_VECTOR_WIDTH, LOAD_AND_STORE)
 
 HALF_FORMS(, , 1) HALF_FORMS(2, , 2) HALF_FORMS(3, , 3) HALF_FORMS(4, , 4) HALF_FORMS(8, , 8) HALF_FORMS(16, , 16)
 HALF_FORMS(, a, 1) HALF_FORMS(2, a, 2) HALF_FORMS(3, a, 4) HALF_FORMS(4, a, 4) HALF_FORMS(8, a, 8) HALF_FORMS(16, a, 16)
+#undef LOAD
+#undef STORE
 
 // Shuffles only move bits, so those of the unsigned types do the work for all. Each halves the mask until it has two
 // indices, which leaves no loop: with a constant mask, only the moves remain.

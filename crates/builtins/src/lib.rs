@@ -14,7 +14,7 @@ mod table;
 use std::collections::HashSet;
 
 use lanecl_frontend::{Library, Signature};
-use lanecl_ir::{Linkage, Module};
+use lanecl_ir::{Linkage, Linker, Module};
 
 use conversion::Conversion;
 pub use features::{EXTENSIONS, Extension, FEATURES, MAX_WORK_GROUP_SIZE};
@@ -45,17 +45,15 @@ fn defined_overloads(name: &str) -> Vec<Signature> {
 
 /// Defines each built-in function that `module` imports, and those that they call. Other imports remain.
 pub fn link(module: &mut Module) {
-    // The parts are gathered apart, because each link visits every function that is already there.
-    let mut library = Module::default();
     let mut pending: Vec<String> = imports(module).collect();
     let mut seen: HashSet<String> = pending.iter().cloned().collect();
+    let mut linker = Linker::new(module);
     while let Some(symbol) = pending.pop() {
         let Some(text) = DEFINITIONS.get(&symbol) else { continue };
         let part = lanecl_ir::text::parse(text).expect("the build script printed a module");
         pending.extend(imports(&part).filter(|callee| seen.insert(callee.clone())));
-        library.link(part).expect("the parts come from one module");
+        linker.add(part).expect("a front end declares built-in functions from their signatures");
     }
-    module.link(library).expect("a front end declares built-in functions from their signatures");
 }
 
 fn imports(module: &Module) -> impl Iterator<Item = String> {

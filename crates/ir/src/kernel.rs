@@ -1,5 +1,7 @@
 //! What the host can ask about a kernel and its arguments.
 
+use std::collections::BTreeMap;
+
 use crate::{Space, named_enum};
 
 named_enum! {
@@ -81,6 +83,14 @@ pub struct KernelInfo {
     pub args: Vec<KernelArg>,
     pub required_group_size: Option<[u64; 3]>,
     pub required_sub_group_size: Option<u32>,
+    /// How many sub-groups a work-group must have.
+    pub required_sub_groups: Option<u32>,
+    /// Whether the runtime runs it, as one work-item, before the program's other kernels.
+    pub is_initializer: bool,
+    /// Whether the runtime runs it, as one work-item, when the program is destroyed.
+    pub is_finalizer: bool,
+    /// By argument, the greatest offset of a byte in the memory that it may be given.
+    pub max_offsets: BTreeMap<usize, u64>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }

@@ -28,10 +28,10 @@ pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use function::*;
 pub use kernel::*;
-pub use link::LinkError;
+pub use link::{LinkError, Linker};
 pub use module::*;
 pub use op::*;
-pub use room::has_room;
+pub use room::{Room, has_room};
 pub use types::*;
 pub use verify::{VerifyError, verify, verify_function};
 

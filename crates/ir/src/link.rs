@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
-use crate::{FileId, Function, Global, Linkage, Module, Op};
+use crate::{FileId, Function, FunctionId, Global, GlobalId, Linkage, Module, Op};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LinkError {
@@ -44,13 +44,20 @@ impl Symbol for Global {
     }
 }
 
+/// The ids of the symbols that other modules can name.
+type Visible<K> = FxHashMap<String, K>;
+
+fn visible<K: EntityRef, S: Symbol>(symbols: &PrimaryMap<K, S>) -> Visible<K> {
+    let named = symbols.iter().filter(|(_, symbol)| symbol.linkage() != Linkage::Internal);
+    named.map(|(id, symbol)| (symbol.name().to_owned(), id)).collect()
+}
+
 /// For each incoming symbol, its id after linking and whether it supplies the contents.
 fn resolve<K: EntityRef, S: Symbol>(
     present: &PrimaryMap<K, S>,
+    by_name: &Visible<K>,
     incoming: &PrimaryMap<K, S>,
 ) -> Result<Vec<(K, bool)>, LinkError> {
-    let visible = present.iter().filter(|(_, symbol)| symbol.linkage() != Linkage::Internal);
-    let by_name: FxHashMap<&str, K> = visible.map(|(id, symbol)| (symbol.name(), id)).collect();
     let mut next = present.len();
     let resolve_one = |symbol: &S| {
         let Some(&id) = by_name.get(symbol.name()).filter(|_| symbol.linkage() != Linkage::Internal) else {
@@ -69,32 +76,47 @@ fn resolve<K: EntityRef, S: Symbol>(
     incoming.values().map(resolve_one).collect()
 }
 
-fn put<K: EntityRef, S>(symbols: &mut PrimaryMap<K, S>, id: K, symbol: S) {
-    match symbols.get_mut(id) {
-        Some(slot) => *slot = symbol,
-        None => drop(symbols.push(symbol)),
+fn put<K: EntityRef, S: Symbol>(symbols: &mut PrimaryMap<K, S>, by_name: &mut Visible<K>, id: K, symbol: S) {
+    if let Some(slot) = symbols.get_mut(id) {
+        *slot = symbol;
+        return;
     }
+    if symbol.linkage() != Linkage::Internal {
+        by_name.insert(symbol.name().to_owned(), id);
+    }
+    symbols.push(symbol);
 }
 
-impl Module {
-    /// Adds another module. The ids of this one keep their meaning, and after an error it is unchanged.
-    /// Imports may remain.
-    pub fn link(&mut self, other: Module) -> Result<(), LinkError> {
-        let functions = resolve(&self.functions, &other.functions)?;
-        let globals = resolve(&self.globals, &other.globals)?;
-        let first_file = self.files.len();
+/// Adds modules to one, each at a cost that depends only on its own size.
+pub struct Linker<'a> {
+    module: &'a mut Module,
+    functions: Visible<FunctionId>,
+    globals: Visible<GlobalId>,
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(module: &'a mut Module) -> Self {
+        Self { functions: visible(&module.functions), globals: visible(&module.globals), module }
+    }
+
+    /// The ids of what is already there keep their meaning, and after an error nothing has changed. Imports may remain.
+    pub fn add(&mut self, other: Module) -> Result<(), LinkError> {
+        let module = &mut *self.module;
+        let functions = resolve(&module.functions, &self.functions, &other.functions)?;
+        let globals = resolve(&module.globals, &self.globals, &other.globals)?;
+        let first_file = module.files.len();
         let moved =
             |((file, line), text): ((FileId, u32), String)| ((FileId::new(first_file + file.index()), line), text);
-        self.lines.extend(other.lines.into_iter().map(moved));
+        module.lines.extend(other.lines.into_iter().map(moved));
         for (_, file) in other.files {
-            self.files.push(file);
+            module.files.push(file);
         }
         for ((_, mut global), &(id, supplies)) in other.globals.into_iter().zip(&globals) {
             if supplies {
                 for address in &mut global.addresses {
                     address.target = globals[address.target.index()].0;
                 }
-                put(&mut self.globals, id, global);
+                put(&mut module.globals, &mut self.globals, id, global);
             }
         }
         let map_op = |op: &mut Op| match op {
@@ -105,15 +127,22 @@ impl Module {
         for ((_, mut function), &(id, supplies)) in other.functions.into_iter().zip(&functions) {
             if supplies {
                 function.renumber(map_op, first_file);
-                put(&mut self.functions, id, function);
+                put(&mut module.functions, &mut self.functions, id, function);
             }
         }
         Ok(())
     }
+}
+
+impl Module {
+    /// Adds one other module. This visits every name, so use a [`Linker`] for many.
+    pub fn link(&mut self, other: Module) -> Result<(), LinkError> {
+        Linker::new(self).add(other)
+    }
 
     /// A module with one function and the globals that it needs, importing the functions that it calls.
     /// All its functions become weak or imported, so their names must be unique. It has no source positions.
-    pub fn isolate(&self, id: crate::FunctionId) -> Module {
+    pub fn isolate(&self, id: FunctionId) -> Module {
         let mut part = Module::default();
         let mut function = self.functions[id].clone();
         let mut functions = FxHashMap::default();
@@ -137,10 +166,10 @@ impl Module {
 
     fn copy_global(
         &self,
-        id: crate::GlobalId,
+        id: GlobalId,
         part: &mut Module,
-        copied: &mut FxHashMap<crate::GlobalId, crate::GlobalId>,
-    ) -> crate::GlobalId {
+        copied: &mut FxHashMap<GlobalId, GlobalId>,
+    ) -> GlobalId {
         if let Some(&copy) = copied.get(&id) {
             return copy;
         }

@@ -1,5 +1,7 @@
 //! A unit of compilation, or several linked.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
@@ -40,7 +42,8 @@ pub struct Global {
     pub size: u64,
     pub align: u32,
     /// The first bytes of its initial value. The rest are zero, except that local memory starts with no value.
-    pub bytes: Vec<u8>,
+    /// They may be many, so copies of a module share them.
+    pub bytes: Arc<Vec<u8>>,
     pub addresses: Vec<InitialAddress>,
 }
 

@@ -10,3 +10,25 @@ pub fn has_room(count: usize, bytes_each: usize) -> bool {
     std::hint::black_box(probe);
     is_given
 }
+
+/// Counts what many steps allocate, and asks the system only now and then.
+#[derive(Debug, Default)]
+pub struct Room {
+    /// What has been taken since the system was last asked.
+    unchecked: usize,
+    /// What later stages will need, which no step may use up.
+    pub set_aside: usize,
+}
+
+impl Room {
+    /// Whether a step may allocate `count` things of so many bytes.
+    pub fn take(&mut self, count: usize, bytes_each: usize) -> bool {
+        let bytes = count.saturating_mul(bytes_each);
+        self.unchecked = self.unchecked.saturating_add(bytes);
+        if self.unchecked < MARGIN / 4 {
+            return true;
+        }
+        self.unchecked = 0;
+        has_room(bytes.saturating_add(self.set_aside), 1)
+    }
+}

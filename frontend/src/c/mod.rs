@@ -17,11 +17,13 @@ mod source;
 mod token;
 mod types;
 
-use self::diagnostics::Diagnostics;
+use lanecl_ir::{Room, has_room};
+
+use self::diagnostics::{Diagnostics, Failed, Result};
 use self::preprocessor::{Blame, Tokens};
-use self::source::Sources;
+use self::source::{Pos, Sources};
 use self::token::Names;
-use crate::{Library, LibraryUnit, Options, Outcome, Standard, Unit};
+use crate::{Library, LibraryUnit, Options, Outcome, Preprocessed, Standard, Unit};
 
 /// Compiles a unit. Built-ins that it calls are imports of the module, for the library to define.
 pub fn compile(unit: &Unit<'_>, library: &dyn Library) -> Outcome<lanecl_ir::Module> {
@@ -38,9 +40,9 @@ pub fn compile_library(unit: &Unit<'_>, library: &dyn Library) -> Outcome<Librar
     run(&unit, |cx, tokens| translate(cx, tokens, Dialect { is_library: true, ..Dialect::new(&unit) }, library))
 }
 
-/// Gives text that needs no header and no macro. [`compile`] takes it, with the same options, in place of the source.
-pub fn preprocess(unit: &Unit<'_>) -> Outcome<Vec<u8>> {
-    run(unit, |cx, tokens| Some(preprocessor::print(cx, &tokens).into_bytes()))
+/// Gives the form of a unit that a program binary holds.
+pub fn preprocess(unit: &Unit<'_>) -> Outcome<Preprocessed> {
+    run(unit, |cx, tokens| preprocessor::print(cx, &tokens).ok())
 }
 
 /// What all stages share.
@@ -49,6 +51,23 @@ struct Context {
     names: Names,
     log: Diagnostics,
     read_files: bool,
+    room: Room,
+}
+
+impl Context {
+    /// Ends the build unless a step may allocate `count` things of so many bytes.
+    fn take_memory(&mut self, count: usize, bytes_each: usize, pos: Pos) -> Result<()> {
+        if self.room.take(count, bytes_each) { Ok(()) } else { Err(self.out_of_memory(pos)) }
+    }
+
+    /// Ends the build unless `list` can take `more` items.
+    fn grow<T>(&mut self, list: &mut Vec<T>, more: usize, pos: Pos) -> Result<()> {
+        if crate::grow(list, list.len() + more, &mut self.room) { Ok(()) } else { Err(self.out_of_memory(pos)) }
+    }
+
+    fn out_of_memory(&mut self, pos: Pos) -> Failed {
+        self.log.fatal(pos, "out of host memory")
+    }
 }
 
 const GENERIC_SPACE: &str = "__opencl_c_generic_address_space";
@@ -95,22 +114,31 @@ impl Dialect {
 
 /// Preprocesses a unit and hands its tokens to `finish`.
 fn run<T>(unit: &Unit<'_>, finish: impl Fn(&mut Context, Tokens) -> Option<T>) -> Outcome<T> {
+    let refuse = |reason: &str| Outcome { output: None, log: format!("error: {reason}\n"), read_files: false };
+    let bytes = unit.source.len().min(source::MAX_BYTES as usize) + unit.origins.len();
+    if !has_room(bytes, source::COST_PER_BYTE) {
+        return refuse("out of host memory");
+    }
     let attempt = |blame| {
         let log = Diagnostics::new(unit.options);
-        let mut cx = Context { sources: Sources::default(), names: Names::new(), log, read_files: false };
+        let (sources, room) = Default::default();
+        let mut cx = Context { sources, names: Names::new(), log, read_files: false, room };
         let main_file = cx.sources.add(unit.name, unit.source)?;
+        if unit.keeps_lines {
+            cx.sources.set_origins(main_file, unit.origins);
+        }
         let tokens = preprocessor::run(&mut cx, unit, main_file, blame);
         let was_parsed = !cx.log.stopped();
         let output = if was_parsed { finish(&mut cx, tokens) } else { None };
         Some((output.filter(|_| !cx.log.has_errors()), was_parsed, cx))
     };
     let Some((output, was_parsed, cx)) = attempt(Blame::Call) else {
-        let log = format!("error: the source is too large: the limit is {} MiB\n", source::MAX_BYTES >> 20);
-        return Outcome { output: None, log, read_files: false };
+        return refuse(&format!("the source is too large: the limit is {} MiB", source::MAX_BYTES >> 20));
     };
     // A token has room for one position. To show where in a macro an error is, a build that failed runs again with
     // the other, so that builds that succeed pay nothing.
-    let again = (was_parsed && output.is_none()).then(|| attempt(Blame::Definition)).flatten();
+    let runs_again = was_parsed && output.is_none() && has_room(bytes, source::COST_PER_BYTE);
+    let again = runs_again.then(|| attempt(Blame::Definition)).flatten();
     let in_macros = again.as_ref().map(|(.., again)| (&again.log, &again.sources));
     Outcome { output, log: cx.log.render(&cx.sources, in_macros), read_files: cx.read_files }
 }

@@ -2,8 +2,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 /// The most text in a unit and its headers.
 pub const MAX_BYTES: u32 = 128 << 20;
+
+/// The most memory that a byte of a file takes: two copies, and a place in a growing table if it ends a line.
+pub const COST_PER_BYTE: usize = 10;
 
 /// A byte of some file. Each file owns a range of positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +23,15 @@ pub struct File {
     line_starts: Vec<u32>,
     /// The `#line` directives, in order.
     marks: Vec<LineMark>,
+    /// In preprocessed text, by the index of a line, how that differs from the source.
+    origins: FxHashMap<u32, Origin>,
+}
+
+/// The line of the source that a line of preprocessed text stands for.
+struct Origin {
+    text: Rc<[u8]>,
+    /// From each first column on, tokens were at the second. Those before the first pair have kept their place.
+    columns: Vec<(u32, u32)>,
 }
 
 struct LineMark {
@@ -49,8 +63,21 @@ impl Sources {
         self.end =
             self.end.checked_add(u32::try_from(bytes.len()).ok()?.checked_add(2)?).filter(|&end| end <= MAX_BYTES)?;
         let (text, line_starts) = clean(bytes);
-        self.files.push(File { name: name.into(), text: text.into(), start, line_starts, marks: Vec::new() });
+        let (marks, origins) = Default::default();
+        self.files.push(File { name: name.into(), text: text.into(), start, line_starts, marks, origins });
         Some(self.files.len() - 1)
+    }
+
+    /// Reads the table that the printer of preprocessed text has made. Damaged rows are passed over.
+    pub fn set_origins(&mut self, file: usize, table: &str) {
+        let origins = &mut self.files[file].origins;
+        for (numbers, text) in table.split('\n').filter_map(|row| row.split_once('\t')) {
+            let numbers: Vec<u32> = numbers.split(' ').map_while(|number| number.parse().ok()).collect();
+            let [line, first_line, ref columns @ ..] = numbers[..] else { continue };
+            let text = origins.get(&first_line).map_or_else(|| text.as_bytes().into(), |first| first.text.clone());
+            let columns = columns.as_chunks().0.iter().map(|&[from, column]| (from, column.max(1))).collect();
+            origins.insert(line, Origin { text, columns });
+        }
     }
 
     pub fn file(&self, index: usize) -> &File {
@@ -83,7 +110,11 @@ impl Sources {
             None => (&file.name, index + 1),
         };
         let column = pos.0 - file.start.0 - start + 1;
-        Location { file: name, line, column, text: text.strip_suffix(b"\n").unwrap_or(text) }
+        let Some(Origin { text, columns }) = file.origins.get(&index) else {
+            return Location { file: name, line, column, text: text.strip_suffix(b"\n").unwrap_or(text) };
+        };
+        let moved = columns[..columns.partition_point(|&(from, _)| from <= column)].last();
+        Location { file: name, line, column: moved.map_or(column, |&(_, column)| column), text }
     }
 }
 

@@ -48,6 +48,11 @@ impl Names {
         self.symbols.contains_key(text)
     }
 
+    /// All the words and literals that have been read.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|(text, _)| &**text)
+    }
+
     pub fn text(&self, symbol: Symbol) -> &Rc<str> {
         &self.entries[symbol.index()].0
     }

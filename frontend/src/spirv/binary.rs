@@ -1,6 +1,9 @@
 //! A module's words, and the instructions in them.
 
-use ::spirv::{Decoration, MAGIC_NUMBER, Op};
+use std::sync::Arc;
+
+use ::spirv::{Capability, Decoration, MAGIC_NUMBER, Op};
+use rustc_hash::FxHashMap;
 
 use super::{Error, Result, VERSIONS, refuse};
 
@@ -10,6 +13,17 @@ const HEADER_WORDS: usize = 5;
 #[derive(Clone, Debug)]
 pub struct Spirv {
     words: Vec<u32>,
+    /// By their `SpecId`. They are found when the first is set.
+    spec_constants: Option<Arc<FxHashMap<u32, Vec<SpecConstant>>>>,
+}
+
+/// Where the default of a specialization constant is.
+#[derive(Debug)]
+struct SpecConstant {
+    at: usize,
+    /// The words of its literal. A `bool` has none, and its opcode is its value.
+    literal_words: Option<usize>,
+    bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,7 +66,19 @@ impl Spirv {
             }
             at += length;
         }
-        Ok(Self { words })
+        Ok(Self { words, spec_constants: None })
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Whether it declares the capability for `double`, or the type.
+    pub fn needs_fp64(&self) -> bool {
+        self.declarations().any(|inst| match (inst.op, inst.words) {
+            (Op::Capability, &[number]) => number == Capability::Float64 as u32,
+            (op, words) => op == Op::TypeFloat && words.get(1) == Some(&64),
+        })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -69,34 +95,49 @@ impl Spirv {
         })
     }
 
-    /// Makes `value` the default of each specialization constant with this id.
-    pub fn specialize(&mut self, id: u32, value: &[u8]) -> std::result::Result<(), SpecializeError> {
-        let (mut targets, mut sizes, mut found) = (Vec::new(), Vec::new(), Vec::new());
-        for Instruction { op, words, at } in self.instructions().flatten().take_while(|inst| inst.op != Op::Function) {
+    /// The known instructions before the first function.
+    fn declarations(&self) -> impl Iterator<Item = Instruction<'_>> {
+        self.instructions().flatten().take_while(|inst| inst.op != Op::Function)
+    }
+
+    fn find_spec_constants(&self) -> FxHashMap<u32, Vec<SpecConstant>> {
+        let (mut spec_ids, mut sizes) = (FxHashMap::default(), FxHashMap::default());
+        let mut found = FxHashMap::<u32, Vec<_>>::default();
+        for Instruction { op, words, at } in self.declarations() {
+            let mut add = |result, literal_words, bytes| {
+                if let Some(&id) = spec_ids.get(result) {
+                    found.entry(id).or_default().push(SpecConstant { at, literal_words, bytes });
+                }
+            };
             match (op, words) {
-                (Op::Decorate, &[target, kind, own]) if kind == Decoration::SpecId as u32 && own == id => {
-                    targets.push(target);
+                (Op::SpecConstantTrue | Op::SpecConstantFalse, [_, result]) => add(result, None, 1),
+                (Op::SpecConstant, [ty, result, bits @ ..]) => {
+                    add(result, Some(bits.len()), sizes.get(ty).copied().unwrap_or(0));
                 }
-                (Op::GroupDecorate, [group, members @ ..]) if targets.contains(group) => targets.extend(members),
-                (Op::TypeInt | Op::TypeFloat, &[ty, bits, ..]) => sizes.push((ty, bits.div_ceil(8) as usize)),
-                (Op::SpecConstantTrue | Op::SpecConstantFalse, [_, result]) if targets.contains(result) => {
-                    found.push((at, None, 1));
+                (Op::Decorate, &[target, kind, id]) if kind == Decoration::SpecId as u32 => {
+                    spec_ids.insert(target, id);
                 }
-                (Op::SpecConstant, [ty, result, bits @ ..]) if targets.contains(result) => {
-                    let size = sizes.iter().find(|(own, _)| own == ty).map_or(0, |&(_, size)| size);
-                    found.push((at, Some(bits.len()), size));
+                (Op::GroupDecorate, [group, members @ ..]) => {
+                    if let Some(&id) = spec_ids.get(group) {
+                        spec_ids.extend(members.iter().map(|&member| (member, id)));
+                    }
                 }
+                (Op::TypeInt | Op::TypeFloat, &[ty, bits, ..]) => _ = sizes.insert(ty, bits.div_ceil(8) as usize),
                 _ => {}
             }
         }
-        if found.is_empty() {
-            return Err(SpecializeError::UnknownId);
-        }
-        if found.iter().any(|&(.., size)| size != value.len()) {
+        found
+    }
+
+    /// Makes `value` the default of each specialization constant with this id.
+    pub fn specialize(&mut self, id: u32, value: &[u8]) -> std::result::Result<(), SpecializeError> {
+        let all = self.spec_constants.clone().unwrap_or_else(|| Arc::new(self.find_spec_constants()));
+        let found = self.spec_constants.insert(all).get(&id).ok_or(SpecializeError::UnknownId)?;
+        if found.iter().any(|constant| constant.bytes != value.len()) {
             return Err(SpecializeError::WrongSize);
         }
-        for (at, length, _) in found {
-            let Some(length) = length else {
+        for &SpecConstant { at, literal_words, .. } in found {
+            let Some(length) = literal_words else {
                 self.words[at] =
                     3 << 16 | if value[0] != 0 { Op::SpecConstantTrue } else { Op::SpecConstantFalse } as u32;
                 continue;

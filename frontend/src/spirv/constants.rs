@@ -1,12 +1,14 @@
 //! Constants, and the bytes that they make in memory.
 
 use ::spirv::Op;
+use lanecl_ir::Room;
 use lanecl_ir::abi::sampler;
 
 use super::binary::{Instruction, literal};
 use super::declarations::Declarations;
 use super::types::{Kind, Type};
 use super::{Result, refuse};
+use crate::grow;
 
 /// An initialiser may set no byte past this offset.
 const MAX_DATA: u64 = 1 << 28;
@@ -146,27 +148,36 @@ impl<'a> Declarations<'a> {
         Some(offset)
     }
 
-    pub fn data(&self, id: u32) -> Result<Data> {
+    pub fn data(&self, id: u32, room: &mut Room) -> Result<Data> {
         let mut data = Data::default();
-        self.write(id, 0, &mut data).map(|()| data)
+        self.write(id, 0, &mut data, room).map(|()| data)
     }
 
-    fn write(&self, id: u32, at: u64, data: &mut Data) -> Result<()> {
+    fn write(&self, id: u32, at: u64, data: &mut Data, room: &mut Room) -> Result<()> {
         let (constant, ty) = self.constant(id)?;
         match constant {
             _ if ty.size == 0 => {}
             Constant::Bits(0) | Constant::Undefined => {}
             _ if at + ty.size > MAX_DATA => refuse!("the initializer is too large"),
             Constant::Bits(bits) => {
+                if !grow(&mut data.bytes, (at + ty.size) as usize, room) {
+                    refuse!("out of host memory");
+                }
                 data.bytes.resize(at as usize, 0);
                 data.bytes.extend(bits.to_le_bytes().into_iter().take(ty.size as usize));
             }
             Constant::Composite(parts) => {
                 for (index, &part) in parts.iter().enumerate() {
-                    self.write(part, at + self.part(ty, index as u64)?.1, data)?;
+                    self.write(part, at + self.part(ty, index as u64)?.1, data, room)?;
                 }
             }
-            Constant::Address(variable, addend) => data.addresses.push((at, variable, addend)),
+            Constant::Address(variable, addend) => {
+                let length = data.addresses.len() + 1;
+                if !grow(&mut data.addresses, length, room) {
+                    refuse!("out of host memory");
+                }
+                data.addresses.push((at, variable, addend));
+            }
             Constant::Operation(_) => refuse!("the operation %{id} is not supported in an initializer"),
         }
         Ok(())
@@ -192,6 +203,10 @@ fn integer_operation(op: Op, ty: Type, x: u64, y: u64) -> Option<u64> {
         Op::UMod => x.checked_rem(y)?,
         Op::SDiv => signed_x.checked_div(signed_y)? as u64,
         Op::SRem => signed_x.checked_rem(signed_y)? as u64,
+        Op::SMod => match signed_x.checked_rem(signed_y)? {
+            rest if rest != 0 && (rest < 0) != (signed_y < 0) => (rest + signed_y) as u64,
+            rest => rest as u64,
+        },
         Op::ShiftLeftLogical => x << (y % 64),
         Op::ShiftRightLogical => x >> (y % 64),
         Op::ShiftRightArithmetic => (signed_x >> (y % 64)) as u64,

@@ -1,5 +1,7 @@
 //! All that a module declares outside its functions' bodies.
 
+use std::rc::Rc;
+
 use ::spirv::{
     AddressingModel, Capability, Decoration, ExecutionModel, FunctionParameterAttribute, LinkageType, MemoryModel, Op,
 };
@@ -12,7 +14,7 @@ use super::support::{CAPABILITIES, EXTENSIONS, INSTRUCTION_SETS};
 use super::types::Type;
 use super::{Result, refuse};
 
-const MAX_ALIGN: u32 = 1 << 16;
+const MAX_ALIGN: u64 = 1 << 16;
 
 #[derive(Default)]
 pub struct Declarations<'a> {
@@ -30,7 +32,9 @@ pub struct Declarations<'a> {
     /// By function.
     pub execution_modes: FxHashMap<u32, Vec<Instruction<'a>>>,
     /// Of `OpString`, and the files of `DebugSource`.
-    pub strings: FxHashMap<u32, String>,
+    pub strings: FxHashMap<u32, Rc<str>>,
+    /// By a kernel's name, its arguments' types as the source spelled them, each followed by a comma.
+    pub arg_types: FxHashMap<String, String>,
     pub instruction_sets: FxHashMap<u32, InstructionSet>,
     names: FxHashMap<u32, &'a [u32]>,
     /// Each is the decoration's number and then its operands.
@@ -87,15 +91,19 @@ impl<'a> Declarations<'a> {
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.execution_modes.entry(inst.word(0)?).or_default().push(inst)
             }
-            Op::String => _ = self.strings.insert(inst.word(0)?, string(inst.rest(1)).0),
+            Op::String => {
+                let text = string(inst.rest(1)).0;
+                // This is where LLVM's translator keeps them.
+                let spelled = text.strip_prefix("kernel_arg_type.").and_then(|rest| rest.rsplit_once('.'));
+                self.arg_types.extend(spelled.map(|(kernel, types)| (kernel.to_owned(), types.to_owned())));
+                self.strings.insert(inst.word(0)?, text.into());
+            }
             Op::Name => _ = self.names.insert(inst.word(0)?, inst.rest(1)),
-            Op::Decorate => self.decorations.entry(inst.word(0)?).or_default().push(inst.rest(1)),
+            Op::Decorate | Op::DecorateId => self.decorate(inst.word(0)?, inst.rest(1)),
             Op::GroupDecorate => {
-                // Each kind once, so that groups of groups cannot multiply.
-                let mut group = self.decorations.get(&inst.word(0)?).cloned().unwrap_or_default();
-                group.sort_unstable();
-                group.dedup();
-                inst.rest(1).iter().for_each(|&id| self.decorations.entry(id).or_default().extend(&group));
+                for decoration in self.decorations.get(&inst.word(0)?).cloned().unwrap_or_default() {
+                    inst.rest(1).iter().for_each(|&id| self.decorate(id, decoration));
+                }
             }
             Op::Variable => {
                 self.define_constant(inst, Constant::Address(inst.word(1)?, 0))?;
@@ -116,13 +124,29 @@ impl<'a> Declarations<'a> {
             | Op::ModuleProcessed
             | Op::Line
             | Op::NoLine => {}
-            Op::MemberName | Op::DecorationGroup | Op::DecorateId | Op::DecorateString => {}
+            Op::MemberName | Op::DecorationGroup | Op::DecorateString => {}
             Op::MemberDecorate | Op::MemberDecorateString | Op::GroupMemberDecorate => {}
             Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {}
             _ if self.declare_type(inst)? || self.declare_constant(inst)? => {}
             _ => refuse!("this instruction is not supported outside a function"),
         }
         Ok(())
+    }
+
+    /// Keeps only the first decoration of each known kind, so that an id's list stays short.
+    fn decorate(&mut self, id: u32, decoration: &'a [u32]) {
+        let key_words = match *decoration {
+            [kind, attribute] if kind == Decoration::FuncParamAttr as u32 => {
+                FunctionParameterAttribute::from_u32(attribute).map(|_| 2)
+            }
+            [kind, ..] => Decoration::from_u32(kind).map(|_| 1),
+            [] => None,
+        };
+        let Some(key_words) = key_words else { return };
+        let list = self.decorations.entry(id).or_default();
+        if !list.iter().any(|known| known.starts_with(&decoration[..key_words])) {
+            list.push(decoration);
+        }
     }
 
     fn require(&mut self, inst: Instruction<'a>) -> Result<()> {
@@ -173,15 +197,24 @@ impl<'a> Declarations<'a> {
         self.decorations(id, kind).next()
     }
 
+    /// The number of a decoration that has two forms: with a literal, and with the id of a constant.
+    pub fn number_decoration(&self, id: u32, literal: Decoration, by_id: Decoration) -> Result<Option<u64>> {
+        match (self.decoration(id, literal), self.decoration(id, by_id)) {
+            (Some(&[number]), _) => Ok(Some(number.into())),
+            (_, Some(&[constant])) => self.integer(constant).map(Some),
+            _ => Ok(None),
+        }
+    }
+
     pub fn has_attribute(&self, param: u32, attribute: FunctionParameterAttribute) -> bool {
         self.decorations(param, Decoration::FuncParamAttr).any(|words| words == [attribute as u32])
     }
 
     /// The alignment of the object `id`, of type `ty`.
     pub fn alignment(&self, id: u32, ty: Type) -> Result<u32> {
-        match self.decoration(id, Decoration::Alignment) {
-            Some(&[align]) if align.is_power_of_two() && align <= MAX_ALIGN => Ok(align.max(ty.align)),
-            None | Some([0]) => Ok(ty.align),
+        match self.number_decoration(id, Decoration::Alignment, Decoration::AlignmentId)? {
+            Some(align) if align.is_power_of_two() && align <= MAX_ALIGN => Ok(ty.align.max(align as u32)),
+            None | Some(0) => Ok(ty.align),
             Some(_) => refuse!("the alignment of %{id} is not a power of two up to {MAX_ALIGN}"),
         }
     }

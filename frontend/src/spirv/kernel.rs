@@ -7,60 +7,57 @@ use super::binary::Instruction;
 use super::declarations::{Declarations, Function};
 use super::types::{Kind, Type, c_scalar};
 use super::{Result, refuse};
-use crate::{Base, Scalar, emit};
+use crate::{Base, emit};
 
 impl Declarations<'_> {
     pub fn describe_kernel(&self, id: u32, function: &Function<'_>, name: &str) -> Result<KernelInfo> {
         if function.result.kind != Kind::Void || function.body.is_empty() {
             refuse!("the kernel '{name}' must have a body and return nothing");
         }
-        // LLVM's translator keeps the types' names from the source in a string.
-        let prefix = format!("kernel_arg_type.{name}.");
-        let mut spelled =
-            self.strings.values().find_map(|text| text.strip_prefix(&prefix)).unwrap_or_default().split_terminator(',');
+        let mut spelled = self.arg_types.get(name).map_or("", String::as_str).split_terminator(',');
         let args = function.params.iter().map(|&(id, ty)| self.describe_arg(id, ty, spelled.next()));
+        // `CL_KERNEL_ATTRIBUTES` is empty for a kernel that does not come from OpenCL C.
         let mut kernel = KernelInfo { args: args.collect::<Result<_>>()?, ..KernelInfo::default() };
-        let mut attributes = Vec::new();
-        for &inst in self.execution_modes.get(&id).into_iter().flatten() {
-            attributes.extend(self.apply_mode(inst, &mut kernel).map_err(|error| inst.blame(error))?);
+        for (index, &(param, _)) in function.params.iter().enumerate() {
+            let offset = self.number_decoration(param, Decoration::MaxByteOffset, Decoration::MaxByteOffsetId)?;
+            kernel.max_offsets.extend(offset.map(|offset| (index, offset)));
         }
-        kernel.attributes = attributes.join(" ");
+        for &inst in self.execution_modes.get(&id).into_iter().flatten() {
+            self.apply_mode(inst, &mut kernel).map_err(|error| inst.blame(error))?;
+        }
         Ok(kernel)
     }
 
-    /// Gives the attribute of OpenCL C that means the same, if there is one.
-    fn apply_mode(&self, inst: Instruction<'_>, kernel: &mut KernelInfo) -> Result<Option<String>> {
-        let number = |index| match inst.op {
-            Op::ExecutionModeId => self.integer(inst.arg(index)?),
-            _ => inst.arg(index).map(u64::from),
+    fn apply_mode(&self, inst: Instruction<'_>, kernel: &mut KernelInfo) -> Result<()> {
+        use ExecutionMode::*;
+        let size = |index| {
+            let number = match inst.op {
+                Op::ExecutionModeId => self.integer(inst.arg(index)?)?,
+                _ => inst.arg(index)?.into(),
+            };
+            match u32::try_from(number) {
+                Ok(size @ 1..) => Ok(size),
+                _ => refuse!("the size {number} is out of range"),
+            }
         };
-        Ok(Some(match ExecutionMode::from_u32(inst.word(1)?) {
-            Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) => {
-                let [x, y, z] = *kernel.required_group_size.insert([number(0)?, number(1)?, number(2)?]);
-                if x.min(y).min(z) == 0 || x.max(y).max(z) > u32::MAX.into() {
-                    refuse!("the size of a work-group is out of range");
-                }
-                format!("reqd_work_group_size({x},{y},{z})")
+        match ExecutionMode::from_u32(inst.word(1)?) {
+            Some(LocalSize | LocalSizeId) => {
+                kernel.required_group_size = Some([size(0)?, size(1)?, size(2)?].map(u64::from));
             }
-            Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => {
-                format!("work_group_size_hint({},{},{})", number(0)?, number(1)?, number(2)?)
+            Some(SubgroupSize) => kernel.required_sub_group_size = Some(size(0)?),
+            Some(SubgroupsPerWorkgroup | SubgroupsPerWorkgroupId) => kernel.required_sub_groups = Some(size(0)?),
+            Some(mode @ (Initializer | Finalizer)) if !kernel.args.is_empty() => {
+                refuse!("a kernel with the mode {mode:?} cannot have arguments")
             }
-            Some(ExecutionMode::SubgroupSize) => {
-                format!("intel_reqd_sub_group_size({})", kernel.required_sub_group_size.insert(inst.arg(0)?))
-            }
-            Some(ExecutionMode::VecTypeHint) => {
-                use Scalar::{Char, Double, Float, Half, Int, Long, Short};
-                let scalar = [Char, Short, Int, Long, Half, Float, Double].get(inst.arg(0)? as usize & 0xFFFF).copied();
-                format!(
-                    "vec_type_hint({})",
-                    Base::Number(scalar.unwrap_or(Int), (inst.arg(0)? >> 16).clamp(1, 16) as u8)
-                )
-            }
+            Some(Initializer) => kernel.is_initializer = true,
+            Some(Finalizer) => kernel.is_finalizer = true,
+            Some(LocalSizeHint | LocalSizeHintId | VecTypeHint) => {}
             // No separate multiplication and addition are ever fused.
-            Some(ExecutionMode::ContractionOff) => return Ok(None),
+            Some(ContractionOff) => {}
             Some(mode) => refuse!("the execution mode {mode:?} is not supported"),
             None => refuse!("the execution mode {} is not supported", inst.word(1)?),
-        }))
+        }
+        Ok(())
     }
 
     fn describe_arg(&self, id: u32, ty: Type, spelled: Option<&str>) -> Result<KernelArg> {

@@ -22,6 +22,9 @@ use crate::Library;
 #[error("SPIR-V: {0}")]
 pub struct Error(String);
 
+/// The most memory that a word of a module has been seen to take in translation.
+const BYTES_PER_WORD: usize = 200;
+
 type Result<T> = std::result::Result<T, Error>;
 
 /// Returns an [`Error`] with a formatted message.
@@ -33,6 +36,9 @@ use refuse;
 impl Spirv {
     /// Translates the kernels and, unless this is a whole program, all else that is exported.
     pub fn translate(&self, library: &dyn Library, whole_program: bool) -> Result<lanecl_ir::Module> {
+        if !lanecl_ir::has_room(self.word_count(), BYTES_PER_WORD) {
+            refuse!("out of host memory");
+        }
         let instructions = self.instructions().collect::<Result<Vec<_>>>()?;
         let declarations = declarations::Declarations::read(&instructions)?;
         let module = unit::translate(&declarations, library, whole_program)?;

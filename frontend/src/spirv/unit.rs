@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use ::spirv::{Decoration, FunctionControl};
-use lanecl_ir::{self as ir, Inline, Linkage};
+use lanecl_ir::{self as ir, Inline, Linkage, Room};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::Declarations;
 use super::types::{Type, stored};
-use super::{Error, Result, body, refuse};
+use super::{BYTES_PER_WORD, Error, Result, body, refuse};
 use crate::{Library, Signature};
 
 pub struct Unit<'a> {
@@ -18,6 +18,7 @@ pub struct Unit<'a> {
     pub zeros: FxHashSet<ir::GlobalId>,
     library: &'a dyn Library,
     whole_program: bool,
+    room: Room,
     overloads: FxHashMap<String, Rc<[Signature]>>,
     imports: FxHashMap<String, ir::FunctionId>,
     functions: FxHashMap<u32, ir::FunctionId>,
@@ -44,6 +45,7 @@ pub fn translate<'a>(
         zeros: FxHashSet::default(),
         library,
         whole_program,
+        room: Room::default(),
         overloads,
         imports,
         functions,
@@ -65,6 +67,11 @@ pub fn translate<'a>(
         }
     }
     while let Some((id, slot)) = unit.pending_functions.pop() {
+        // A function that serves several entry points is translated for each.
+        let words = declared.functions[&id].body.iter().map(|inst| inst.words.len() + 1).sum();
+        if !unit.room.take(words, BYTES_PER_WORD) {
+            refuse!("out of host memory");
+        }
         let mut function = unit.module.functions[slot].clone();
         body::translate(&mut unit, &declared.functions[&id], &mut function)?;
         unit.module.functions[slot] = function;
@@ -175,8 +182,11 @@ impl Unit<'_> {
     }
 
     fn initialize(&mut self, global: ir::GlobalId, value: u32) -> Result<()> {
-        let data = self.declared.data(value)?;
-        self.module.globals[global].bytes = data.bytes;
+        let data = self.declared.data(value, &mut self.room)?;
+        self.module.globals[global].bytes = data.bytes.into();
+        if !self.room.take(data.addresses.len(), 2 * size_of::<ir::InitialAddress>()) {
+            refuse!("out of host memory");
+        }
         for (offset, variable, addend) in data.addresses {
             let target = self.global(variable)?;
             if self.module.globals[target].space == ir::Space::Local {
@@ -189,7 +199,7 @@ impl Unit<'_> {
 
     pub fn file(&mut self, string: u32) -> Option<ir::FileId> {
         let name = self.declared.strings.get(&string)?;
-        Some(*self.files.entry(string).or_insert_with(|| self.module.files.push(name.clone())))
+        Some(*self.files.entry(string).or_insert_with(|| self.module.files.push(name.to_string())))
     }
 
     pub fn overloads(&mut self, name: &str) -> Rc<[Signature]> {
@@ -213,7 +223,7 @@ fn constant_global(ty: Type) -> ir::Global {
         space: ir::Space::Constant,
         size: ty.size,
         align: ty.align,
-        bytes: Vec::new(),
+        bytes: Default::default(),
         addresses: Vec::new(),
     }
 }

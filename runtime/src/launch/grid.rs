@@ -17,6 +17,8 @@ pub struct Grid<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
     pub(super) required: Option<[u64; 3]>,
+    /// How many sub-groups a work-group must have, and their size.
+    pub(super) sub_groups: Option<(u32, u32)>,
     pub(super) uniform: bool,
     pub(super) ignores_groups: bool,
     pub(super) compute_units: u32,
@@ -48,7 +50,8 @@ impl Grid<'_> {
         for (size, offset) in global.into_iter().zip(offset) {
             ensure!(size.checked_add(offset).is_some(), InvalidGlobalOffset, "offset {offset} plus {size} overflows");
         }
-        let local = match self.local.map(|local| widen(local, 1)).or(rules.required) {
+        let of_sub_groups = rules.sub_groups.map(|(count, size)| [u64::from(count) * u64::from(size), 1, 1]);
+        let local = match self.local.map(|local| widen(local, 1)).or(rules.required).or(of_sub_groups) {
             Some(local) => check_local(local, global, dimensions, rules)?,
             None => choose_local(global, items, rules),
         };
@@ -70,6 +73,10 @@ fn check_local(local: [u64; 3], global: [u64; 3], dimensions: usize, rules: Rule
     ensure!(local.iter().all(|&size| size <= most), InvalidWorkItemSize, "local size {shown:?} exceeds {most}");
     let items: u64 = local.iter().product();
     ensure!((1..=most).contains(&items), InvalidWorkGroupSize, "local size {shown:?} is not 1 to {most} work-items");
+    if let Some((count, size)) = rules.sub_groups {
+        let matches = items.div_ceil(size.into()) == count.into();
+        ensure!(matches, InvalidWorkGroupSize, "local size {shown:?} is not the required {count} sub-groups of {size}");
+    }
     if rules.uniform {
         for (local, global) in local.into_iter().zip(global) {
             let divides = global.is_multiple_of(local);
@@ -111,7 +118,7 @@ mod tests {
     use crate::Code;
 
     const RULES: Rules =
-        Rules { required: None, uniform: true, ignores_groups: false, compute_units: 2, max_group_size: 1024 };
+        Rules { required: None, sub_groups: None, uniform: true, ignores_groups: false, compute_units: 2, max_group_size: 1024 };
 
     fn local(global: &[usize], local: Option<&[usize]>, rules: Rules) -> Result<[u64; 3]> {
         Ok(Grid { offset: None, global, local }.resolve(rules)?.unwrap().local)

@@ -55,13 +55,31 @@ impl Clone for Kernel {
 impl Kernel {
     pub fn new(program: &Program, name: &str) -> Result<Self> {
         let executable = program.with_executable(Arc::clone)?;
-        let kernels = executable.code.kernels();
-        let Some(index) = kernels.iter().position(|kernel| kernel.name == name) else {
-            let names: Vec<_> = kernels.iter().map(|kernel| &kernel.name).take(20).collect();
+        let Some(&index) = executable.indices.get(name) else {
+            let names: Vec<_> = executable.code.kernels().iter().map(|kernel| &kernel.name).take(20).collect();
             bail!(InvalidKernelName, "the program has no kernel {name:?}, only {names:?}");
         };
-        let values = Lock::new(vec![Value::Unset; kernels[index].info.args.len()]);
-        Ok(Self { executable, index, values, context: program.context().clone() })
+        Ok(Self::at(executable, index, program.context().clone()))
+    }
+
+    fn at(executable: Arc<Executable>, index: usize, context: Arc<Context>) -> Self {
+        let values = Lock::new(vec![Value::Unset; executable.code.kernels()[index].info.args.len()]);
+        Self { executable, index, values, context }
+    }
+
+    /// Another kernel of the same program.
+    pub(crate) fn sibling(&self, index: usize) -> Self {
+        Self::at(self.executable.clone(), index, self.context.clone())
+    }
+
+    /// This kernel as another build of its program has it, with the arguments that are set now.
+    pub fn in_build(&self, program: &Program) -> Result<Self> {
+        let name = &self.facts().name;
+        let differs = || error!(InvalidKernelDefinition, "the devices' builds do not agree on the kernel {name}");
+        let other = Self::new(program, name).map_err(|_| differs())?;
+        let signature = |arg: &KernelArg| (arg.kind, arg.element, arg.access);
+        let agrees = self.facts().info.args.iter().map(signature).eq(other.facts().info.args.iter().map(signature));
+        agrees.then(|| Self { values: Lock::new(self.values.lock().clone()), ..other }).ok_or_else(differs)
     }
 
     /// What the compiler says about the kernel.
@@ -89,7 +107,18 @@ impl Kernel {
 
     pub fn set_argument(&self, index: usize, argument: Argument) -> Result<()> {
         let value = self.checked(self.parameter(index)?, argument);
+        let value = value.and_then(|value| self.check_size(index, &value).map(|()| value));
         self.values.lock()[index] = value.map_err(|error| self.blame(index, error.code(), error.message()))?;
+        Ok(())
+    }
+
+    fn check_size(&self, index: usize, value: &Value) -> Result<()> {
+        if let Some(&last) = self.facts().info.max_offsets.get(&index)
+            && let Value::Object(_, Arg::Buffer { bytes, .. }) | Value::Plain(Arg::Local(bytes)) = *value
+        {
+            let fits = bytes as u64 <= last.saturating_add(1);
+            ensure!(fits, MaxSizeRestrictionExceeded, "it has {bytes} bytes, and its MaxByteOffset is {last}");
+        }
         Ok(())
     }
 
@@ -147,6 +176,7 @@ impl Kernel {
         }
         grid.resolve(Rules {
             required: self.facts().info.required_group_size,
+            sub_groups: self.facts().info.required_sub_groups.map(|count| (count, self.facts().sub_group_size)),
             uniform: self.executable.notes[self.index].needs_uniform_groups,
             ignores_groups: self.facts().ignores_groups,
             compute_units: queue.device().compute_units(),
@@ -193,6 +223,11 @@ impl Kernel {
                 }
             });
         }
+        let constructors = match &self.executable.constructors {
+            // SAFETY: the caller vouches for the program's kernels.
+            Some(constructors) => unsafe { constructors.before_launch(self, self.index, queue) }?,
+            None => None,
+        };
         let code = &self.executable.code;
         let launch = match code.try_prepare(self.index, &range, &args)? {
             Some(launch) => launch,
@@ -200,7 +235,7 @@ impl Kernel {
         };
         let picos_per_item = self.executable.notes[self.index].picos_per_item.clone();
         let items = range.global.iter().product();
-        let task = KernelTask { launch, items, picos_per_item, output: Default::default(), _objects: objects };
+        let task = KernelTask { launch, items, picos_per_item, output: Default::default(), _objects: objects, _constructors: constructors };
         if !self.executable.is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {
             return Ok(task.into_command());
         }

@@ -38,6 +38,8 @@ struct KernelTask {
     picos_per_item: Arc<AtomicU64>,
     output: printf::Output,
     _objects: SmallVec<[Arc<Memory>; 4]>,
+    /// Holds the program's finalizers back.
+    _constructors: Option<Arc<crate::program::Constructors>>,
 }
 
 impl KernelTask {

@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use lanecl_ir::Module;
-use lanecl_jit::Config;
+use lanecl_ir::{KernelInfo, Linker, Module, Room};
 use lanecl_jit::check::Checks;
+use lanecl_jit::{Config, SUB_GROUP_SIZES};
 
+use super::constructors::Constructors;
 use super::unit::{Dialect, Unit};
-use crate::{Result, bail, error};
+use crate::{Context, Result, bail, error};
 
 /// Linked units, and what their options say about the kernels.
 #[derive(Default)]
 pub(super) struct Linked {
-    module: Option<Module>,
+    module: Module,
     opt_disable: bool,
     /// By the kernel's name.
     notes: HashMap<String, KernelNotes>,
@@ -27,42 +28,62 @@ impl Linked {
         whole_program: bool,
         log: &mut String,
     ) -> Result<Self> {
-        let mut linked = Self::default();
-        for unit in units {
-            linked.add(unit.module(dialect, whole_program && units.len() == 1, log)?, unit)?;
+        let (mut notes, mut room) = (HashMap::new(), Room::default());
+        let mut modules = units.iter().map(|unit| {
+            let module = unit.module(dialect, whole_program && units.len() == 1, &mut room, log)?;
+            for kernel in module.functions.values().filter(|function| function.kernel.is_some()) {
+                notes.insert(kernel.name.clone(), KernelNotes::of(unit));
+            }
+            Result::Ok(module)
+        });
+        let mut module = modules.next().transpose()?.unwrap_or_default();
+        if units.len() > 1 {
+            let mut linker = Linker::new(&mut module);
+            modules.try_for_each(|other| linker.add(other?).map_err(|reason| error!(BuildProgramFailure, "{reason}")))?;
         }
-        Ok(linked)
+        Ok(Self { module, opt_disable: units.iter().any(|unit| unit.options.opt_disable), notes })
     }
 
-    fn add(&mut self, module: Module, unit: &Unit) -> Result<()> {
-        self.opt_disable |= unit.options.opt_disable;
-        for kernel in module.functions.values().filter(|function| function.kernel.is_some()) {
-            let notes = KernelNotes {
-                needs_uniform_groups: unit.needs_uniform_groups(),
-                shows_arguments: unit.options.kernel_arg_info,
-                picos_per_item: Arc::default(),
-            };
-            self.notes.insert(kernel.name.clone(), notes);
+    pub(super) fn into_executable(mut self, context: &Context, config: Config) -> Result<Executable> {
+        let max_group_size = context.settings().emulation.max_group_size as u64;
+        for function in self.module.functions.values_mut() {
+            if let Some(kernel) = &mut function.kernel {
+                fit_sub_groups(&function.name, kernel, config.sub_group_size, max_group_size)?;
+            }
         }
-        match &mut self.module {
-            None => self.module = Some(module),
-            Some(linked) => linked.link(module).map_err(|reason| error!(BuildProgramFailure, "{reason}"))?,
-        }
-        Ok(())
-    }
-
-    pub(super) fn into_executable(mut self, config: Config) -> Result<Executable> {
-        let mut module = self.module.unwrap_or_default();
-        lanecl_builtins::link(&mut module);
+        lanecl_builtins::link(&mut self.module);
         let config = Config { optimise: config.optimise && !self.opt_disable, ..config };
-        let code = match lanecl_jit::Program::new(module, config) {
+        let code = match lanecl_jit::Program::new(self.module, config) {
             Ok(code) => code,
             Err(reason @ lanecl_jit::Error::OutOfMemory(_)) => return Err(reason.into()),
             Err(reason) => bail!(BuildProgramFailure, "{reason}"),
         };
-        let notes = code.kernels().iter().map(|kernel| self.notes.remove(&kernel.name).unwrap_or_default());
-        Ok(Executable { notes: notes.collect(), code, is_checked: config.checks.any() })
+        let names = code.kernels().iter().map(|kernel| &kernel.name);
+        Ok(Executable {
+            notes: names.clone().map(|name| self.notes.remove(name).unwrap_or_default()).collect(),
+            indices: Arc::new(names.cloned().zip(0..).collect()),
+            constructors: Constructors::of(code.kernels()).map(Arc::new),
+            code,
+            is_checked: config.checks.any(),
+        })
     }
+}
+
+/// Gives a kernel that requires a number of sub-groups a sub-group size with which a work-group can have that many.
+fn fit_sub_groups(name: &str, kernel: &mut KernelInfo, preferred: Option<u32>, max_group_size: u64) -> Result<()> {
+    let Some(count) = kernel.required_sub_groups.map(u64::from) else { return Ok(()) };
+    let fits = |&size: &u32| match kernel.required_group_size {
+        Some(sizes) => sizes.into_iter().fold(1, u64::saturating_mul).div_ceil(size.into()) == count,
+        None => count * u64::from(size) <= max_group_size,
+    };
+    let preferred = preferred.unwrap_or(lanecl_jit::DEFAULT_SUB_GROUP_SIZE);
+    let size = match kernel.required_sub_group_size {
+        Some(required) => Some(required).filter(fits),
+        None => SUB_GROUP_SIZES.iter().copied().filter(fits).min_by_key(|size| size.abs_diff(preferred)),
+    };
+    let refuse = || error!(BuildProgramFailure, "in kernel '{name}': no work-group can have {count} sub-groups");
+    kernel.required_sub_group_size = Some(size.ok_or_else(refuse)?);
+    Ok(())
 }
 
 /// A built program.
@@ -70,13 +91,22 @@ pub(crate) struct Executable {
     pub(crate) code: lanecl_jit::Program,
     /// One for each of the kernels.
     pub(crate) notes: Vec<KernelNotes>,
+    /// Of the kernels, by name.
+    pub(crate) indices: Arc<HashMap<String, usize>>,
+    /// Absent if no kernel is an initializer or a finalizer.
+    pub(crate) constructors: Option<Arc<Constructors>>,
     pub(crate) is_checked: bool,
 }
 
 impl Executable {
     pub(super) fn with_checks(&self, checks: Checks, confined: bool) -> Self {
-        let notes = self.notes.iter().map(|notes| KernelNotes { picos_per_item: Arc::default(), ..*notes }).collect();
-        Self { code: self.code.with_checks(checks, confined), notes, is_checked: checks.any() }
+        Self {
+            code: self.code.with_checks(checks, confined),
+            notes: self.notes.iter().map(|notes| KernelNotes { picos_per_item: Arc::default(), ..*notes }).collect(),
+            indices: self.indices.clone(),
+            constructors: self.constructors.clone(),
+            is_checked: checks.any(),
+        }
     }
 }
 
@@ -87,4 +117,11 @@ pub(crate) struct KernelNotes {
     pub(crate) shows_arguments: bool,
     /// How long a work-item took in the last launch, or 0 before the first.
     pub(crate) picos_per_item: Arc<AtomicU64>,
+}
+
+impl KernelNotes {
+    fn of(unit: &Unit) -> Self {
+        let (needs_uniform_groups, shows_arguments) = (unit.needs_uniform_groups(), unit.options.kernel_arg_info);
+        Self { needs_uniform_groups, shows_arguments, ..Self::default() }
+    }
 }

@@ -1,14 +1,18 @@
 //! Program objects: their states, and the calls that move them from one to the next.
 //!
-//! A build runs on the calling thread, and serves all devices of the context, since they are one CPU.
+//! A build runs on the calling thread. A program here has one build, which any device can run. Where devices need
+//! builds of their own, each gets a [`Program::fork`].
 
 mod binary;
+mod constructors;
 mod link;
 mod unit;
+mod version;
 
 use std::sync::Arc;
 
 pub use binary::{BinaryKind, checksum};
+pub(crate) use constructors::Constructors;
 use lanecl_frontend::spirv::{SpecializeError, Spirv};
 use lanecl_frontend::{Header, OptionError, Options};
 use lanecl_jit::Config;
@@ -16,6 +20,7 @@ use lanecl_jit::check::Checks;
 pub(crate) use link::Executable;
 use link::Linked;
 use unit::{Dialect, Source, Unit};
+pub use version::driver_version;
 
 use crate::stack::run_compiler;
 use crate::{Code, Context, Error, Lock, Result, bail, ensure, error};
@@ -46,11 +51,11 @@ enum Origin {
 }
 
 impl Origin {
-    fn source(&self) -> Option<Source> {
+    fn source(&self) -> Result<Source> {
         match self {
-            Self::Source(text) => Some(Source::C(text.clone())),
-            Self::Il(_, spirv) => Some(Source::Spirv(spirv.lock().clone())),
-            Self::Binary | Self::Link => None,
+            Self::Source(text) => Ok(Source::C(text.clone())),
+            Self::Il(bytes, spirv) => check_room(bytes.len(), 1).map(|()| Source::Spirv(spirv.lock().clone())),
+            Self::Binary | Self::Link => bail!(InvalidOperation, "the program has no source or IL"),
         }
     }
 }
@@ -64,8 +69,9 @@ struct Product {
 }
 
 impl Product {
-    fn executable(units: Vec<Arc<Unit>>, linked: Linked, config: Config) -> Result<Self> {
-        Ok(Self { kind: BinaryKind::Executable, units, executable: Some(Arc::new(linked.into_executable(config)?)) })
+    fn executable(units: Vec<Arc<Unit>>, linked: Linked, context: &Context, config: Config) -> Result<Self> {
+        let executable = Some(Arc::new(linked.into_executable(context, config)?));
+        Ok(Self { kind: BinaryKind::Executable, units, executable })
     }
 }
 
@@ -75,26 +81,49 @@ struct State {
     product: Option<Product>,
 }
 
+impl State {
+    fn has_kernels(&self) -> bool {
+        let executable = self.product.as_ref().and_then(|product| product.executable.as_ref());
+        executable.is_some_and(|executable| Arc::strong_count(executable) > 1)
+    }
+}
+
 pub struct Program {
     context: Arc<Context>,
-    origin: Origin,
+    origin: Arc<Origin>,
     state: Lock<State>,
 }
 
 impl Program {
+    fn new(context: Arc<Context>, origin: impl Into<Arc<Origin>>, product: Option<Product>) -> Self {
+        Self { context, origin: origin.into(), state: Lock::new(State { product, ..State::default() }) }
+    }
+
     pub fn from_source(context: Arc<Context>, source: &[u8]) -> Self {
-        Self { context, origin: Origin::Source(source.into()), state: Lock::default() }
+        Self::new(context, Origin::Source(source.into()), None)
+    }
+
+    /// What a link leaves for a device that none of its inputs was compiled for.
+    pub fn unlinked(context: Arc<Context>) -> Self {
+        Self::new(context, Origin::Link, None)
+    }
+
+    /// The same source, IL or binary, not yet built. The two share their specialisation constants.
+    pub fn fork(&self) -> Self {
+        let binary = self.product().filter(|_| matches!(*self.origin, Origin::Binary));
+        Self::new(self.context.clone(), self.origin.clone(), binary)
     }
 
     /// A program from SPIR-V. Only its framing is checked here, and the rest by the build.
     pub fn from_il(context: Arc<Context>, bytes: &[u8]) -> Result<Self> {
+        check_room(bytes.len(), 2)?;
         let spirv = Spirv::parse(bytes).map_err(|reason| error!(InvalidValue, "{reason}"))?;
-        Ok(Self { context, origin: Origin::Il(bytes.into(), Lock::new(spirv)), state: Lock::default() })
+        Ok(Self::new(context, Origin::Il(bytes.into(), Lock::new(spirv)), None))
     }
 
     /// Sets a specialisation constant for later builds.
     pub fn specialize(&self, id: u32, value: &[u8]) -> Result<()> {
-        let Origin::Il(_, spirv) = &self.origin else { bail!(InvalidProgram, "the program was not made from SPIR-V") };
+        let Origin::Il(_, spirv) = &*self.origin else { bail!(InvalidProgram, "the program was not made from SPIR-V") };
         spirv.lock().specialize(id, value).map_err(|reason| match reason {
             SpecializeError::UnknownId => error!(InvalidSpecId, "the module has no specialisation constant {id}"),
             SpecializeError::WrongSize => error!(InvalidValue, "constant {id} does not have {} bytes", value.len()),
@@ -102,14 +131,13 @@ impl Program {
     }
 
     pub fn from_binary(context: Arc<Context>, bytes: &[u8]) -> Result<Self> {
+        check_room(bytes.len(), 3)?;
         let (kind, stored) = binary::decode(bytes)?;
-        let units = stored.iter().map(|unit| Unit::from_stored(unit).map(Arc::new));
+        check_room(stored.len(), 2 * size_of::<Unit>())?;
+        let dialect = Dialect::new(&context, &context.settings().config);
+        let units = stored.iter().map(|unit| Unit::from_stored(unit, dialect).map(Arc::new));
         let product = Product { kind, units: units.collect::<Result<_>>()?, executable: None };
-        Ok(Self {
-            context,
-            origin: Origin::Binary,
-            state: Lock::new(State { product: Some(product), ..State::default() }),
-        })
+        Ok(Self::new(context, Origin::Binary, Some(product)))
     }
 
     /// Makes the program executable, with the context's settings.
@@ -119,18 +147,19 @@ impl Program {
 
     /// Makes the program executable. On failure, the error's message holds the compiler's errors.
     pub fn build_with(&self, option_text: &str, config: Config) -> Result<()> {
-        ensure!(!matches!(self.origin, Origin::Link), InvalidOperation, "a linked program cannot be built again");
+        ensure!(!self.is_linked(), InvalidOperation, "a linked program cannot be built again");
         let config = self.context.settings().emulation.adapt(config);
         self.advance(option_text, Code::BuildProgramFailure, |before, log| {
-            let options = Options::parse(option_text).map_err(invalid(Code::InvalidBuildOptions))?;
+            let units = match before {
+                Some(binary) => binary.units,
+                None => vec![Arc::new(Unit::new(self.origin.source()?, option_text, Code::InvalidBuildOptions)?)],
+            };
+            let options = units.first().map(|unit| unit.parse_options(option_text)).transpose()?.unwrap_or_default();
             log.push_str(&options.warnings());
 
-            let units = match self.origin.source() {
-                Some(source) => vec![Arc::new(Unit::new(source, option_text, Code::InvalidBuildOptions)?)],
-                None => before.map(|product| product.units).unwrap_or_default(),
-            };
             let linked = Linked::from_units(&units, Dialect::new(&self.context, &config), true, log)?;
-            Product::executable(units, linked, Config { optimise: config.optimise && !options.opt_disable, ..config })
+            let config = Config { optimise: config.optimise && !options.opt_disable, ..config };
+            Product::executable(units, linked, &self.context, config)
         })
     }
 
@@ -140,12 +169,12 @@ impl Program {
         let executable = Some(self.with_executable(|executable| Arc::new(executable.with_checks(checks, confined)))?);
         let product = self.product().map(|product| Product { executable, ..product });
         let state = Lock::new(State { info: self.build_info(), product });
-        Ok(Self { context: self.context.clone(), origin: Origin::Link, state })
+        Ok(Self { context: self.context.clone(), origin: Origin::Link.into(), state })
     }
 
     /// Compiles the source to an object, for [`Program::link`].
     pub fn compile(&self, option_text: &str, headers: &[Header]) -> Result<()> {
-        let Some(source) = self.origin.source() else { bail!(InvalidOperation, "the program has no source or IL") };
+        let source = self.origin.source()?;
         self.advance(option_text, Code::CompileProgramFailure, |_, log| {
             let unit = Unit::new(source, option_text, Code::InvalidCompilerOptions)?.into_object(
                 self.dialect(),
@@ -168,7 +197,7 @@ impl Program {
             }
         }
         let settings = *context.settings();
-        let program = Self { context, origin: Origin::Link, state: Lock::default() };
+        let program = Self::unlinked(context);
         let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
             log.push_str(&options.warnings());
 
@@ -176,7 +205,7 @@ impl Program {
             if options.create_library {
                 return Ok(Product { kind: BinaryKind::Library, units, executable: None });
             }
-            Product::executable(units, linked, settings.emulation.adapt(settings.config))
+            Product::executable(units, linked, &program.context, settings.emulation.adapt(settings.config))
         });
         Ok((program, outcome))
     }
@@ -194,14 +223,15 @@ impl Program {
     ) -> Result<()> {
         let mut state = self.state.lock();
         ensure!(state.info.status != BuildStatus::InProgress, InvalidOperation, "another thread is building it");
-        let executable = state.product.as_ref().and_then(|product| product.executable.as_ref());
-        let has_kernels = executable.is_some_and(|executable| Arc::strong_count(executable) > 1);
-        ensure!(!has_kernels, InvalidOperation, "kernel objects are attached to the program");
+        ensure!(!state.has_kernels(), InvalidOperation, "kernel objects are attached to the program");
         state.info = BuildInfo { status: BuildStatus::InProgress, options: options.into(), log: String::new() };
         // A binary stays what it is if its build fails.
-        let before = state.product.take().filter(|_| matches!(self.origin, Origin::Binary));
-        state.product = before.clone().map(|product| Product { executable: None, ..product });
-        drop(state);
+        let replaced = state.product.take();
+        let binary = replaced.as_ref().filter(|_| matches!(*self.origin, Origin::Binary));
+        let before = binary.map(|product| Product { executable: None, ..product.clone() });
+        state.product = before.clone();
+        // Finalizers may run here, so the lock goes first.
+        drop((state, replaced));
 
         let mut log = String::new();
         let outcome = run_compiler(|| step(before, &mut log));
@@ -235,11 +265,25 @@ impl Program {
     }
 
     pub fn source(&self) -> Option<&[u8]> {
-        if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+        if let Origin::Source(source) = &*self.origin { Some(source) } else { None }
     }
 
     pub fn il(&self) -> Option<&[u8]> {
-        if let Origin::Il(bytes, _) = &self.origin { Some(bytes) } else { None }
+        if let Origin::Il(bytes, _) = &*self.origin { Some(bytes) } else { None }
+    }
+
+    /// Whether a link made it, so that it cannot be built.
+    pub fn is_linked(&self) -> bool {
+        matches!(*self.origin, Origin::Link)
+    }
+
+    /// Whether kernel objects are attached to it, so that it cannot be built again.
+    pub fn has_kernels(&self) -> bool {
+        self.state.lock().has_kernels()
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.with_executable(|_| ()).is_ok()
     }
 
     pub fn build_info(&self) -> BuildInfo {
@@ -255,7 +299,7 @@ impl Program {
         let Some(product) = self.product() else { return Ok(Vec::new()) };
         run_compiler(|| {
             let stored = product.units.iter().map(|unit| unit.to_stored(self.dialect()));
-            Ok(binary::encode(product.kind, &stored.collect::<Result<Vec<_>>>()?))
+            binary::encode(product.kind, &stored.collect::<Result<Vec<_>>>()?)
         })
     }
 
@@ -270,10 +314,32 @@ impl Program {
         self.with_executable(|executable| executable.code.kernels().iter().map(|kernel| kernel.name.clone()).collect())
     }
 
+    /// Whether it has initializers, and whether it has finalizers.
+    pub fn has_constructors(&self) -> Result<[bool; 2]> {
+        self.with_executable(|executable| {
+            let kernels = || executable.code.kernels().iter().map(|kernel| &kernel.info);
+            [kernels().any(|info| info.is_initializer), kernels().any(|info| info.is_finalizer)]
+        })
+    }
+
+    /// Has `callback` called after the finalizers. If the program has none, it may never be.
+    pub fn after_finalizers(&self, callback: impl FnOnce() + Send + 'static) {
+        if let Ok(Some(constructors)) = self.with_executable(|executable| executable.constructors.clone()) {
+            constructors.callbacks.push(callback);
+        }
+    }
+
     /// The size of the program-scope variables in the global address space.
     pub fn global_variable_bytes(&self) -> u64 {
         self.with_executable(|executable| executable.code.global_variable_bytes()).unwrap_or(0)
     }
+}
+
+/// Refuses work that would copy `count` things of so many bytes, if memory is short. Small copies are not asked about.
+pub fn check_room(count: usize, bytes_each: usize) -> Result<()> {
+    let has_room = lanecl_ir::Room::default().take(count, bytes_each);
+    ensure!(has_room, OutOfHostMemory, "too little memory is left for the program");
+    Ok(())
 }
 
 fn invalid(code: Code) -> impl Fn(OptionError) -> Error {

@@ -4,10 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use lanecl_builtins::Builtins;
 use lanecl_frontend::spirv::Spirv;
-use lanecl_frontend::{self as frontend, Header, Options, Outcome};
-use lanecl_ir::Module;
+use lanecl_frontend::{self as frontend, Header, Options, Outcome, Preprocessed};
+use lanecl_ir::{Module, Room};
 
 use super::binary::{Language, StoredUnit};
+use super::check_room;
 use crate::{Code, Config, Context, Error, Result, ensure, error, features};
 
 #[derive(Clone)]
@@ -15,6 +16,14 @@ pub(super) enum Source {
     C(Arc<[u8]>),
     /// With its specialisation constants set.
     Spirv(Spirv),
+}
+
+impl Source {
+    /// `invalid` is the code for options that cannot be parsed.
+    fn parse_options(&self, text: &str, invalid: Code) -> Result<Options> {
+        let parsed = if matches!(self, Self::C(_)) { Options::parse(text) } else { Options::parse_for_il(text) };
+        parsed.map_err(|reason| Error::new(invalid, reason.to_string()))
+    }
 }
 
 /// What the settings change in how a unit is read.
@@ -36,33 +45,45 @@ pub(super) struct Unit {
     option_text: String,
     pub(super) options: Options,
     /// What a binary holds. It is made only for one, unless headers might change or vanish before that.
-    text: OnceLock<Arc<[u8]>>,
+    stored: OnceLock<Preprocessed>,
     /// Kept by a separate compilation, for linking.
     module: Option<Module>,
+    /// Whether `source` is the text of `stored`.
+    is_from_binary: bool,
 }
 
 impl Unit {
     /// `invalid` is the code for options that cannot be parsed.
     pub(super) fn new(source: Source, option_text: &str, invalid: Code) -> Result<Self> {
-        let options = Options::parse(option_text).map_err(|reason| Error::new(invalid, reason.to_string()))?;
-        Ok(Self { source, option_text: option_text.into(), options, text: OnceLock::new(), module: None })
+        let options = source.parse_options(option_text, invalid)?;
+        Ok(Self { source, option_text: option_text.into(), options, stored: OnceLock::new(), module: None, is_from_binary: false })
     }
 
-    pub(super) fn from_stored(stored: &StoredUnit) -> Result<Self> {
-        let text = Arc::<[u8]>::from(stored.text);
+    /// Refuses a unit whose text was made for a device that reads the source differently.
+    pub(super) fn from_stored(stored: &StoredUnit, dialect: Dialect) -> Result<Self> {
+        let built_for = if dialect.fp64 { "without" } else { "with" };
+        let suits = stored.fp64.is_none_or(|fp64| fp64 == dialect.fp64);
+        ensure!(suits, InvalidBinary, "the binary is for a device {built_for} cl_khr_fp64, which LANECL_FP64 sets");
         let source = match stored.language {
-            Language::C => Source::C(text.clone()),
-            Language::Spirv => Source::Spirv(Spirv::parse(&text).map_err(|reason| error!(InvalidBinary, "{reason}"))?),
+            Language::C => Source::C(stored.text.into()),
+            Language::Spirv => {
+                Source::Spirv(Spirv::parse(stored.text).map_err(|reason| error!(InvalidBinary, "{reason}"))?)
+            }
         };
         let unit = Self::new(source, stored.options, Code::InvalidBinary)?;
         // The macros have had their effect, and the warnings their audience.
-        let options = Options { macros: Vec::new(), no_warnings: true, warnings_are_errors: false, ..unit.options };
-        Ok(Self { options, text: text.into(), ..unit })
+        let options = Options { macros: Vec::new(), no_warnings: true, ..unit.options };
+        let (text, origins) = (stored.text.into(), stored.origins.into());
+        let stored = Preprocessed { text, origins, depends_on_fp64: stored.fp64.is_some() }.into();
+        Ok(Self { options, stored, is_from_binary: true, ..unit })
     }
 
     pub(super) fn to_stored(&self, dialect: Dialect) -> Result<StoredUnit<'_>> {
         let language = if matches!(self.source, Source::C(_)) { Language::C } else { Language::Spirv };
-        Ok(StoredUnit { language, options: &self.option_text, text: self.text(dialect, &[])? })
+        let Preprocessed { text, origins, depends_on_fp64 } = self.stored(dialect, &[])?;
+        // SPIR-V means the same on every device that can run it.
+        let fp64 = depends_on_fp64.then_some(dialect.fp64 || language == Language::Spirv);
+        Ok(StoredUnit { language, options: &self.option_text, text, fp64, origins })
     }
 
     /// Compiles the unit now, for later linking.
@@ -72,8 +93,15 @@ impl Unit {
     }
 
     /// The unit's IR. `whole_program` says that no other unit will be linked with it.
-    pub(super) fn module(&self, dialect: Dialect, whole_program: bool, log: &mut String) -> Result<Module> {
-        self.module.clone().map_or_else(|| self.compile(dialect, &[], whole_program, log), Ok)
+    pub(super) fn module(&self, dialect: Dialect, whole_program: bool, room: &mut Room, log: &mut String) -> Result<Module> {
+        let Some(module) = &self.module else { return self.compile(dialect, &[], whole_program, log) };
+        ensure!(room.take(size_of_copy(module), 1), OutOfHostMemory, "too little memory is left for linking");
+        Ok(module.clone())
+    }
+
+    /// Parses the options of a later build of this unit.
+    pub(super) fn parse_options(&self, text: &str) -> Result<Options> {
+        self.source.parse_options(text, Code::InvalidBuildOptions)
     }
 
     /// Whether the local size of its kernels must divide their global size.
@@ -88,7 +116,7 @@ impl Unit {
         let source = match &self.source {
             Source::C(source) => source,
             Source::Spirv(spirv) => {
-                let is_supported = dialect.fp64 || !features::spirv_needs_fp64(spirv);
+                let is_supported = dialect.fp64 || !spirv.needs_fp64();
                 ensure!(is_supported, BuildProgramFailure, "SPIR-V: Float64 needs cl_khr_fp64, which the device lacks");
                 return spirv
                     .translate(&Builtins, whole_program)
@@ -99,22 +127,25 @@ impl Unit {
         let has_headers = outcome.read_files || !headers.is_empty();
         let module = logged(outcome, log)?;
         if has_headers {
-            self.text(dialect, headers)?;
+            self.stored(dialect, headers)?;
         }
         Ok(module)
     }
 
-    fn text(&self, dialect: Dialect, headers: &[Header]) -> Result<&[u8]> {
-        if let Some(text) = self.text.get() {
-            return Ok(text);
+    fn stored(&self, dialect: Dialect, headers: &[Header]) -> Result<&Preprocessed> {
+        if let Some(stored) = self.stored.get() {
+            return Ok(stored);
         }
-        let text = match &self.source {
+        let stored = match &self.source {
             Source::C(source) => {
                 logged(frontend::preprocess(&self.input(dialect, source, headers, false)), &mut String::new())?
             }
-            Source::Spirv(spirv) => spirv.to_bytes(),
+            Source::Spirv(spirv) => {
+                check_room(spirv.word_count(), 8)?;
+                Preprocessed { text: spirv.to_bytes(), origins: String::new(), depends_on_fp64: spirv.needs_fp64() }
+            }
         };
-        Ok(self.text.get_or_init(|| text.into()))
+        Ok(self.stored.get_or_init(|| stored))
     }
 
     fn input<'a>(
@@ -132,9 +163,19 @@ impl Unit {
             device_version,
             whole_program,
             keeps_lines: dialect.keeps_lines,
+            origins: self.stored.get().filter(|_| self.is_from_binary).map_or("", |stored| &stored.origins),
             ..frontend::Unit::new(source, &self.options)
         }
     }
+}
+
+/// More than the bytes that a copy of a module takes, with its share of the linker's tables.
+fn size_of_copy(module: &Module) -> usize {
+    const BYTES_EACH: usize = 256;
+    let in_functions = module.functions.values().map(|function| 8 + function.insts.len() + function.blocks.len());
+    let in_globals = module.globals.values().map(|global| 2 + global.addresses.len());
+    let in_lines = module.lines.values().map(|line| BYTES_EACH + line.len());
+    BYTES_EACH * in_functions.chain(in_globals).sum::<usize>() + in_lines.sum::<usize>()
 }
 
 fn logged<T>(outcome: Outcome<T>, log: &mut String) -> Result<T> {

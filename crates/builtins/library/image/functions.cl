@@ -92,6 +92,23 @@ QUERY(image3d_t, int, height, DESCRIPTOR->height)
 QUERY(image3d_t, int, depth, DESCRIPTOR->depth)
 QUERY(image3d_t, int4, dim, (int4)(extent(DESCRIPTOR), 0))
 
+// SPIR-V need not say whether a texel of integers is signed, and then the image's channel type decides. Such a texel
+// passes through one of these, after `read_imageui` or before `write_imageui`.
+
+static bool is_signed_type(uint type) {
+    return type == CLK_SIGNED_INT8 || type == CLK_SIGNED_INT16 || type == CLK_SIGNED_INT32;
+}
+
+BUILTIN uint4 __extend_texel(uint4 texel, uint type) {
+    return is_signed_type(type) ? as_uint4(sign_extend(texel, channel_bits(type))) : texel;
+}
+
+BUILTIN uint4 __narrow_texel(uint4 texel, uint type) {
+    int greatest = INT_MAX >> (32 - channel_bits(type));
+    uint4 saturated = as_uint4(clamp(as_int4(texel), ~greatest, greatest)) & (2u * greatest + 1);
+    return is_signed_type(type) ? saturated : texel;
+}
+
 // Intel's block transfers see an image as rows of bytes. Reads past an edge repeat it, and writes there are dropped.
 
 static uint read_block_word(Image image, int2 origin, int row) {

@@ -41,7 +41,7 @@ fn identity(name: u32) -> Option<Info> {
         CL_DEVICE_PROFILE => platform::PROFILE.into(),
         CL_DEVICE_VERSION => platform::version_text().into(),
         CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
-        CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
+        CL_DRIVER_VERSION => rt::driver_version(rt::Settings::get()).into(),
         CL_DEVICE_EXTENSIONS => platform::extension_names(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extension_versions(),
         // The format is fixed, and this value says that none has been passed.

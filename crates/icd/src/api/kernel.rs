@@ -7,22 +7,43 @@ use super::prelude::*;
 pub struct Kernel {
     pub inner: rt::Kernel,
     pub program: Ref<Program>,
+    /// Whether all devices of the context run the build that `inner` is from.
+    serves_all: bool,
 }
 object!(Kernel, InvalidKernel, "kernel");
+
+impl Kernel {
+    fn new(program: &Ref<Program>, builds: &[Arc<rt::Program>], name: &str) -> Result<Self> {
+        let is_built = |device| program.builds.find(device, rt::Program::is_executable).is_some();
+        let serves_all = builds.len() == 1 && program.context.devices.iter().all(is_built);
+        Ok(Self { inner: Program::kernel(builds, name)?, program: program.clone(), serves_all })
+    }
+
+    /// Calls `action` with the kernel that was built for `device`.
+    #[inline]
+    pub fn on<T>(&self, device: &Ref<Device>, action: impl FnOnce(&rt::Kernel) -> Result<T>) -> Result<T> {
+        if self.serves_all {
+            return action(&self.inner);
+        }
+        let build = self.program.builds.find(device, rt::Program::is_executable);
+        let build = build.ok_or_else(|| error!(InvalidProgramExecutable, "the program is not built for the device"))?;
+        action(&self.inner.in_build(&build)?)
+    }
+}
 
 pub fn create(program: Raw<Program>, name: Text) -> Result<Kernel> {
     let program = program.get()?;
     let Some(name) = name.string() else { bail!(InvalidValue, "kernel_name is null") };
-    Ok(Kernel { inner: rt::Kernel::new(&program.inner, &name)?, program })
+    Kernel::new(&program, &program.builds.executables()?, &name)
 }
 
 pub fn create_all(program: Raw<Program>, capacity: u32, kernels: Out<Raw<Kernel>>, count: Out<u32>) -> Result<()> {
     let program = program.get()?;
-    let names = program.inner.kernel_names()?;
+    let (builds, names) = (program.builds.executables()?, program.kernel_names()?);
     if !kernels.is_null() {
         ensure!(names.len() <= capacity as usize, InvalidValue, "{} kernels exceed num_kernels", names.len());
-        let all = names.iter().map(|name| rt::Kernel::new(&program.inner, name)).collect::<Result<Vec<_>>>()?;
-        let handles = all.into_iter().map(|inner| Ref::new(Kernel { inner, program: program.clone() }).into_raw());
+        let all = names.iter().map(|name| Kernel::new(&program, &builds, name)).collect::<Result<Vec<_>>>()?;
+        let handles = all.into_iter().map(|kernel| Ref::new(kernel).into_raw());
         kernels.write_all(&handles.collect::<Vec<_>>());
     }
     count.write(names.len() as u32);
@@ -31,7 +52,7 @@ pub fn create_all(program: Raw<Program>, capacity: u32, kernels: Out<Raw<Kernel>
 
 pub fn clone(kernel: Raw<Kernel>) -> Result<Kernel> {
     let kernel = kernel.get()?;
-    Ok(Kernel { inner: kernel.inner.clone(), program: kernel.program.clone() })
+    Ok(Kernel { inner: kernel.inner.clone(), program: kernel.program.clone(), serves_all: kernel.serves_all })
 }
 
 /// The handle that an argument's value holds: null if there is no value.

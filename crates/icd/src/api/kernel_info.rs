@@ -61,32 +61,35 @@ fn type_qualifier(parameter: &KernelArg) -> u64 {
     bits.into_iter().filter(|&(applies, _)| applies).map(|(_, bit)| bit).sum()
 }
 
-/// The kernel, once `device` is known to be its program's. A null one stands for the only one.
-fn on_device(kernel: Raw<Kernel>, device: Raw<Device>) -> Result<Ref<Kernel>> {
+/// The kernel as it was built for `device`. A null one stands for the program's only one.
+fn on_device(kernel: Raw<Kernel>, device: Raw<Device>) -> Result<rt::Kernel> {
     let kernel = kernel.get()?;
-    if device.is_null() {
-        ensure!(kernel.program.devices.len() == 1, InvalidDevice, "device is null, but the program has several");
-    } else {
-        kernel.program.check_device(&device.get()?)?;
-    }
-    Ok(kernel)
+    let device = match &kernel.program.devices[..] {
+        _ if !device.is_null() => device.get()?,
+        [only] => only.clone(),
+        _ => bail!(InvalidDevice, "device is null, but the program has several"),
+    };
+    kernel.program.builds.of(&device)?;
+    // The specification names no error for a device that was not built for, so that gets another's answers.
+    Ok(kernel.on(&device, |built| Ok(built.clone())).unwrap_or_else(|_| kernel.inner.clone()))
 }
 
-fn max_group_size(kernel: &Kernel) -> usize {
-    let required = kernel.inner.facts().info.required_group_size;
-    let items = required.map(|sizes| sizes.into_iter().fold(1, u64::saturating_mul) as usize);
-    items.unwrap_or(usize::MAX).min(rt::Settings::get().emulation.max_group_size)
+fn max_group_size(kernel: &rt::Kernel) -> usize {
+    let facts = kernel.facts();
+    let required = facts.info.required_group_size.map(|sizes| sizes.into_iter().fold(1, u64::saturating_mul));
+    let of_sub_groups = facts.info.required_sub_groups.map(|count| u64::from(count) * u64::from(facts.sub_group_size));
+    required.or(of_sub_groups).unwrap_or(u64::MAX).min(rt::Settings::get().emulation.max_group_size as u64) as usize
 }
 
 pub fn work_group(kernel: Raw<Kernel>, device: Raw<Device>, name: u32) -> Result<Info> {
     let kernel = on_device(kernel, device)?;
-    let facts = kernel.inner.facts();
+    let facts = kernel.facts();
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => max_group_size(&kernel).into(),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             Info::list(facts.info.required_group_size.unwrap_or_default().map(|size| size as usize))
         }
-        CL_KERNEL_LOCAL_MEM_SIZE => kernel.inner.local_bytes().into(),
+        CL_KERNEL_LOCAL_MEM_SIZE => kernel.local_bytes().into(),
         CL_KERNEL_PRIVATE_MEM_SIZE => facts.private_bytes.into(),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => limits::WORK_GROUP_MULTIPLE.into(),
         CL_KERNEL_SPILL_MEM_SIZE_INTEL if rt::has_feature("cl_intel_required_subgroup_size") => 0u64.into(),
@@ -105,7 +108,7 @@ pub fn sub_group_khr(
 ) -> Result<Info> {
     let kernel = on_device(kernel, device)?;
     ensure!(rt::has_feature("__opencl_c_subgroups"), InvalidOperation, "the device has no sub-groups");
-    let facts = kernel.inner.facts();
+    let facts = kernel.facts();
     let size = facts.sub_group_size as usize;
     let group_size = || match input.slice(input_size / size_of::<usize>()) {
         Some(local) if matches!(input_size, 8 | 16 | 24) => Ok(local.iter().copied().fold(1, usize::saturating_mul)),
@@ -115,7 +118,7 @@ pub fn sub_group_khr(
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => group_size().map(|_| size)?.into(),
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => group_size()?.div_ceil(size).into(),
         CL_KERNEL_MAX_NUM_SUB_GROUPS => max_group_size(&kernel).div_ceil(size).into(),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => 0usize.into(),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => (facts.info.required_sub_groups.unwrap_or(0) as usize).into(),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => (facts.info.required_sub_group_size.unwrap_or(0) as usize).into(),
         _ => return Err(unknown(name)),
     })
@@ -138,11 +141,12 @@ pub fn sub_group(
     let kernel = on_device(kernel, device)?;
     ensure!(input_size == size_of::<usize>(), InvalidValue, "input_value_size is {input_size}, not a size_t's");
     let dimensions = if value.is_null() { 3 } else { (capacity / size_of::<usize>()).clamp(1, 3) };
-    let (count, facts) = (input.require("input_value")?, kernel.inner.facts());
+    let (count, facts) = (input.require("input_value")?, kernel.facts());
     let size = facts.sub_group_size as usize;
     let required = facts.info.required_group_size.map(|sizes| sizes.map(|size| size as usize));
     let local = required.unwrap_or([count.saturating_mul(size), 1, 1]);
     let items = local[..dimensions].iter().copied().fold(1, usize::saturating_mul);
     let exists = (1..=rt::Settings::get().emulation.max_group_size).contains(&items) && items.div_ceil(size) == count;
+    let exists = exists && facts.info.required_sub_groups.is_none_or(|required| required as usize == count);
     reply.send(if exists { local } else { [0; 3] }[..dimensions].into())
 }

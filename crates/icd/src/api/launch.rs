@@ -19,8 +19,9 @@ fn grid<'call>(dimensions: u32, offset: In<usize>, global: In<usize>, local: In<
 }
 
 fn launch(queue: &Queue, kernel: &Kernel, kind: u32, grid: Grid) -> Result<Submission> {
+    queue.context.inner.check_owns(&kernel.program.context.inner, "the kernel")?;
     // SAFETY: the specification leaves it to the caller that a kernel stays within its memory.
-    Ok(Submission::new(kind, unsafe { kernel.inner.launch(&queue.inner, grid) }?))
+    Ok(Submission::new(kind, kernel.on(&queue.device, |kernel| unsafe { kernel.launch(&queue.inner, grid) })?))
 }
 
 pub fn nd_range(
@@ -47,7 +48,9 @@ pub fn suggest_local_size(
     local: Out<usize>,
 ) -> Result<()> {
     let (queue, kernel) = (queue.get()?, kernel.get()?);
-    let size = kernel.inner.local_size(&queue.inner, grid(dimensions, offset, global, In(std::ptr::null()))?)?;
+    let grid = grid(dimensions, offset, global, In(std::ptr::null()))?;
+    queue.context.inner.check_owns(&kernel.program.context.inner, "the kernel")?;
+    let size = kernel.on(&queue.device, |kernel| kernel.local_size(&queue.inner, grid))?;
     ensure!(!local.is_null(), InvalidValue, "suggested_local_work_size is null");
     local.write_all(&size[..dimensions as usize]);
     Ok(())

@@ -7,6 +7,7 @@
 #![allow(clippy::too_many_arguments)]
 
 pub mod buffer;
+pub mod builds;
 pub mod context;
 pub mod device;
 pub mod device_info;

@@ -2,30 +2,69 @@
 
 use lanecl_runtime::{BinaryKind, BuildStatus, Header};
 
+use super::builds::Builds;
 use super::prelude::*;
 
 type Devices = In<Raw<Device>>;
 
 pub struct Program {
-    pub inner: rt::Program,
+    pub builds: Builds,
+    /// The source or the IL, if it has one. This is never built.
+    origin: Arc<rt::Program>,
     pub devices: Vec<Ref<Device>>,
     pub context: Ref<Context>,
 }
 object!(Program, InvalidProgram, "program");
 
 impl Program {
-    /// One of the program's devices, or a sub-device of one.
-    pub fn check_device(&self, device: &Ref<Device>) -> Result<()> {
-        let mut lineage = std::iter::successors(Some(device), |device| device.parent.as_ref());
-        ensure!(lineage.any(|device| self.devices.contains(device)), InvalidDevice, "the device is not the program's");
-        Ok(())
+    fn new(origin: rt::Program, context: Ref<Context>) -> Self {
+        let (origin, devices) = (Arc::new(origin), context.devices.clone());
+        let builds = Builds::new(devices.iter().map(|device| (device.clone(), origin.clone())));
+        Self { builds, origin, devices, context }
     }
 
-    fn check_build_call(&self, count: u32, devices: Devices, notify: Notify<Self>, data: UserData) -> Result<()> {
-        for device in devices.list(count, Code::InvalidValue, "device_list")? {
-            self.check_device(&device.get()?)?;
+    /// `builds` has one for each device, and there is at least one.
+    fn with_builds(builds: Vec<Arc<rt::Program>>, devices: Vec<Ref<Device>>, context: Ref<Context>) -> Self {
+        let origin = Arc::new(builds[0].fork());
+        Self { builds: Builds::new(devices.iter().cloned().zip(builds)), origin, devices, context }
+    }
+
+    /// The devices that a build or a compile is for.
+    fn targets(&self, count: u32, devices: Devices) -> Result<Vec<Ref<Device>>> {
+        let own = |device: &Raw<Device>| device.get().and_then(|device| self.builds.of(&device).map(|_| device));
+        match devices.list(count, Code::InvalidValue, "device_list")? {
+            [] => Ok(self.builds.devices()),
+            listed => listed.iter().map(own).collect(),
         }
-        check_callback(notify, data)
+    }
+
+    /// A kernel that has the same arguments in every build.
+    pub fn kernel(builds: &[Arc<rt::Program>], name: &str) -> Result<rt::Kernel> {
+        let mut made = builds.iter().map(|build| rt::Kernel::new(build, name));
+        let kernel = made.find(Result::is_ok).unwrap_or_else(|| rt::Kernel::new(&builds[0], name))?;
+        if builds.len() > 1 {
+            builds.iter().try_for_each(|build| kernel.in_build(build).map(drop))?;
+        }
+        Ok(kernel)
+    }
+
+    /// The names of the kernels that can be made.
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        let builds = self.builds.executables()?;
+        let mut names = builds[0].kernel_names()?;
+        names.retain(|name| builds.len() == 1 || Self::kernel(&builds, name).is_ok());
+        Ok(names)
+    }
+
+    /// Each device's binary, which is empty if it has none.
+    fn binaries(&self) -> Result<Vec<Vec<u8>>> {
+        self.devices.iter().map(|device| self.builds.of(device)?.binary()).collect()
+    }
+
+    /// Whether some build has initializers, and whether some has finalizers.
+    fn has_constructors(&self) -> Result<[bool; 2]> {
+        let each = self.builds.executables()?.iter().map(|build| build.has_constructors()).collect::<Result<Vec<_>>>()?;
+        Ok([0, 1].map(|kind| each.iter().any(|has| has[kind])))
     }
 }
 
@@ -59,12 +98,14 @@ pub fn with_source(context: Raw<Context>, count: u32, strings: In<Text>, lengths
             0 => string.bytes(),
             length => In(string.0.cast::<u8>()).slice(length),
         };
-        source.extend(bytes.ok_or_else(|| error!(InvalidValue, "string {index} is null"))?);
+        let bytes = bytes.ok_or_else(|| error!(InvalidValue, "string {index} is null"))?;
+        source.try_reserve(bytes.len()).map_err(|_| error!(OutOfHostMemory, "no room for the source"))?;
+        source.extend(bytes);
         // Many programs count the terminator in the length.
         while source.pop_if(|byte| *byte == 0).is_some() {}
     }
-    let inner = rt::Program::from_source(context.inner.clone(), &source);
-    Ok(Program { inner, devices: context.devices.clone(), context })
+    rt::check_room(source.len(), 1)?;
+    Ok(Program::new(rt::Program::from_source(context.inner.clone(), &source), context))
 }
 
 pub fn with_binary(
@@ -78,16 +119,20 @@ pub fn with_binary(
     let context = context.get()?;
     let devices = devices_of(&context, devices.nonempty(count, "device_list")?)?;
     let given = binaries.nonempty(count, "binaries")?.iter().zip(lengths.nonempty(count, "lengths")?);
-    let load = |(binary, &length): (&In<u8>, &usize)| match binary.slice(length) {
-        None | Some([]) => Err(error!(InvalidValue, "a binary is null or empty")),
-        Some(bytes) => rt::Program::from_binary(context.inner.clone(), bytes),
+    // Devices that are given the same bytes share a build.
+    let mut last: Option<(&[u8], Arc<rt::Program>)> = None;
+    let load = |(binary, &length): (&In<u8>, &usize)| match (binary.slice(length), &last) {
+        (None | Some([]), _) => Err(error!(InvalidValue, "a binary is null or empty")),
+        (Some(bytes), Some((same, build))) if bytes == *same => Ok(build.clone()),
+        (Some(bytes), _) => {
+            let build = Arc::new(rt::Program::from_binary(context.inner.clone(), bytes)?);
+            Ok(last.insert((bytes, build)).1.clone())
+        }
     };
     let loaded: Vec<_> = given.map(load).collect();
     let status = |outcome: &Result<_>| outcome.as_ref().map_or_else(|error| error.code() as i32, |_| 0);
     statuses.write_all(&loaded.iter().map(status).collect::<Vec<_>>());
-    // The devices are one CPU, so the first binary serves them all.
-    let inner = loaded.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
-    Ok(Program { inner, devices, context })
+    Ok(Program::with_builds(loaded.into_iter().collect::<Result<_>>()?, devices, context))
 }
 
 pub fn with_built_in_kernels(context: Raw<Context>, count: u32, devices: Devices, names: Text) -> Result<Program> {
@@ -98,22 +143,27 @@ pub fn with_built_in_kernels(context: Raw<Context>, count: u32, devices: Devices
 pub fn with_il(context: Raw<Context>, il: In<u8>, length: usize) -> Result<Program> {
     let context = context.get()?;
     let Some(bytes) = il.slice(length) else { bail!(InvalidValue, "il is null") };
-    Ok(Program {
-        inner: rt::Program::from_il(context.inner.clone(), bytes)?,
-        devices: context.devices.clone(),
-        context,
-    })
+    Ok(Program::new(rt::Program::from_il(context.inner.clone(), bytes)?, context))
 }
 
 pub fn specialize(program: Raw<Program>, id: u32, size: usize, value: In<u8>) -> Result<()> {
     let program = program.get()?;
-    ensure!(program.inner.il().is_some(), InvalidProgram, "the program was not made from SPIR-V");
-    program.inner.specialize(id, value.slice(size).ok_or_else(|| error!(InvalidValue, "spec_value is null"))?)
+    ensure!(program.origin.il().is_some(), InvalidProgram, "the program was not made from SPIR-V");
+    program.origin.specialize(id, value.slice(size).ok_or_else(|| error!(InvalidValue, "spec_value is null"))?)
 }
 
-pub fn on_release(program: Raw<Program>, _: Notify<Program>, _: UserData) -> Result<()> {
-    program.get()?;
-    bail!(InvalidOperation, "the device has no destructors of program-scope variables")
+/// Only a program with finalizers takes a callback. For others, the conformance suite expects the error that a device
+/// without destructors gives.
+pub fn on_release(program: Raw<Program>, notify: Notify<Program>, data: UserData) -> Result<()> {
+    let mut builds = program.get()?.builds.executables().unwrap_or_default();
+    builds.retain(|build| matches!(build.has_constructors(), Ok([_, true])));
+    ensure!(!builds.is_empty(), InvalidOperation, "the program has no destructors of program-scope variables");
+    let Some(notify) = notify else { bail!(InvalidValue, "pfn_notify is null") };
+    // The last build to end lets go of the callback.
+    let callback = Arc::new(rt::Destructors::default());
+    callback.push(move || notify(program, data));
+    builds.iter().zip(std::iter::repeat(callback)).for_each(|(build, held)| build.after_finalizers(|| drop(held)));
+    Ok(())
 }
 
 pub fn build(
@@ -125,8 +175,10 @@ pub fn build(
     data: UserData,
 ) -> Result<()> {
     let object = program.get()?;
-    object.check_build_call(count, devices, notify, data)?;
-    conclude(object.inner.build(&options.string().unwrap_or_default()), program, notify, data)
+    let (targets, options) = (object.targets(count, devices)?, options.string().unwrap_or_default());
+    check_callback(notify, data)?;
+    ensure!(!object.origin.is_linked(), InvalidOperation, "a linked program cannot be built again");
+    conclude(object.builds.renew(&targets, |build| build.build(&options)), program, notify, data)
 }
 
 pub fn compile(
@@ -141,20 +193,29 @@ pub fn compile(
     data: UserData,
 ) -> Result<()> {
     let object = program.get()?;
-    object.check_build_call(count, devices, notify, data)?;
-    let names = names.list(header_count, Code::InvalidValue, "header_include_names")?;
+    let (targets, options) = (object.targets(count, devices)?, options.string().unwrap_or_default());
+    check_callback(notify, data)?;
+    let (headers, names) = match object.origin.il() {
+        Some(_) => Default::default(),
+        None => (
+            headers.list(header_count, Code::InvalidValue, "input_headers")?,
+            names.list(header_count, Code::InvalidValue, "header_include_names")?,
+        ),
+    };
     let mut held = Vec::new();
-    for (header, name) in headers.list(header_count, Code::InvalidValue, "input_headers")?.iter().zip(names) {
+    for (header, name) in headers.iter().zip(names) {
         let header = header.get()?;
         object.context.inner.check_owns(&header.context.inner, "a header")?;
         held.push((header, name.string().ok_or_else(|| error!(InvalidValue, "a header's name is null"))?));
     }
-    let headers = held.iter().map(|(header, name)| match header.inner.source() {
+    let headers = held.iter().map(|(header, name)| match header.origin.source() {
         Some(source) => Ok(Header { name, source }),
         None => Err(error!(InvalidOperation, "the program for header {name:?} has no source")),
     });
-    let outcome = object.inner.compile(&options.string().unwrap_or_default(), &headers.collect::<Result<Vec<_>>>()?);
-    conclude(outcome, program, notify, data)
+    let headers = headers.collect::<Result<Vec<_>>>()?;
+    let has_source = object.origin.source().or(object.origin.il()).is_some();
+    ensure!(has_source, InvalidOperation, "the program has no source or IL");
+    conclude(object.builds.renew(&targets, |build| build.compile(&options, &headers)), program, notify, data)
 }
 
 pub fn link(
@@ -176,27 +237,61 @@ pub fn link(
     let inputs = inputs.nonempty(input_count, "input_programs")?.iter().map(|input| input.get());
     let inputs = inputs.collect::<Result<Vec<_>>>()?;
     check_callback(notify, data)?;
-    let inputs: Vec<_> = inputs.iter().map(|input| &input.inner).collect();
-    let (inner, outcome) = rt::Program::link(context.inner.clone(), &inputs, &options.string().unwrap_or_default())?;
-    *linked = Ref::new(Program { inner, devices, context }).into_raw();
+    inputs.iter().try_for_each(|input| context.inner.check_owns(&input.context.inner, "an input program"))?;
+    let lists = devices.iter().map(|device| inputs_for(device, &inputs)).collect::<Result<Vec<_>>>()?;
+    let has_input = lists.iter().any(|list| !list.is_empty());
+    ensure!(has_input, InvalidOperation, "no input program is a compiled object or a library");
+
+    let options = options.string().unwrap_or_default();
+    let (mut builds, mut outcome) = (Vec::<Arc<rt::Program>>::new(), Ok(()));
+    for (index, list) in lists.iter().enumerate() {
+        let same = lists[..index].iter().position(|other| other.iter().map(Arc::as_ptr).eq(list.iter().map(Arc::as_ptr)));
+        builds.push(match same {
+            Some(earlier) => builds[earlier].clone(),
+            None if list.is_empty() => Arc::new(rt::Program::unlinked(context.inner.clone())),
+            None => {
+                let list: Vec<_> = list.iter().map(Arc::as_ref).collect();
+                let (build, own) = rt::Program::link(context.inner.clone(), &list, &options)?;
+                outcome = outcome.and(own);
+                Arc::new(build)
+            }
+        });
+    }
+    *linked = Ref::new(Program::with_builds(builds, devices, context)).into_raw();
     conclude(outcome, *linked, notify, data)
+}
+
+/// What a link takes for one device: an object or a library from each input, or from none.
+fn inputs_for(device: &Ref<Device>, inputs: &[Ref<Program>]) -> Result<Vec<Arc<rt::Program>>> {
+    let found: Vec<_> = inputs.iter().map(|input| input.builds.linkable(device)).collect();
+    if let Some(index) = found.iter().position(Option::is_none).filter(|_| found.iter().any(Option::is_some)) {
+        bail!(InvalidOperation, "input program {index} is neither a compiled object nor a library");
+    }
+    Ok(found.into_iter().flatten().collect())
 }
 
 pub fn info(program: Raw<Program>, name: u32, capacity: usize, value: Out<u8>, size: Out<usize>) -> Result<()> {
     let (program, reply) = (program.get()?, Reply { capacity, value, size });
-    let devices = program.devices.len();
     reply.send(match name {
         CL_PROGRAM_REFERENCE_COUNT => program.reference_count().into(),
         CL_PROGRAM_CONTEXT => (&program.context).into(),
-        CL_PROGRAM_NUM_DEVICES => (devices as u32).into(),
+        CL_PROGRAM_NUM_DEVICES => (program.devices.len() as u32).into(),
         CL_PROGRAM_DEVICES => Info::list(&program.devices),
-        CL_PROGRAM_SOURCE => Info::text(program.inner.source().unwrap_or_default()),
-        CL_PROGRAM_IL => program.inner.il().unwrap_or_default().into(),
-        CL_PROGRAM_BINARY_SIZES => Info::list(vec![program.inner.binary()?.len(); devices]),
+        CL_PROGRAM_SOURCE => {
+            let source = program.origin.source().unwrap_or_default();
+            rt::check_room(source.len(), 5)?;
+            Info::text(&source.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>())
+        }
+        CL_PROGRAM_IL => {
+            let il = program.origin.il().unwrap_or_default();
+            rt::check_room(il.len(), 1).map(|()| il.into())?
+        }
+        CL_PROGRAM_BINARY_SIZES => Info::list(program.binaries()?.iter().map(Vec::len)),
         CL_PROGRAM_BINARIES => return send_binaries(&program, reply),
-        CL_PROGRAM_NUM_KERNELS => program.inner.kernel_names()?.len().into(),
-        CL_PROGRAM_KERNEL_NAMES => program.inner.kernel_names()?.join(";").into(),
-        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => false.into(),
+        CL_PROGRAM_NUM_KERNELS => program.kernel_names()?.len().into(),
+        CL_PROGRAM_KERNEL_NAMES => program.kernel_names()?.join(";").into(),
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => program.has_constructors()?[0].into(),
+        CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => program.has_constructors()?[1].into(),
         _ => return Err(unknown(name)),
     })
 }
@@ -205,31 +300,29 @@ pub fn info(program: Raw<Program>, name: u32, capacity: usize, value: Out<u8>, s
 fn send_binaries(program: &Program, reply: Reply) -> Result<()> {
     reply.reserve(program.devices.len() * size_of::<usize>())?;
     if let Some(places) = In(reply.value.0.cast_const().cast::<Out<u8>>()).slice(program.devices.len()) {
-        let binary = program.inner.binary()?;
-        places.iter().for_each(|place| place.write_all(&binary));
+        places.iter().zip(program.binaries()?).for_each(|(place, binary)| place.write_all(&binary));
     }
     Ok(())
 }
 
 pub fn build_info(program: Raw<Program>, device: Raw<Device>, name: u32) -> Result<Info> {
-    let program = program.get()?;
-    program.check_device(&device.get()?)?;
+    let build = program.get()?.builds.of(&device.get()?)?;
     Ok(match name {
-        CL_PROGRAM_BUILD_STATUS => match program.inner.build_info().status {
+        CL_PROGRAM_BUILD_STATUS => match build.build_info().status {
             BuildStatus::None => CL_BUILD_NONE.into(),
             BuildStatus::InProgress => CL_BUILD_IN_PROGRESS.into(),
             BuildStatus::Error => CL_BUILD_ERROR.into(),
             BuildStatus::Success => CL_BUILD_SUCCESS.into(),
         },
-        CL_PROGRAM_BUILD_OPTIONS => program.inner.build_info().options.into(),
-        CL_PROGRAM_BUILD_LOG => program.inner.build_info().log.into(),
-        CL_PROGRAM_BINARY_TYPE => match program.inner.binary_kind() {
+        CL_PROGRAM_BUILD_OPTIONS => build.build_info().options.into(),
+        CL_PROGRAM_BUILD_LOG => build.build_info().log.into(),
+        CL_PROGRAM_BINARY_TYPE => match build.binary_kind() {
             None => CL_PROGRAM_BINARY_TYPE_NONE.into(),
             Some(BinaryKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT.into(),
             Some(BinaryKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY.into(),
             Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE.into(),
         },
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => (program.inner.global_variable_bytes() as usize).into(),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => (build.global_variable_bytes() as usize).into(),
         _ => return Err(unknown(name)),
     })
 }

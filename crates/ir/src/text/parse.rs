@@ -138,7 +138,7 @@ fn global(words: &mut Words) -> Option<Global> {
     let (size, align) = (words.labelled("size")?, words.labelled("align")?);
     let hex = if words.eat("bytes") { words.next()? } else { "" };
     let byte = |at: usize| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
-    let bytes = (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>()?;
+    let bytes = (0..hex.len()).step_by(2).map(byte).collect::<Option<Vec<_>>>()?.into();
     let mut addresses = Vec::new();
     while words.eat("address") {
         addresses.push(InitialAddress { offset: words.number()?, target: words.id("g")?, addend: words.number()? });
@@ -298,6 +298,11 @@ fn kernel(words: &mut Words) -> Option<KernelInfo> {
         kernel.required_group_size = Some([words.number()?, words.number()?, words.number()?]);
     }
     kernel.required_sub_group_size = words.labelled("sub_group_size");
+    kernel.required_sub_groups = words.labelled("sub_groups");
+    (kernel.is_initializer, kernel.is_finalizer) = (words.eat("initializer"), words.eat("finalizer"));
+    while words.eat("max_offset") {
+        kernel.max_offsets.insert(words.number()?, words.number()?);
+    }
     Some(kernel)
 }
 

@@ -39,7 +39,7 @@ fn write_module(out: &mut String, module: &Module) -> Result {
         let (linkage, space, name) = (global.linkage.name(), global.space.name(), quoted(&global.name));
         write!(out, "global g{} {linkage} {space} {name} size {size} align {align}", id.index())?;
         if !global.bytes.is_empty() {
-            write!(out, " bytes {}", joined(&global.bytes, "", |byte| format!("{byte:02x}")))?;
+            write!(out, " bytes {}", joined(&global.bytes[..], "", |byte| format!("{byte:02x}")))?;
         }
         for InitialAddress { offset, target, addend } in &global.addresses {
             write!(out, " address {offset} g{} {addend}", target.index())?;
@@ -84,6 +84,12 @@ fn write_kernel(out: &mut String, kernel: &KernelInfo) -> Result {
     if let Some(size) = kernel.required_sub_group_size {
         write!(out, " sub_group_size {size}")?;
     }
+    if let Some(count) = kernel.required_sub_groups {
+        write!(out, " sub_groups {count}")?;
+    }
+    out.push_str(if kernel.is_initializer { " initializer" } else { "" });
+    out.push_str(if kernel.is_finalizer { " finalizer" } else { "" });
+    kernel.max_offsets.iter().try_for_each(|(arg, offset)| write!(out, " max_offset {arg} {offset}"))?;
     out.push('\n');
     for arg in &kernel.args {
         write!(out, "  arg {} {} {} ", quoted(&arg.name), quoted(&arg.type_name), arg.access.name())?;

@@ -194,7 +194,7 @@ impl UnitLowering<'_> {
             space: emit::space(space),
             size: self.program.types.size(object.ty.ty).unwrap_or(0),
             align: object.align,
-            bytes: object.data.as_ref().map(|data| data.bytes.clone()).unwrap_or_default(),
+            bytes: object.data.as_ref().map(|data| data.bytes.clone().into()).unwrap_or_default(),
             addresses: Vec::new(),
         });
         self.globals.insert(id, global);

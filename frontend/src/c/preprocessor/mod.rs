@@ -130,7 +130,8 @@ impl Preprocessor<'_> {
                 }
                 MacroOption::Undefine(name) => format!("#undef {name}"),
             };
-            text.push_str(&line.replace(['\n', '\r'], " "));
+            let line = line.split(['\n', '\r']).next().unwrap_or_default();
+            text.push_str(line);
             // The second line end is for a value that ends in a backslash.
             text.push_str(if line.ends_with('\\') { "\n\n" } else { "\n" });
         }

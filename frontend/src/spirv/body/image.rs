@@ -42,6 +42,12 @@ fn texel_suffix(ty: ir::Type, mask: Option<&u32>) -> &'static str {
     }
 }
 
+/// Whether a texel is of integers whose sign the operands' mask leaves to the image's format.
+fn is_signless(ty: ir::Type, mask: Option<&u32>) -> bool {
+    let signs = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;
+    !ty.is_float() && mask.is_none_or(|mask| mask & signs.bits() == 0)
+}
+
 fn width_suffix(ty: ir::Type) -> String {
     if ty.is_vector() { ty.lanes.to_string() } else { String::new() }
 }
@@ -50,10 +56,7 @@ impl<'a> Body<'a, '_> {
     /// Translates an instruction if it is one of these and has no result, and says whether it is.
     pub fn act_on_handle(&mut self, inst: Instruction<'a>) -> Result<bool> {
         let (name, operands) = match inst.op {
-            Op::ImageWrite => {
-                let texel = self.type_of(inst.word(2)?)?.ir;
-                (format!("write_image{}", texel_suffix(texel, inst.words.get(3))), &inst.words[..3])
-            }
+            Op::ImageWrite => return self.write_texel(inst).map(|()| true),
             Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL => {
                 let data = self.type_of(inst.word(inst.words.len().saturating_sub(1))?)?.ir;
                 (format!("intel_sub_group_block_write{}", width_suffix(data)), inst.words)
@@ -86,6 +89,9 @@ impl<'a> Body<'a, '_> {
                 };
                 let texel =
                     self.library_with(&format!("read_image{}", texel_suffix(ty.ir, inst.words.get(4))), &operands)?;
+                if is_signless(ty.ir, inst.words.get(4)) {
+                    return self.by_channel_type("__extend_texel", texel, operands[0]).map(Some);
+                }
                 // A depth image gives one number.
                 if self.b.ty(texel).is_vector() { texel } else { self.b.splat(texel, ty.ir.lanes) }
             }
@@ -114,6 +120,22 @@ impl<'a> Body<'a, '_> {
             Op::IsValidReserveId => self.library_on("is_valid_reserve_id", inst.rest(2), false, ty)?,
             _ => return self.pipe(inst.op, inst.rest(2)),
         }))
+    }
+
+    fn write_texel(&mut self, inst: Instruction<'a>) -> Result<()> {
+        let (image, mut texel, mask) = (inst.word(0)?, self.value(inst.word(2)?)?, inst.words.get(3));
+        let ty = self.b.ty(texel);
+        if is_signless(ty, mask) {
+            texel = self.by_channel_type("__narrow_texel", texel, image)?;
+        }
+        let args = [self.library_arg(image)?, self.library_arg(inst.word(1)?)?, texel.into()];
+        self.library(&format!("write_image{}", texel_suffix(ty, mask)), &args, false).map(drop)
+    }
+
+    /// Calls a function of a texel and the channel type of its image.
+    fn by_channel_type(&mut self, name: &str, texel: Value, image: u32) -> Result<Value> {
+        let channel_type = self.library_with("get_image_channel_data_type", &[image])?;
+        self.library(name, &[texel.into(), channel_type.into()], false)
     }
 
     fn require_work_group(&self, scope: u32) -> Result<()> {

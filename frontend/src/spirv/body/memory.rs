@@ -1,6 +1,6 @@
 //! Variables, pointers, loads and stores.
 
-use ::spirv::{MemoryAccess, Op};
+use ::spirv::{Decoration, MemoryAccess, Op};
 use lanecl_ir::{self as ir, Access, Binary, Cast, Value};
 
 use super::Body;
@@ -23,7 +23,7 @@ impl<'a> Body<'a, '_> {
     /// The instructions that only give a new name or type to what another holds, and access chains.
     pub fn reference(&mut self, inst: Instruction<'a>, ty: Type) -> Result<Option<Held>> {
         let is_pointer = |ty: Type| matches!(ty.kind, Kind::Pointer(_));
-        Ok(Some(match inst.op {
+        let held = match inst.op {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => match self.type_of(inst.arg(0)?)? {
                 from if (from.ir, from.size) == (ty.ir, ty.size) => self.held(inst.arg(0)?)?,
                 _ => refuse!("the result has the wrong type"),
@@ -45,7 +45,16 @@ impl<'a> Body<'a, '_> {
             }
             Op::SampledImage => Held::Sampled(inst.arg(0)?, inst.arg(1)?),
             _ => return Ok(None),
-        }))
+        };
+        if is_pointer(ty) && self.is_volatile(inst.arg(0)?) {
+            self.volatile.insert(inst.word(1)?);
+        }
+        Ok(Some(held))
+    }
+
+    /// Whether a pointer is into an object or a parameter that is decorated as volatile.
+    fn is_volatile(&self, pointer: u32) -> bool {
+        self.volatile.contains(&pointer) || self.declared.decoration(pointer, Decoration::Volatile).is_some()
     }
 
     fn access_chain(&mut self, inst: Instruction<'a>) -> Result<Held> {
@@ -99,7 +108,9 @@ impl<'a> Body<'a, '_> {
                 if ty.is_aggregate() {
                     self.copy(pointer, ty)
                 } else {
-                    self.load(pointer, ty, access(inst.rest(3), ty.align))
+                    let mut access = access(inst.rest(3), ty.align);
+                    access.volatile |= self.is_volatile(inst.arg(0)?);
+                    self.load(pointer, ty, access)
                 }
             }
             Op::ConvertPtrToU => {
@@ -154,7 +165,11 @@ impl<'a> Body<'a, '_> {
                 }
             }
             _ if self.b.ty(to).space() == Some(ir::Space::Constant) => refuse!("it writes to constant memory"),
-            Op::Store => self.store_operand(to, inst.word(1)?, Some(inst.rest(2)))?,
+            Op::Store => {
+                let mut access = access(inst.rest(2), self.type_of(inst.word(1)?)?.align);
+                access.volatile |= self.is_volatile(inst.word(0)?);
+                self.store_operand(to, inst.word(1)?, Some(access))?;
+            }
             _ => {
                 let size = match inst.op {
                     Op::CopyMemory => {
@@ -181,16 +196,15 @@ impl<'a> Body<'a, '_> {
         self.unstore(value, ty)
     }
 
-    /// Stores the value `id`. Without memory operands, nothing is promised of the alignment.
-    pub fn store_operand(&mut self, to: Value, id: u32, operands: Option<&[u32]>) -> Result<()> {
+    /// Stores the value `id`. Without an `access`, nothing is promised of the alignment.
+    pub fn store_operand(&mut self, to: Value, id: u32, access: Option<Access>) -> Result<()> {
         let ty = self.type_of(id)?;
         if ty.is_aggregate() {
             let from = self.pointer(id)?;
             self.copy_to(to, from, ty);
         } else {
             let value = self.stored_value(id)?;
-            let access = operands.map_or(Access::aligned(1), |operands| access(operands, ty.align));
-            self.b.push(ir::Op::Store(access), ir::Type::VOID, &[to, value]);
+            self.b.push(ir::Op::Store(access.unwrap_or(Access::aligned(1))), ir::Type::VOID, &[to, value]);
         }
         Ok(())
     }

@@ -32,6 +32,8 @@ struct Body<'a, 'f> {
     phi_inputs: FxHashMap<(u32, u32), Vec<(u32, u32)>>,
     /// For each phi of an aggregate, where its predecessors leave the value.
     incoming: FxHashMap<u32, Value>,
+    /// The pointers that are derived from one that is decorated as volatile.
+    volatile: FxHashSet<u32>,
     /// Where an aggregate is returned.
     result: Option<Value>,
     /// How many constants are being computed, one for another.
@@ -41,9 +43,9 @@ struct Body<'a, 'f> {
 pub fn translate<'a>(unit: &mut Unit<'a>, source: &Function<'a>, function: &mut ir::Function) -> Result<()> {
     let mut params = function.params().to_vec().into_iter();
     let result = source.result.is_aggregate().then(|| params.next()).flatten();
-    let (values, blocks, phi_inputs, incoming) = Default::default();
+    let (values, blocks, phi_inputs, incoming, volatile) = Default::default();
     let (declared, b) = (unit.declared, Builder::new(function, ir::Function::ENTRY));
-    let mut body = Body { unit, declared, b, values, blocks, phi_inputs, incoming, result, depth: 0 };
+    let mut body = Body { unit, declared, b, values, blocks, phi_inputs, incoming, volatile, result, depth: 0 };
     for (&(id, ty), value) in source.params.iter().zip(params) {
         let value = body.unstore(value, ty);
         body.values.insert(id, (Held::Value(value), ty));
