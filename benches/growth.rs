@@ -1,110 +1,107 @@
 //! `cargo bench -p lanecl-benches --bench growth [NAME]`: how time and memory grow when a source grows tenfold.
 //!
-//! Each figure is the least of three new processes. The time is from source to the first result, and the memory is what
-//! that adds to the resident peak.
+//! It takes the named shapes and some random ones, each without checks, with bounds checks and with all. A figure is the
+//! least of three new processes that have 2 GiB of address space. The time is the CPU's, from source to the first result,
+//! and the memory is what that adds to the resident peak. It fails if a ratio is over the limit or a process dies.
 
-use std::process::Command;
-use std::time::Instant;
+use std::process::{Command, ExitCode};
 
 use lanecl_runtime::*;
+use lanecl_tests::INPUT;
+use lanecl_tests::generator::shapes::Shape;
 
-/// A name, the smaller count, and what each step adds before the kernel and in it. `#` stands for the step's number,
-/// and `@` for the one before.
-const SHAPES: &[(&str, usize, &str, &str)] = &[
-    ("statements", 2000, "", "x = x * 3 + y; y ^= x >> # % 31;"),
-    ("accesses", 500, "", "x += p[i + 64 * (# % 50)]; p[i + 64 * (# % 7)] = x;"),
-    ("branches", 500, "", "if (x & 1 << # % 31) p[i] += y; else y = y * 3 + x;"),
-    ("variables", 500, "", "uint v# = x * #u ^ y; if (v# % 5 == 0) y += p[v# % 64]; x += v#;"),
-    ("loops", 200, "", "for (uint k = 0; k < x % 3; k++) y = y * 3 + p[k]; x += y;"),
-    ("calls_of_built_ins", 200, "", "x += as_uint(sin((float)y)); y += #;"),
-    ("functions", 300, "uint f#(uint a, uint b) { return a % 3 ? a * #u + b : b ^ a >> 3; }", "x = f#(x, y); y += x;"),
-    ("chained_functions", 300, "uint f#(uint a, uint b) { return f@(a * #u + b, b ^ a) + 1; }", ""),
-    ("unused_functions", 2000, "uint f#(uint a, uint b) { return a % 3 ? a * #u + b : b; }", ""),
-    ("kernels", 500, "kernel void k#(global uint *p) { p[get_global_id(0)] += f0(#, p[0]); }", ""),
-    ("barriers", 100, "", "shared[i] = x; barrier(1); x += shared[(i + #) % 64]; barrier(1);"),
-    (
-        "barriers_in_branches",
-        100,
-        "",
-        "if (p[# % 64] == 0) { shared[i] = x; barrier(1); x += shared[63 - i]; barrier(1); }",
-    ),
-    (
-        "barriers_in_loops",
-        50,
-        "",
-        "for (uint k = 0; k <= p[# % 64]; k++) { shared[i] = x; barrier(1); x += shared[63 - i]; barrier(1); }",
-    ),
-    ("macros", 2000, "\n%define M#(a) ((a) * 3 + #u)\n", "x = M#(x) ^ y;"),
-];
+const RANDOM_SHAPES: u64 = 40;
+const CHECKS: [&str; 3] = ["0", "out-of-bounds", "1"];
+const LARGEST_RATIO: f64 = 20.0;
+const ADDRESS_SPACE: u64 = 2 << 30;
 
-fn source(count: usize, before: &str, inside: &str) -> String {
-    let repeat = |text: &str| -> String {
-        let step = |n: usize| text.replace('#', &n.to_string()).replace('@', &(n - 1).to_string()) + "\n";
-        (1..=count).map(step).collect::<String>().replace("%define", "#define")
-    };
-    let last = if before.contains('@') { count } else { 0 };
-    format!(
-        "uint f0(uint a, uint b) {{ return a + b; }}\n{}\nkernel void run(global uint *p) {{\n\
-         local uint shared[64]; uint i = get_global_id(0), x = i, y = p[i];\n{}\np[64 + i] = f{last}(x, y);\n}}\n",
-        repeat(before),
-        repeat(inside)
-    )
+fn shapes() -> impl Iterator<Item = Shape> {
+    Shape::named().chain((0..RANDOM_SHAPES).map(Shape::random))
 }
 
-fn peak_kib() -> f64 {
+/// The process's CPU time in milliseconds.
+fn cpu_time() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live value.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
+}
+
+/// A figure of the process's memory, in mebibytes.
+fn memory(name: &str) -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("the system is Linux");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("it has the peak");
-    line.trim_end_matches("kB").trim().parse().expect("it is a number")
+    let line = status.lines().find_map(|line| line.strip_prefix(name)).expect("it has the figure");
+    line.trim_end_matches("kB").trim().parse::<f64>().expect("it is a number") / 1024.0
 }
 
-/// Gives milliseconds and mebibytes.
-fn measure(source: &str) -> Result<[f64; 2]> {
-    let (before, started) = (peak_kib(), Instant::now());
+fn first_result(source: &str) -> Result<()> {
     let context = Context::new();
-    let (program, buffer) =
-        (Program::from_source(context.clone(), source.as_bytes()), Memory::zeroed(context.clone(), 1 << 16)?);
-    program.build("")?;
-    let (kernel, queue) = (Kernel::new(&program, "run")?, Queue::new(context, Device::root(), QueueMode::default()));
-    kernel.set_argument(0, Argument::Memory(&buffer))?;
-    // SAFETY: every shape stays within the buffer.
+    let program = Program::from_source(context.clone(), source.as_bytes());
+    program.build("-cl-std=CL3.0")?;
+    let (kernel, queue) = (Kernel::new(&program, "test")?, Queue::new(context.clone(), Device::root(), QueueMode::default()));
+    let out = Memory::zeroed(context.clone(), 4 * 64 * 64)?;
+    // SAFETY: the input has this many bytes.
+    let input = unsafe { Memory::buffer(context, Usage::ALL, 4 * INPUT.len(), Contents::Copied(INPUT.as_ptr().cast())) }?;
+    kernel.set_argument(0, Argument::Memory(&out))?;
+    kernel.set_argument(1, Argument::Memory(&input))?;
+    // SAFETY: every shape stays within the buffers.
     let launch = unsafe { kernel.launch(&queue, Grid { offset: None, global: &[64], local: Some(&[64]) }) }?;
-    queue.enqueue(launch, &[])?.wait()?;
-    Ok([started.elapsed().as_secs_f64() * 1e3, (peak_kib() - before) / 1024.0])
+    queue.enqueue(launch, &[])?.wait()
 }
 
-fn least_of_three(shape: usize, count: usize) -> [f64; 2] {
-    let once = || {
+/// What a child does: prints the milliseconds and mebibytes of one shape at one size.
+fn measure(name: &str, steps: usize) -> Result<()> {
+    let limit = libc::rlimit { rlim_cur: ADDRESS_SPACE, rlim_max: ADDRESS_SPACE };
+    // SAFETY: the pointer is to a live value.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    let shape = shapes().find(|shape| shape.name == name).expect("the shape exists");
+    // The first build of a process pays for loading the compiler.
+    first_result(&shape.source(1))?;
+    let source = shape.source(steps);
+    let (resident, started) = (memory("VmRSS:"), cpu_time());
+    first_result(&source)?;
+    println!("{} {}", cpu_time() - started, memory("VmHWM:") - resident);
+    Ok(())
+}
+
+fn least_of_three(name: &str, steps: usize, checks: &str) -> Result<[f64; 2], String> {
+    let once = |_| {
         let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
-        let output = command.env("GROWTH_CASE", format!("{shape} {count}")).output().expect("it starts");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        Vec::from_iter(String::from_utf8_lossy(&output.stdout).split_whitespace().flat_map(str::parse::<f64>))
+        command.env("GROWTH_CASE", format!("{name} {steps}")).env("LANECL_CHECK", checks);
+        let output = command.output().expect("it starts");
+        let figures = Vec::from_iter(String::from_utf8_lossy(&output.stdout).split_whitespace().flat_map(str::parse::<f64>));
+        match figures[..] {
+            [time, memory] if output.status.success() => Ok([time, memory]),
+            _ => Err(format!("{steps} steps: {}: {}", output.status, String::from_utf8_lossy(&output.stderr))),
+        }
     };
-    let tries = [once(), once(), once()];
-    [0, 1].map(|figure| tries.iter().map(|figures| figures[figure]).fold(f64::MAX, f64::min))
+    let tries: Vec<[f64; 2]> = (0..3).map(once).collect::<Result<_, _>>()?;
+    Ok([0, 1].map(|figure| tries.iter().map(|figures| figures[figure]).fold(f64::MAX, f64::min)))
 }
 
-fn main() -> Result<()> {
-    if let Ok(case) = std::env::var("GROWTH_CASE") {
-        let numbers = Vec::from_iter(case.split(' ').flat_map(str::parse::<usize>));
-        let (_, _, before, inside) = SHAPES[numbers[0]];
-        // The first build of a process pays for loading the compiler.
-        measure(&source(1, before, inside))?;
-        let [time, memory] = measure(&source(numbers[1], before, inside))?;
-        println!("{time} {memory}");
-        return Ok(());
+/// Prints a row of the table, and says whether it is within the limit.
+fn row(Shape { name, steps, .. }: &Shape, checks: &str) -> bool {
+    let both = least_of_three(name, *steps, checks).and_then(|small| Ok([small, least_of_three(name, 10 * steps, checks)?]));
+    let Ok([[time, memory], [more_time, more_memory]]) = both.inspect_err(|error| println!("{name:22} {checks:13} {error}")) else {
+        return false;
+    };
+    let [time_ratio, memory_ratio] = [more_time / time, more_memory / memory];
+    let is_within = time_ratio.max(memory_ratio) <= LARGEST_RATIO;
+    println!(
+        "{name:22} {checks:13} {steps:5} {time:7.1} {more_time:7.1} {time_ratio:5.1} {memory:6.1} {more_memory:6.1} {memory_ratio:5.1}{}",
+        if is_within { "" } else { " over" }
+    );
+    is_within
+}
+
+fn main() -> Result<ExitCode> {
+    if let Some((name, steps)) = std::env::var("GROWTH_CASE").ok().as_ref().and_then(|case| case.split_once(' ')) {
+        return measure(name, steps.parse().expect("it is a number")).map(|()| ExitCode::SUCCESS);
     }
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    println!(
-        "{:22} {:>6} {:>8} {:>8} {:>6} {:>7} {:>7} {:>6}",
-        "", "count", "ms", "x10: ms", "ratio", "MiB", "x10", "ratio"
-    );
-    for (shape, &(name, count, ..)) in SHAPES.iter().enumerate().filter(|(_, shape)| shape.0.contains(&filter)) {
-        let [[time, memory], [more_time, more_memory]] = [count, 10 * count].map(|count| least_of_three(shape, count));
-        let ratios = [more_time / time, more_memory / memory];
-        println!(
-            "{name:22} {count:6} {time:8.1} {more_time:8.1} {:6.1} {memory:7.1} {more_memory:7.1} {:6.1}",
-            ratios[0], ratios[1]
-        );
-    }
-    Ok(())
+    println!("{:22} {:13} steps      ms     x10 ratio    MiB    x10 ratio", "", "checks");
+    let chosen = shapes().filter(|shape| shape.name.contains(&filter));
+    let failures = chosen.flat_map(|shape| CHECKS.map(|checks| row(&shape, checks))).filter(|is_within| !is_within).count();
+    println!("{failures} over {LARGEST_RATIO} times or failed");
+    Ok(ExitCode::from(u8::from(failures > 0)))
 }

@@ -7,6 +7,7 @@
 use lanecl_ir::*;
 use lanecl_opt::ssa::{self, Replacements};
 
+use crate::assumptions::Assumptions;
 use crate::barriers::{self, regions};
 use crate::env::{ARENA_PADDING, Env, OBJECT_ALIGN, arg_positions, word};
 use crate::globals::{Globals, Placement};
@@ -24,6 +25,7 @@ pub struct Driver<'a> {
     pub info: &'a KernelInfo,
     pub key: &'a Key,
     pub strategy: Strategy,
+    pub assumptions: Assumptions,
     /// Vectors take turns, each with a frame of its own.
     pub interleaves: bool,
     pub globals: &'a Globals,
@@ -123,7 +125,7 @@ impl Driver<'_> {
         let length = builder.binary_const(Binary::Mul, count, step);
         let end = builder.binary(Binary::Add, first_x, length);
         let (done, exit) = (kernel.add_block(), kernel.add_block());
-        let start = regions::wrap(kernel, &Group { vector, vectors, done }, frame_bytes);
+        let start = regions::wrap(kernel, &Group { vector, vectors, done }, self.assumptions, frame_bytes);
 
         let mut builder = Builder::new(kernel, Function::ENTRY);
         builder.store(x, first_x);

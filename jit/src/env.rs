@@ -3,7 +3,7 @@
 //! The arena is laid out as: padding, local variables, local arguments, their shadow in checked mode, a frame for each vector of work-items that is
 //! alive at once (its private variables, then what it saves across barriers), and padding.
 
-use lanecl_ir::{ArgKind, Builder, KernelInfo, Op, Type, Value};
+use lanecl_ir::{ArgKind, Builder, KernelInfo, Op, Space, Type, Value};
 
 /// The arena's padding, which lets a vector that straddles an end of local or private memory be read whole.
 pub const ARENA_PADDING: u64 = 16 << 10;
@@ -45,6 +45,20 @@ pub fn arg_positions(kernel: &KernelInfo) -> impl Iterator<Item = usize> {
         .args
         .iter()
         .scan(word::ARGS.into(), |next: &mut usize, arg| Some(std::mem::replace(next, *next + arg_words(arg.kind))))
+}
+
+/// Adds room for a value to a frame of this size, and gives its offset.
+pub fn allocate_in_frame(frame_bytes: &mut u64, ty: Type) -> i64 {
+    let bytes = u64::from(ty.bytes());
+    let offset = frame_bytes.next_multiple_of(bytes.next_power_of_two().min(64));
+    *frame_bytes = offset + bytes;
+    offset as i64
+}
+
+/// The address at an offset in the running vector's frame.
+pub fn in_frame(builder: &mut Builder, offset: i64) -> Value {
+    let frame = Env::Frame.read(builder, Type::ptr(Space::Private));
+    builder.offset(frame, offset)
 }
 
 /// A figure that is the same for all lanes of a vector.

@@ -122,13 +122,10 @@ impl Survey<'_> {
     }
 
     /// Whether a loop's parameter only has a constant added to it, so that no round waits for it.
-    fn only_counts(&self, param: Value, blocks: &[Block]) -> bool {
-        let position = self.function[blocks[0]].params.iter().position(|&own| own == param);
-        let latch = self.function[blocks[blocks.len() - 1]].end.edges();
-        position.is_some_and(|at| {
-            let next = &self.function[latch[0].args[at]];
-            next.op.binary() == Some(Binary::Add) && next.args[0] == param && self.divergence.is_uniform(next.args[1])
-        })
+    fn only_counts(&self, at: usize, blocks: &[Block]) -> bool {
+        let param = self.function[blocks[0]].params[at];
+        let next = &self.function[self.function[blocks[blocks.len() - 1]].end.edges()[0].args[at]];
+        next.op.binary() == Some(Binary::Add) && next.args[0] == param && self.divergence.is_uniform(next.args[1])
     }
 
     fn stretch(&self, blocks: &[Block], is_loop: bool) -> Stretch {
@@ -136,9 +133,8 @@ impl Survey<'_> {
         let depth = blocks.iter().map(|&block| self.forest.depth(block)).max().unwrap_or(0);
         let mut stretch =
             Stretch { weight: ROUNDS.powi(depth.min(4) as i32), live: self.fullest(blocks), ..Stretch::default() };
-        stretch.is_uneven = is_loop
-            && self.divergence.arrival(blocks[0]).waiting
-                != self.divergence.arrival(self.forest.cfg.preds(blocks[0])[0].block).waiting;
+        let own_loop = self.forest.headed_by(blocks[0]).filter(|_| is_loop);
+        stretch.is_uneven = own_loop.is_some_and(|index| self.divergence.has_divergent_exit(self.forest, index));
         if stretch.is_uneven {
             // The mask, and what the lanes that have left take with them.
             stretch.live.extend([Type::BOOL, Type::BOOL, Type::I32]);
@@ -149,10 +145,10 @@ impl Survey<'_> {
         let mut ready: FxHashMap<Value, f32> = FxHashMap::default();
         for &block in blocks.iter().filter(|&&block| !function[block].cold) {
             let so_far = if block == blocks[0] { 0.0 } else { stretch.latency };
-            let waited_for = function[block].params.iter().filter(|&&param| {
-                self.is_wide(param) && !(block == blocks[0] && is_loop && self.only_counts(param, blocks))
+            let waited_for = function[block].params.iter().enumerate().filter(|&(at, &param)| {
+                self.is_wide(param) && !(block == blocks[0] && is_loop && self.only_counts(at, blocks))
             });
-            ready.extend(waited_for.map(|&param| (param, so_far)));
+            ready.extend(waited_for.map(|(_, &param)| (param, so_far)));
             for &value in &function[block].body {
                 let inst = &function[value];
                 let arrivals = inst.args.iter().filter_map(|arg| ready.get(arg).copied());

@@ -5,6 +5,7 @@
 //! carries out `barriers`, and handed to the `backend`. `tuning` looks for a faster way to compile one that is hot.
 
 mod api;
+mod assumptions;
 mod backend;
 mod barriers;
 pub mod check;

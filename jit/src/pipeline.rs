@@ -5,6 +5,7 @@ use std::time::Instant;
 use lanecl_ir::*;
 use lanecl_opt::{self as opt, Facts, loops};
 
+use crate::assumptions::Assumptions;
 use crate::barriers;
 use crate::driver::Driver;
 use crate::inspect::remarks::Remarks;
@@ -23,6 +24,9 @@ const MOST_SWEPT_BYTES: u64 = 1024;
 
 /// Unrolling stops once a kernel's functions have grown by this many instructions in all.
 const MOST_UNROLLED: usize = 200_000;
+/// The stages after unrolling may multiply a kernel's [`weight`] by this much, up to a limit.
+const MOST_SWELLING: usize = 64;
+const HEAVIEST: usize = 1_500_000;
 
 /// One variant on its way through the passes.
 struct Compilation<'a> {
@@ -30,8 +34,10 @@ struct Compilation<'a> {
     kernel: &'a Kernel,
     key: &'a Key,
     functions: Functions,
-    small_objects: bool,
+    assumptions: Assumptions,
     optimise: bool,
+    /// The [`weight`] that no stage's result may exceed.
+    heaviest: usize,
     /// The techniques to use. With `None`, only those that are sure to pay.
     asked: Option<Techniques>,
     /// Those that could make a difference, and those that were used.
@@ -40,6 +46,9 @@ struct Compilation<'a> {
 }
 
 /// Without a plan, it goes by the cost model.
+///
+/// Each pass bounds its own work. In case the code still swells, the size is checked after each stage, and a kernel
+/// that outgrows its budget is compiled again in the way that makes the least code.
 pub fn compile(
     program: &Program,
     kernel: &Kernel,
@@ -47,36 +56,76 @@ pub fn compile(
     key: Key,
     plan: Option<Plan>,
 ) -> Result<Variant, Error> {
+    match compile_within(program, kernel, prepared, key.clone(), plan, Effort::Usual) {
+        Err(Error::OutOfMemory(_)) if plan.is_none() => compile_within(program, kernel, prepared, key, None, Effort::Least),
+        result => result,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Usual,
+    /// Unoptimised, and one lane wide unless sub-groups need more.
+    Least,
+}
+
+/// About how many machine instructions and moves the functions need.
+fn weight(functions: &Functions) -> usize {
+    let of_function = |function: &Function| -> usize {
+        let registers = |value: &Value| function.ty(*value).bytes().div_ceil(32).max(1) as usize;
+        let of_block = |block: Block| {
+            let passed = function[block].end.edges().iter().flat_map(|edge| &edge.args);
+            1 + function[block].body.iter().chain(passed).map(registers).sum::<usize>()
+        };
+        cfg::reverse_post_order(function).into_iter().map(of_block).sum()
+    };
+    functions.values().map(of_function).sum()
+}
+
+fn compile_within(
+    program: &Program,
+    kernel: &Kernel,
+    prepared: &Prepared,
+    key: Key,
+    plan: Option<Plan>,
+    effort: Effort,
+) -> Result<Variant, Error> {
     let (started, config) = (Instant::now(), &program.config);
-    let small_objects = key.small && !prepared.usage.foreign_pointers && !config.confined;
+    let assumptions = Assumptions::new(config, &key, &prepared.usage);
     let mut work = Compilation {
         program,
         kernel,
         key: &key,
         functions: prepared.functions.clone(),
-        small_objects,
-        optimise: config.optimise,
+        assumptions,
+        optimise: config.optimise && effort == Effort::Usual,
+        heaviest: usize::MAX,
         asked: plan.map(|plan| plan.techniques).or((config.tuning == Tuning::Everything).then_some(Techniques::ALL)),
         applicable: Techniques::default(),
         used: Techniques::default(),
     };
     work.specialise()?;
+    match effort {
+        Effort::Usual => work.heaviest = (MOST_SWELLING * weight(&work.functions) + 100_000).min(HEAVIEST),
+        Effort::Least => work.entry().remark("it is not optimised, because the code would have grown too large"),
+    }
     let is_bounded = !work.functions.values_mut().any(has_loops);
     let ranking = match plan {
         Some(plan) => vec![plan.lanes],
+        None if effort == Effort::Least => vec![Lanes { count: prepared.lanes.unwrap_or(1) as u16, packed: false }],
         None => lanes::rank(&mut work.functions, prepared.lanes, widest(&key), config.backend.register_bytes()),
     };
     let (layout, mut remarks) = (ranking[0], Remarks::default());
-    let private_bytes = work.lower(layout)?;
+    let mut private_bytes = work.lower(layout)?;
     if layout.count > 1 {
-        work.functions = vectorise(work.functions, layout, small_objects, &mut remarks);
+        work.functions = vectorise(work.functions, layout, assumptions, &mut private_bytes, &mut remarks);
     }
     work.finish_vectors(layout.count.into())?;
 
     let strategy = Strategy { lanes: layout.count.into(), barriers: work.barriers(prepared) };
     let plan = Plan { lanes: layout, techniques: work.used };
     let frame_bytes = work.add_driver(strategy, private_bytes)?;
-    let code = config.backend.compile(&mut work.functions, plan.techniques)?;
+    let code = config.backend.compile(&mut work.functions, plan.techniques, assumptions)?;
     let changes = work.changes(&ranking[1..]);
     let compile_ns = started.elapsed().as_nanos() as u64;
     let functions = work.functions;
@@ -121,6 +170,9 @@ impl<'a> Compilation<'a> {
             pass(&mut self.functions[id], &facts, self.optimise);
         }
         inspect::report_ir(self.program.config.dump, name, &self.functions);
+        if self.heaviest < usize::MAX && weight(&self.functions) > self.heaviest {
+            return Err(Error::OutOfMemory("the kernel's code"));
+        }
         if cfg!(debug_assertions) {
             let module = Module {
                 functions: self.functions.clone(),
@@ -176,7 +228,8 @@ impl<'a> Compilation<'a> {
 
     fn facts(&self, id: FunctionId) -> Facts<'a> {
         let base = Facts::new(&self.program.module.globals, Some(has_fma()));
-        Facts { small_objects: self.small_objects, separate_params: self.key.separate && id.index() == KERNEL, ..base }
+        let Assumptions { small_objects, separate_arguments, .. } = self.assumptions;
+        Facts { small_objects, separate_params: separate_arguments && id.index() == KERNEL, ..base }
     }
 
     /// Leaves only what the vectoriser and the back ends know. Gives the size of a vector's private variables.
@@ -253,7 +306,7 @@ impl<'a> Compilation<'a> {
         {
             return;
         }
-        let small_objects = self.small_objects;
+        let small_objects = self.assumptions.small_objects;
         let found = sweeps::find(self.entry(), small_objects);
         let pays = found.iter().any(|sweep| sweep.is_grid_stride);
         if self.decide(Technique::Sweep, !found.is_empty(), pays) {
@@ -264,7 +317,7 @@ impl<'a> Compilation<'a> {
 
     fn finish_vectors(&mut self, lanes: u32) -> Result<(), Error> {
         // The shapes have had the benefit of this assumption, and what is left holds inactive lanes' values too.
-        self.small_objects = false;
+        self.assumptions.small_objects = false;
         let converts_half = self.program.config.backend.converts_half();
         self.each("vectorise", |function, facts, optimise| {
             clear_up(function, &Facts { separate_params: false, ..*facts }, optimise, lanes);
@@ -314,6 +367,7 @@ impl<'a> Compilation<'a> {
             info: &self.kernel.info,
             key: self.key,
             strategy,
+            assumptions: self.assumptions,
             interleaves: strategy.barriers.is_some() || self.used.contains(Technique::Sweep),
             globals: &self.program.globals,
             locals: &self.kernel.locals,
@@ -328,6 +382,7 @@ impl<'a> Compilation<'a> {
                 opt::tidy(function);
                 opt::sink(function);
             }
+            opt::bound_pressure(function);
         })?;
         Ok(frame_bytes)
     }

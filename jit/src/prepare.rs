@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lanecl_ir::*;
-use lanecl_opt::{self as opt, Facts, inline};
+use lanecl_opt::{self as opt, Facts, inline, loops};
 use rustc_hash::FxHashMap;
 
 use crate::barriers::{self, waits};
@@ -62,9 +62,14 @@ pub fn without_uncalled(functions: Functions) -> Functions {
     renumbered(order.into_iter().filter_map(|id| Some((id, all[id.index()].take()?))))
 }
 
+/// The kernel and all that it calls.
+fn own_copy(program: &Program, kernel: &Kernel) -> Functions {
+    renumbered(kernel.functions.iter().map(|&id| (id, program.module.functions[id].clone())))
+}
+
 pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     let (config, facts) = (&program.config, Facts::new(&program.module.globals, Some(has_fma())));
-    let mut functions = renumbered(kernel.functions.iter().map(|&id| (id, program.module.functions[id].clone())));
+    let mut functions = own_copy(program, kernel);
     let catalogue = config.checks.any().then(|| {
         let catalogue = check::instrument(&mut functions, &program.module, &kernel.info, config);
         functions = without_uncalled(std::mem::take(&mut functions));
@@ -74,8 +79,9 @@ pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     inline_callees(&mut functions, config, &facts);
     let mut functions = without_uncalled(functions);
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
+    functions.values_mut().for_each(loops::limit_nesting);
     let usage = Usage::of(functions.values());
-    let waits = usage.polls && find_waits(&mut functions);
+    let waits = usage.polls && (config.optimise || may_wait(program, kernel, &facts)) && find_waits(&mut functions, &facts);
     let lanes = match (usage.sub_groups, waits) {
         (true, _) => Some(kernel.sub_group_size),
         (false, true) => Some(1),
@@ -119,7 +125,7 @@ fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
         let takes_pointers = function.param_types().iter().any(|ty| ty.is_ptr() && ty.space() != Some(Space::Global));
         chosen[id.index()] = match function.inline {
             _ if pauses && config.barriers == Some(Barriers::Regions) => true,
-            // Even unoptimised code needs these, to vectorise and to tell a retry from a lock.
+            // Even unoptimised code needs these, to vectorise.
             _ if function.places.is_empty() && size <= inline::TINY => true,
             _ if !config.optimise || (inlined + growth > MOST_INLINED && size > inline::TINY) => false,
             Inline::Never => false,
@@ -131,13 +137,22 @@ fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
     }
 }
 
-fn find_waits(functions: &mut Functions) -> bool {
+/// Whether the kernel has a wait when it is optimised. Unoptimised, a retry keeps its values in memory and looks like one.
+fn may_wait(program: &Program, kernel: &Kernel, facts: &Facts) -> bool {
+    let mut functions = own_copy(program, kernel);
+    inline_callees(&mut functions, &Config { optimise: true, ..program.config }, facts);
+    let mut functions = without_uncalled(functions);
+    functions.values_mut().for_each(loops::limit_nesting);
+    find_waits(&mut functions, facts)
+}
+
+fn find_waits(functions: &mut Functions, facts: &Facts) -> bool {
     let mut polls = vec![false; functions.len()];
     let mut found = false;
     for (id, function) in functions.iter_mut().rev() {
         polls[id.index()] =
             Usage::of([&*function]).polls || inline::calls(function).iter().any(|(callee, _)| polls[callee.index()]);
-        found |= polls[id.index()] && waits::yield_in_waits(function, &|callee| polls[callee.index()]);
+        found |= polls[id.index()] && waits::yield_in_waits(function, facts, &|callee| polls[callee.index()]);
     }
     found
 }

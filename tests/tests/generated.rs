@@ -1,7 +1,9 @@
 //! A quick share of the generated kernels. `examples/differ` runs more.
 
+use std::cell::Cell;
 use std::ops::Range;
 
+use lanecl_tests::containment::stays_inside;
 use lanecl_tests::differential::agreed_outputs;
 use lanecl_tests::generator::{Dialect, kernel, shrink};
 use lanecl_tests::{first_difference, outputs_in_c};
@@ -24,6 +26,15 @@ fn kernels_agree_with_c() {
 #[test]
 fn kernels_agree_across_configurations() {
     check(0..200, Dialect::Full, |source, seed| agreed_outputs(source, seed).err());
+}
+
+#[test]
+fn faulty_kernels_stay_inside_their_objects() {
+    let with_findings = Cell::new(0);
+    check(0..300, Dialect::Faulty, |source, seed| {
+        stays_inside(source, seed).map(|findings| with_findings.update(|count| count + findings.min(1))).err()
+    });
+    assert!(with_findings.get() > 200, "only {with_findings:?} kernels were really faulty");
 }
 
 #[test]

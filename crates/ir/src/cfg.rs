@@ -16,13 +16,20 @@ const UNREACHED: u32 = u32::MAX;
 
 /// The blocks that the entry reaches, in reverse post-order.
 pub fn reverse_post_order(function: &Function) -> Vec<Block> {
-    reverse_post_order_from(function, Function::ENTRY, |_| false)
+    let mut seen = vec![false; function.blocks.len()];
+    reverse_post_order_from(function, Function::ENTRY, &mut seen, |_| false)
 }
 
 /// The blocks that `start` reaches without going past one that `ends` picks, in reverse post-order.
-pub fn reverse_post_order_from(function: &Function, start: Block, ends: impl Fn(Block) -> bool) -> Vec<Block> {
-    let mut seen = vec![false; function.blocks.len()];
-    let mut order = Vec::with_capacity(seen.len());
+///
+/// `seen` is scratch space with `false` for each block, and is left so. Sharing it keeps many short walks linear.
+pub fn reverse_post_order_from(
+    function: &Function,
+    start: Block,
+    seen: &mut [bool],
+    ends: impl Fn(Block) -> bool,
+) -> Vec<Block> {
+    let mut order = Vec::with_capacity(if start == Function::ENTRY { seen.len() } else { 0 });
     let mut stack = vec![(start, 0)];
     seen[start.index()] = true;
     while let Some((block, done)) = stack.last_mut() {
@@ -40,6 +47,7 @@ pub fn reverse_post_order_from(function: &Function, start: Block, ends: impl Fn(
             }
         }
     }
+    order.iter().for_each(|block| seen[block.index()] = false);
     order.reverse();
     order
 }
@@ -90,7 +98,7 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let by_rank = immediate_dominators(cfg);
+        let by_rank: Vec<usize> = dominator_tree(cfg).iter().map(|node| node.parent as usize).collect();
         let mut size = vec![1u32; by_rank.len()];
         for rank in (1..by_rank.len()).rev() {
             size[by_rank[rank]] += size[rank];
@@ -130,24 +138,44 @@ impl Dominators {
     }
 }
 
-fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
-    const UNKNOWN: usize = usize::MAX;
-    let mut parent = vec![UNKNOWN; cfg.order.len()];
-    parent[0] = 0;
+/// A block in the dominator tree that is being built. Blocks are named by their ranks.
+#[derive(Clone, Copy)]
+struct Node {
+    parent: u32,
+    depth: u32,
+    /// A farther ancestor. These skew-binary jump pointers reach any ancestor in a logarithmic number of steps.
+    jump: u32,
+}
+
+impl Node {
+    fn child_of(parent: u32, tree: &[Self]) -> Self {
+        let near = tree[parent as usize];
+        let middle = tree[near.jump as usize];
+        let is_balanced = near.depth - middle.depth == middle.depth - tree[middle.jump as usize].depth;
+        Self { parent, depth: near.depth + 1, jump: if is_balanced { middle.jump } else { parent } }
+    }
+}
+
+fn common_ancestor(tree: &[Node], mut a: u32, mut b: u32) -> u32 {
+    while a != b {
+        let (later, earlier) = (tree[a.max(b) as usize], a.min(b));
+        (a, b) = (if later.jump >= earlier { later.jump } else { later.parent }, earlier);
+    }
+    a
+}
+
+fn dominator_tree(cfg: &Cfg) -> Vec<Node> {
+    let mut tree = vec![Node { parent: UNREACHED, depth: 0, jump: 0 }; cfg.order.len()];
+    tree[0].parent = 0;
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (rank, &block) in cfg.order.iter().enumerate().skip(1) {
-            // Starting from the latest predecessor keeps a long chain of exits to one block linear.
-            let known = cfg.preds(block).iter().rev().map(|pred| cfg.rank(pred.block));
-            let common = known.filter(|&pred| parent[pred] != UNKNOWN).reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = parent[a] } else { b = parent[b] }
-                }
-                a
-            });
-            let common = common.unwrap_or(UNKNOWN);
-            changed |= std::mem::replace(&mut parent[rank], common) != common;
+            let preds = cfg.preds(block).iter().rev().map(|pred| cfg.rank[pred.block.index()]);
+            let known = preds.chain([rank as u32]).filter(|&other| tree[other as usize].parent != UNREACHED);
+            let parent = known.reduce(|a, b| common_ancestor(&tree, a, b)).expect("an earlier block leads to it");
+            changed |= tree[rank].parent != parent;
+            tree[rank] = Node::child_of(parent, &tree);
         }
     }
-    parent
+    tree
 }

@@ -170,6 +170,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub variables: PrimaryMap<Variable, VariableData>,
     pub places: PrimaryMap<Place, PlaceData>,
+    /// What passes have to say about the function as a whole, for people to read. It has no bearing on the meaning.
+    pub remarks: Vec<&'static str>,
     floating: FxHashMap<(Op, Type), Value>,
 }
 
@@ -188,6 +190,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             variables: PrimaryMap::new(),
             places: PrimaryMap::new(),
+            remarks: Vec::new(),
             floating: FxHashMap::default(),
         };
         function.add_block();
@@ -195,6 +198,12 @@ impl Function {
             function.add_param(Self::ENTRY, ty);
         }
         function
+    }
+
+    pub fn remark(&mut self, text: &'static str) {
+        if !self.remarks.contains(&text) {
+            self.remarks.push(text);
+        }
     }
 
     pub fn params(&self) -> &[Value] {

@@ -7,6 +7,7 @@ use crate::ssa::{self, Replacements};
 
 /// The most work that runs needlessly for one side of a branch.
 const BUDGET: u32 = 10;
+const LONGEST_JOINED: usize = 256;
 
 /// Says whether anything changed.
 pub fn if_convert(function: &mut Function) -> bool {
@@ -70,7 +71,8 @@ fn flatten(function: &mut Function, block: Block, entries: &mut [usize], replace
     let args: Values = first.args.iter().zip(&second.args).map(choose).collect();
     builder.jump(first.to, &args);
     entries[first.to.index()] -= 1;
-    if entries[first.to.index()] == 1 {
+    // Joining lets the branch around this one be flattened too. A long tail is left to `tidy`, which copies it once.
+    if entries[first.to.index()] == 1 && function[first.to].body.len() <= LONGEST_JOINED {
         let join = std::mem::take(&mut function[first.to]);
         join.params.iter().zip(&args).for_each(|(&param, &arg)| replacements.set(param, arg));
         function[block].body.extend(join.body);

@@ -1,6 +1,7 @@
 //! The call graph, and replacing calls by their callees' code.
 
 use lanecl_ir::*;
+use rustc_hash::FxHashMap;
 
 use crate::ssa::expand_insts;
 
@@ -52,11 +53,12 @@ pub fn callees_first(functions: &Functions, roots: &[FunctionId]) -> Result<Vec<
 pub fn inline_calls(functions: &mut Functions, id: FunctionId, choose: &dyn Fn(FunctionId, &Function) -> bool) -> bool {
     let placeholder = Function::new("", Linkage::Import, &[], Type::VOID);
     let mut caller = std::mem::replace(&mut functions[id], placeholder);
+    let mut sizes: FxHashMap<FunctionId, usize> = FxHashMap::default();
     let changed = expand_insts(&mut caller, |builder, call| {
         let callee_id = builder.function[call].op.callee()?;
         let inst = builder.function[call].clone();
         let callee = &functions[callee_id];
-        let has_room = builder.function.insts.len() < LARGEST_CALLER || crate::size(callee) <= TINY;
+        let has_room = builder.function.insts.len() < LARGEST_CALLER || *sizes.entry(callee_id).or_insert_with(|| crate::size(callee)) <= TINY;
         let inline = callee.linkage != Linkage::Import && has_room && choose(callee_id, callee);
         if inst.op == Op::Call(callee_id) {
             return inline.then(|| copy_body(builder, callee, &inst.args, 1).unwrap_or(call));
@@ -115,6 +117,7 @@ impl Inlining<'_> {
 /// Copies a callee to the builder's position, and leaves the builder after it. Gives the result, if there is one.
 fn copy_body(builder: &mut Builder, callee: &Function, args: &[Value], lanes: u16) -> Option<Value> {
     let (site, caller) = (builder.place, &mut *builder.function);
+    callee.remarks.iter().for_each(|remark| caller.remark(remark));
     let first_place = caller.places.len();
     let place = |place: Place| if place == Place::NONE { site } else { Place::new(first_place + place.index()) };
     for data in callee.places.values() {

@@ -5,12 +5,14 @@
 
 #![forbid(unsafe_code)]
 
+mod budget;
 pub mod copy;
 pub mod eval;
 mod if_convert;
 pub mod inline;
 pub mod loops;
 pub mod origin;
+mod pressure;
 pub mod range;
 mod scalarise;
 mod simplify;
@@ -19,7 +21,9 @@ mod split;
 pub mod ssa;
 mod tidy;
 
+pub use budget::Budget;
 pub use if_convert::{if_convert, thread_jumps};
+pub use pressure::bound_pressure;
 pub use scalarise::scalarise;
 pub use simplify::simplify;
 pub use sink::sink;
@@ -63,10 +67,11 @@ pub fn clean(function: &mut Function, facts: &Facts) {
     ssa::promote(function);
     simplify(function, facts);
     for _ in 0..ROUNDS {
-        if !split_variables(function) {
+        let Some(promoted_all) = split_variables(function) else { break };
+        simplify(function, facts);
+        if !promoted_all {
             break;
         }
-        simplify(function, facts);
     }
     if if_convert(function) {
         simplify(function, facts);

@@ -5,23 +5,33 @@ use lanecl_ir::*;
 
 use crate::Facts;
 
+/// How many steps of pointer arithmetic are followed back. A pass that must see all of an object's accesses takes a
+/// pointer that is farther from it to escape.
+const LONGEST_CHAIN: usize = 128;
+/// Past this many rounds, no merge of pointers is seen through.
+const MOST_ROUNDS: usize = 16;
+
 /// A pointer as a base and a constant number of bytes.
 pub fn base_and_offset(function: &Function, mut pointer: Value) -> (Value, i64) {
     let mut offset = 0i64;
-    loop {
+    for _ in 0..LONGEST_CHAIN {
         let inst = &function[pointer];
         match (&inst.op, inst.args.get(1).and_then(|&index| function.as_const(index))) {
             (Op::PtrAdd(scale), Some(index)) => offset = offset.wrapping_add(scale.wrapping_mul(index as i64)),
             (Op::Cast(Cast::Space), _) => {}
-            _ => return (pointer, offset),
+            _ => break,
         }
         pointer = inst.args[0];
     }
+    (pointer, offset)
 }
 
 /// The pointer from which this one comes by arithmetic and casts alone.
 pub fn root(function: &Function, mut pointer: Value) -> Value {
-    while matches!(function[pointer].op, Op::PtrAdd(_) | Op::Cast(Cast::Space)) {
+    for _ in 0..LONGEST_CHAIN {
+        if !matches!(function[pointer].op, Op::PtrAdd(_) | Op::Cast(Cast::Space)) {
+            break;
+        }
         pointer = function[pointer].args[0];
     }
     pointer
@@ -55,8 +65,8 @@ impl Origins {
     fn solve(&mut self, function: &Function, merges: &[(Value, Values)]) {
         let mut is_merge = vec![false; function.insts.len()];
         merges.iter().for_each(|(merge, _)| is_merge[merge.index()] = true);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
+        for _ in 0..MOST_ROUNDS {
+            let mut changed = false;
             for (merge, inputs) in merges {
                 for input in inputs.iter().map(|&input| root(function, input)) {
                     let found = if is_merge[input.index()] { self.0[input.index()] } else { Some(input) };
@@ -67,7 +77,11 @@ impl Origins {
                     }
                 }
             }
+            if !changed {
+                return;
+            }
         }
+        self.0.fill(None);
     }
 
     pub fn of(&self, function: &Function, pointer: Value) -> Value {

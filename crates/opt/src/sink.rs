@@ -9,6 +9,10 @@ use crate::ssa;
 
 type Blocks = SmallVec<[Block; 2]>;
 
+/// An instruction moves past at most this many blocks. Its operands stay live on the way, so a long sum that followed
+/// its one use to the end would keep all of its terms live.
+const LONGEST_MOVE: usize = 96;
+
 /// Pure instructions move to the one side of a branch that uses them. Those that only cold blocks use are copied
 /// into each. A later `simplify` would merge the copies again, so this comes last.
 pub fn sink(function: &mut Function) {
@@ -24,7 +28,8 @@ pub fn sink(function: &mut Function) {
             let mut targets = std::mem::take(&mut users[value.index()]);
             targets.sort_unstable();
             targets.dedup();
-            let moves = function[value].op.is_pure() && !targets.is_empty() && !targets.contains(&block);
+            let is_near = |&user: &Block| (1..=LONGEST_MOVE).contains(&(forest.position(user) - forest.position(block)));
+            let moves = function[value].op.is_pure() && !targets.contains(&block) && targets.iter().any(is_near);
             let all_cold = !function[block].cold && targets.iter().all(|&user| function[user].cold);
             if moves && all_cold && targets.len() <= room {
                 room -= targets.len() - 1;

@@ -13,15 +13,16 @@ const LONGEST_COPY: u64 = 1024;
 /// The loads and stores of one variable, as offsets and types.
 type Accesses = Vec<(u64, Type)>;
 
-/// Splits and promotes what it can, and says whether there was anything.
-pub fn split_variables(function: &mut Function) -> bool {
+/// Splits and promotes what it can. If there was anything, says whether all the pieces could be promoted.
+pub fn split_variables(function: &mut Function) -> Option<bool> {
     let mut found = find_accesses(function);
     if found.iter().all(Option::is_none) {
-        return false;
+        return None;
     }
     // A copy is cut to fit the accesses on either side, and that tells the next copy in a chain how to cut.
     const CHAIN: usize = 4;
-    for round in 0..=CHAIN {
+    let has_copies = function.insts.values().any(|inst| short_copy(function, inst).is_some());
+    for round in (0..=CHAIN).filter(|_| has_copies) {
         if cut_copies(function, &found, round == CHAIN) {
             found = find_accesses(function);
         }
@@ -44,8 +45,7 @@ pub fn split_variables(function: &mut Function) -> bool {
         }
         Some(value)
     });
-    ssa::promote(function);
-    true
+    Some(ssa::promote(function))
 }
 
 fn locate(function: &Function, pointer: Value) -> Option<(usize, u64)> {
@@ -71,14 +71,13 @@ fn find_accesses(function: &Function) -> Vec<Option<Accesses>> {
     let mut found: Vec<Option<Accesses>> = vec![None; function.variables.len()];
     let mut escapes = vec![false; found.len()];
     for block in cfg::reverse_post_order(function) {
-        for inst in function[block].body.iter().map(|&value| &function[value]) {
+        for (value, inst) in function[block].body.iter().map(|&value| (value, &function[value])) {
             for (position, &arg) in inst.args.iter().enumerate() {
                 let Some((variable, offset)) = locate(function, arg) else { continue };
                 let (bytes, ty) = match (&inst.op, position) {
                     (Op::Load(access), 0) if !access.volatile => (None, Some(inst.ty)),
                     (Op::Store(access), 0) if !access.volatile => (None, Some(function.ty(inst.args[1]))),
-                    (Op::PtrAdd(_), 0) if function.as_const(inst.args[1]).is_some() => continue,
-                    (Op::Cast(Cast::Space), _) => continue,
+                    (Op::PtrAdd(_) | Op::Cast(Cast::Space), 0) if locate(function, value).is_some() => continue,
                     (Op::LifetimeStart | Op::LifetimeEnd, _) => (Some(0), None),
                     _ => (short_copy(function, inst), None),
                 };
@@ -105,17 +104,19 @@ fn chunk(offset: u64, room: u64, limit: u64) -> u64 {
 
 /// Turns copies and fills of splittable variables into loads and stores. Unless `blindly`, only those with a guide.
 fn cut_copies(function: &mut Function, found: &[Option<Accesses>], blindly: bool) -> bool {
+    let by_offset: Vec<Option<BTreeMap<u64, Type>>> =
+        found.iter().map(|accesses| Some(accesses.as_ref()?.iter().copied().collect())).collect();
     expand_insts(function, |builder, value| {
         let length = short_copy(builder.function, &builder.function[value])?;
         let inst = builder.function[value].clone();
         let (Op::Copy(access) | Op::Fill(access)) = inst.op else { return None };
         let sides = inst.args[..2].iter().filter_map(|&pointer| locate(builder.function, pointer));
-        let sides: Vec<_> = sides.filter_map(|(variable, start)| Some((found[variable].as_ref()?, start))).collect();
+        let sides: Vec<_> = sides.filter_map(|(variable, start)| Some((by_offset[variable].as_ref()?, start))).collect();
         let inside = sides
             .iter()
-            .flat_map(|&(accesses, start)| accesses.iter().map(move |&(at, ty)| (at.wrapping_sub(start), ty)));
+            .flat_map(|&(accesses, start)| accesses.range(start..start + length).map(move |(&at, &ty)| (at - start, ty)));
         let guide: BTreeMap<u64, Type> =
-            inside.filter(|&(at, ty)| at < length && at + u64::from(ty.bytes()) <= length).collect();
+            inside.filter(|&(at, ty)| at + u64::from(ty.bytes()) <= length).collect();
         if sides.is_empty() || (guide.is_empty() && !blindly) {
             return None;
         }

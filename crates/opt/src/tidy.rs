@@ -30,11 +30,11 @@ fn incoming(function: &Function, cfg: &Cfg, block: Block, index: usize) -> impl 
 }
 
 fn replace_constant_params(function: &mut Function, cfg: &Cfg) -> bool {
+    // A round sees through one more level of loops. What is left after these is only slower.
+    const MOST_ROUNDS: usize = 12;
     let mut replacements = Replacements::new(function);
-    let mut rounds = 0;
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        rounds += 1;
+    let mut round = || {
+        let mut changed = false;
         for &block in &cfg.order[1..] {
             for (index, &param) in function[block].params.iter().enumerate() {
                 let others = incoming(function, cfg, block, index).map(|arg| replacements.get(arg));
@@ -47,11 +47,13 @@ fn replace_constant_params(function: &mut Function, cfg: &Cfg) -> bool {
                 }
             }
         }
-    }
-    if rounds > 1 {
+        changed
+    };
+    let changed = (0..MOST_ROUNDS).take_while(|_| round()).count() > 0;
+    if changed {
         replacements.apply(function, &cfg.order);
     }
-    rounds > 1
+    changed
 }
 
 fn live_values(function: &Function, cfg: &Cfg) -> Vec<bool> {

@@ -9,6 +9,7 @@ mod x64;
 
 use std::ops::Range;
 
+use crate::assumptions::Assumptions;
 use crate::techniques::{Technique, Techniques};
 use crate::vectorise::Functions;
 use crate::{Backend, Error};
@@ -68,10 +69,10 @@ impl Backend {
     }
 
     /// Compiles a kernel's entry, which is the first function, and what it calls.
-    pub(crate) fn compile(self, functions: &mut Functions, techniques: Techniques) -> Result<Code, Error> {
+    pub(crate) fn compile(self, functions: &mut Functions, techniques: Techniques, assumptions: Assumptions) -> Result<Code, Error> {
         match self {
             #[cfg(all(target_arch = "x86_64", unix))]
-            Self::X64 => x64::compile(functions, techniques.contains(Technique::Gather)),
+            Self::X64 => x64::compile(functions, techniques.contains(Technique::Gather), assumptions.race_free),
             _ => cranelift::compile(functions),
         }
     }

@@ -5,10 +5,11 @@
 
 use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
-use lanecl_opt::ssa;
+use lanecl_opt::Budget;
+use lanecl_opt::ssa::{self, LiveIn};
 use rustc_hash::FxHashMap;
 
-use crate::env::Env;
+use crate::env::{allocate_in_frame, in_frame};
 
 /// The most instructions that are worth running again to avoid a save.
 const MOST_RECOMPUTED: u32 = 10;
@@ -21,7 +22,6 @@ pub struct Cut {
     pub before: Block,
     pub resume: Block,
     pub is_yield: bool,
-    live: Vec<Value>,
     /// To be done once the whole group has arrived: copy each value of this type from one variable to the other.
     pub handovers: Vec<(Type, Value, Value)>,
 }
@@ -37,7 +37,7 @@ pub fn cut(function: &mut Function) -> Vec<Cut> {
             }
             let is_yield = *op != Op::Barrier;
             let (before, resume) = (builder.block, builder.function.add_block());
-            cuts.push(Cut { before, resume, is_yield, live: Vec::new(), handovers: Vec::new() });
+            cuts.push(Cut { before, resume, is_yield, handovers: Vec::new() });
             builder.jump(resume, &[]);
             builder.block = resume;
             false
@@ -47,8 +47,16 @@ pub fn cut(function: &mut Function) -> Vec<Cut> {
     cuts
 }
 
+/// The values that may be live across a cut.
+struct Crossing {
+    values: Vec<Value>,
+    /// For each cut, exactly those that are live across it, if they are few enough to restore there.
+    /// Otherwise each use fetches its own, which is slower to run and keeps the build linear.
+    by_cut: Option<Vec<Vec<Value>>>,
+}
+
 /// Walks back from each use to its definition, noting the cuts on the way. Values of the entry block are always at hand.
-fn find_live(function: &Function, cfg: &Cfg, cuts: &mut [Cut]) {
+fn find_crossing(function: &Function, cfg: &Cfg, cuts: &[Cut]) -> Crossing {
     let homes = ssa::homes(function, &cfg.order[1..]);
     let mut uses: Vec<(Value, Block)> = Vec::new();
     for &block in &cfg.order {
@@ -56,18 +64,25 @@ fn find_live(function: &Function, cfg: &Cfg, cuts: &mut [Cut]) {
         uses.extend(foreign.map(|value| (value, block)));
     }
     uses.sort_unstable();
-    let cut_at: FxHashMap<Block, usize> = cuts.iter().enumerate().map(|(index, cut)| (cut.resume, index)).collect();
-    let mut seen = vec![None; function.blocks.len()];
-    let mut work = Vec::new();
-    for (value, user) in uses {
-        work.push(user);
-        while let Some(block) = work.pop() {
-            if Some(block) != homes[value.index()] && seen[block.index()].replace(value) != Some(value) {
-                cut_at.get(&block).into_iter().for_each(|&index| cuts[index].live.push(value));
-                work.extend(cfg.preds(block).iter().map(|pred| pred.block));
-            }
+    let mut cut_at = vec![None; function.blocks.len()];
+    cuts.iter().enumerate().for_each(|(index, cut)| cut_at[cut.resume.index()] = Some(index));
+    let size = lanecl_opt::size(function);
+    let (mut steps, mut restores) = (Budget::new(size, 32, 200_000), Budget::new(size, MOST_RESTORED, 500));
+    let mut live = LiveIn::new(function);
+    let mut crossing = Crossing { values: Vec::new(), by_cut: Some(vec![Vec::new(); cuts.len()]) };
+    for uses in uses.chunk_by(|a, b| a.0 == b.0) {
+        let (value, users) = (uses[0].0, uses.iter().map(|&(_, user)| user));
+        steps.grant(16);
+        let crossed: Option<Vec<usize>> = live
+            .find(cfg, users, |block| Some(block) == homes[value.index()], &mut steps)
+            .map(|live| live.blocks().iter().filter_map(|block| cut_at[block.index()]).collect());
+        crossing.values.extend(crossed.as_ref().is_none_or(|crossed| !crossed.is_empty()).then_some(value));
+        match (&mut crossing.by_cut, crossed.filter(|crossed| restores.spend(crossed.len()))) {
+            (Some(by_cut), Some(crossed)) => crossed.into_iter().for_each(|index| by_cut[index].push(value)),
+            _ => crossing.by_cut = None,
         }
     }
+    crossing
 }
 
 #[derive(Clone, Copy)]
@@ -91,25 +106,16 @@ pub fn carry_values(
     frame_bytes: &mut u64,
 ) {
     let cfg = Cfg::new(function);
-    find_live(function, &cfg, cuts);
+    let Crossing { values, by_cut } = find_crossing(function, &cfg, cuts);
     let recipes = Recipes::new(function, &cfg);
-    // Otherwise each use fetches its own, which is slower to run and keeps the build linear.
-    let restores_at_cuts =
-        cuts.iter().map(|cut| cut.live.len()).sum::<usize>() <= MOST_RESTORED * lanecl_opt::size(function) + 500;
-
     let mut carriers: Vec<Option<Carrier>> = vec![None; function.insts.len()];
-    for &value in cuts.iter().flat_map(|cut| &cut.live) {
-        carriers[value.index()].get_or_insert_with(|| match value {
+    for value in values {
+        carriers[value.index()] = Some(match value {
             _ if recipes.0.contains_key(&value) => Carrier::Recomputed,
-            _ if restores_at_cuts && is_shared(value) => {
+            _ if by_cut.is_some() && is_shared(value) => {
                 Carrier::Shared { incoming: function.add_variable("", 0, 1), outgoing: function.add_variable("", 0, 1) }
             }
-            _ => {
-                let bytes = u64::from(stored_type(function.ty(value)).bytes());
-                let offset = frame_bytes.next_multiple_of(bytes.next_power_of_two().min(64));
-                *frame_bytes = offset + bytes;
-                Carrier::Saved { offset: offset as i64 }
-            }
+            _ => Carrier::Saved { offset: allocate_in_frame(frame_bytes, ssa::stored_type(function.ty(value))) },
         });
     }
     let carrier = |value: Value| carriers.get(value.index()).copied().flatten();
@@ -129,11 +135,11 @@ pub fn carry_values(
         Carrier::Shared { incoming, .. } => builder.load(builder.ty(value), incoming),
         Carrier::Saved { offset } => {
             let (ty, pointer) = (builder.ty(value), in_frame(builder, offset));
-            let stored = builder.load(stored_type(ty), pointer);
-            if ty.is_bool() { builder.compare_const(Compare::SLt, stored, 0) } else { stored }
+            ssa::restore(builder, ty, pointer)
         }
     };
-    if !restores_at_cuts {
+    let Some(by_cut) = by_cut else {
+        function.remark("values are reloaded at each use, because too many are live across too many barriers");
         let owners: FxHashMap<Value, Value> =
             (0..).zip(&slots).filter_map(|(at, slot)| Some(((*slot)?, Value::new(at)))).collect();
         ssa::expand_insts(function, |builder, value| {
@@ -141,11 +147,11 @@ pub fn carry_values(
             owners.get(&load.args[0]).map(|&owner| restore(builder, owner))
         });
         return;
-    }
-    for cut in cuts {
+    };
+    for (cut, live) in cuts.iter_mut().zip(by_cut) {
         let body = std::mem::take(&mut function[cut.resume].body);
         let mut builder = Builder::new(function, cut.resume);
-        for &value in &cut.live {
+        for value in live {
             if let Some(Carrier::Shared { incoming, outgoing }) = carrier(value) {
                 cut.handovers.push((builder.ty(value), outgoing, incoming));
             }
@@ -156,22 +162,12 @@ pub fn carry_values(
     }
 }
 
-fn stored_type(ty: Type) -> Type {
-    if ty.is_bool() { ty.with_scalar(Scalar::I32) } else { ty }
-}
-
-pub fn in_frame(builder: &mut Builder, offset: i64) -> Value {
-    let frame = Env::Frame.read(builder, Type::ptr(Space::Private));
-    builder.offset(frame, offset)
-}
-
 fn keep(builder: &mut Builder, value: Value, carrier: Option<Carrier>) {
     match carrier {
         Some(Carrier::Shared { outgoing, .. }) => builder.store(outgoing, value),
         Some(Carrier::Saved { offset }) => {
-            let stored = builder.cast(Cast::SExt, value, stored_type(builder.ty(value)));
             let pointer = in_frame(builder, offset);
-            builder.store(pointer, stored);
+            ssa::save(builder, pointer, value);
         }
         Some(Carrier::Recomputed) | None => {}
     }

@@ -2,6 +2,7 @@
 
 mod cuts;
 pub mod regions;
+mod retries;
 pub mod waits;
 
 use lanecl_ir::*;

@@ -5,43 +5,76 @@
 
 use lanecl_ir::*;
 use lanecl_opt::copy::Copier;
+use lanecl_opt::loops::Forest;
+use lanecl_opt::origin::root;
+use lanecl_opt::ssa;
+use rustc_hash::FxHashMap;
 
 use super::cuts::{self, Cut};
+use crate::assumptions::Assumptions;
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::driver::Group;
-use crate::env::Env;
+use crate::env::{Env, allocate_in_frame, in_frame};
 use crate::usage::polls;
 
 /// Regions may have this many times the kernel's blocks between them, and a few more.
 const MOST_GROWTH: usize = 3;
 
-/// What differs between a work-group's vectors. A plain load from one address does not, or the kernel has a race.
-fn across_group(function: &mut Function) -> Divergence {
-    let forest = divergence::normalise(function);
-    let function = &*function;
-    Divergence::new(function, &forest, &|known, value| {
+/// Gives each vector its own copy of the variables from the `first` on, which are only loaded and stored whole.
+fn move_to_frame(function: &mut Function, first: usize, frame_bytes: &mut u64) {
+    let mut offsets: FxHashMap<Variable, i64> = FxHashMap::default();
+    ssa::expand_insts(function, |builder, value| {
+        let Inst { ty, args, .. } = &builder.function[value];
+        let variable = ssa::variable_at(builder.function, *args.first()?).filter(|variable| variable.index() >= first)?;
+        let ty = args.get(1).map_or(*ty, |&stored| builder.ty(stored));
+        let offset = *offsets.entry(variable).or_insert_with(|| allocate_in_frame(frame_bytes, ty));
+        builder.function[value].args[0] = in_frame(builder, offset);
+        None
+    });
+}
+
+/// What differs between a work-group's vectors.
+fn across_group(function: &Function, forest: &Forest, race_free: bool) -> Divergence {
+    let homes = ssa::homes(function, &[Function::ENTRY]);
+    // The launch block, the first parameter, never changes. Nor does a program's constant.
+    let is_immutable = |pointer: Value| {
+        let object = root(function, pointer);
+        let is_constant = matches!(function[object].op, Op::GlobalAddr(_)) && function.ty(object) == Type::ptr(Space::Constant);
+        is_constant || object == function.params()[0]
+    };
+    Divergence::new(function, forest, &|known, value| {
         let inst = &function[value];
-        let from_stack =
-            |&pointer: &Value| matches!(function[lanecl_opt::origin::root(function, pointer)].op, Op::VariableAddr(_));
+        let from_stack = |&pointer: &Value| matches!(function[root(function, pointer)].op, Op::VariableAddr(_));
         match inst.op {
-            Op::Param => UNIFORM,
+            // The entry block runs once for all the vectors.
+            _ if homes[value.index()].is_some() => UNIFORM,
             Op::Call(_) | Op::CallHost => Shape::Varying,
             _ if polls(&inst.op) || matches!(Env::of(&inst.op), Some(Env::Vector | Env::Frame)) => Shape::Varying,
             _ if inst.args.iter().any(from_stack) => Shape::Varying,
+            // In a kernel with a race, one vector can change what the next reads from the same address.
+            Op::Load(_) | Op::Simd(Simd::MaskedLoad | Simd::Gather) if !race_free && !is_immutable(inst.args[0]) => {
+                Shape::Varying
+            }
             _ => known.of_operands(inst),
         }
     })
 }
 
 /// Wraps the kernel, which the entry block jumps to, and gives the block that starts a work-group.
-pub fn wrap(function: &mut Function, group: &Group, frame_bytes: &mut u64) -> Block {
+pub fn wrap(function: &mut Function, group: &Group, assumptions: Assumptions, frame_bytes: &mut u64) -> Block {
     if !super::has_pause(function) {
         return in_step(function, group, &[], &regions(function, &[]));
     }
-    let divergence = across_group(function);
+    let variables = function.variables.len();
+    let forest = divergence::normalise(function);
+    // Closing loops may have left values in variables, and the stack is not a vector's own across a barrier.
+    if function.variables.len() > variables {
+        move_to_frame(function, variables, frame_bytes);
+    }
+    let divergence = across_group(function, &forest, assumptions.race_free);
     let is_met_by_all = |block: Block| {
         let mut pauses = function[block].body.iter().map(|&value| &function[value].op).filter(|op| super::pauses(op));
-        pauses.all(|op| *op == Op::Barrier && divergence.arrival(block).waiting.is_empty())
+        pauses.all(|op| *op == Op::Barrier && divergence.is_convergent(block))
     };
     let order = cfg::reverse_post_order(function);
     let converges = order.iter().all(|&block| is_met_by_all(block));
@@ -52,9 +85,7 @@ pub fn wrap(function: &mut Function, group: &Group, frame_bytes: &mut u64) -> Bl
         return in_step(function, group, &cuts, &regions);
     }
     cuts::carry_values(function, &mut cuts, &|_| false, frame_bytes);
-    let state = frame_bytes.next_multiple_of(4);
-    *frame_bytes = state + 4;
-    resumable(function, group, &cuts, state as i64)
+    resumable(function, group, &cuts, allocate_in_frame(frame_bytes, Type::I32))
 }
 
 fn first_block(function: &Function) -> Block {
@@ -64,10 +95,10 @@ fn first_block(function: &Function) -> Block {
 /// The blocks of each region, with definitions before uses: the start's, then each cut's. None if they are too many.
 fn regions(function: &Function, cuts: &[Cut]) -> Vec<Vec<Block>> {
     let mut room = MOST_GROWTH * cfg::reverse_post_order(function).len() + 32;
-    let mut ends_region = vec![false; function.blocks.len()];
+    let [mut ends_region, mut seen] = [(); 2].map(|()| vec![false; function.blocks.len()]);
     cuts.iter().for_each(|cut| ends_region[cut.before.index()] = true);
     let region = |start: Block| {
-        let blocks = cfg::reverse_post_order_from(function, start, |block| ends_region[block.index()]);
+        let blocks = cfg::reverse_post_order_from(function, start, &mut seen, |block| ends_region[block.index()]);
         room = room.checked_sub(blocks.len())?;
         Some(blocks)
     };
@@ -134,7 +165,7 @@ fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -
     group.first_vector(&mut builder, reset);
 
     builder.block = reset;
-    let pointer = cuts::in_frame(&mut builder, state);
+    let pointer = in_frame(&mut builder, state);
     builder.store(pointer, start);
     group.next_vector(&mut builder, reset.into(), Edge::new(round, &[start]));
 
@@ -143,7 +174,7 @@ fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -
     group.first_vector(&mut builder, visit);
 
     builder.block = visit;
-    let pointer = cuts::in_frame(&mut builder, state);
+    let pointer = in_frame(&mut builder, state);
     let current = builder.load(Type::I32, pointer);
     let runs = builder.compare(Compare::ULe, least, current);
     builder.branch(runs, dispatch, Edge::new(step, &[current]));

@@ -2,110 +2,111 @@
 
 use lanecl_ir::*;
 use lanecl_opt::loops::Forest;
+use lanecl_opt::origin::{may_alias, root};
+use lanecl_opt::{Budget, Facts};
+use rustc_hash::FxHashSet;
 
+use super::retries::is_retry;
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::usage::polls;
 
 /// Makes each loop yield on its back edge if when it ends depends on an atomic or volatile read inside it.
 /// `callee_polls` tells which calls may do such a read. Says whether there was such a loop.
-pub fn yield_in_waits(function: &mut Function, callee_polls: &dyn Fn(FunctionId) -> bool) -> bool {
+pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn Fn(FunctionId) -> bool) -> bool {
     let forest = divergence::normalise(function);
-    let reads = |inst: &Inst| polls(&inst.op) || inst.op.callee().is_some_and(callee_polls);
-    let mut latches = Vec::new();
-    for index in 0..forest.loops.len() {
-        let insts = || forest.blocks(index).iter().flat_map(|&block| &function[block].body).copied();
-        let sources: Vec<Value> = insts().filter(|&value| reads(&function[value])).collect();
-        if sources.is_empty() || is_retry(function, &forest, index, &sources) {
-            continue;
+    let survey = Survey { function, forest: &forest, facts, callee_polls };
+    // Following a loop's reads takes a pass over the function. Past a budget, one pass follows the reads of all loops.
+    let (size, mut shared) = (lanecl_opt::size(function), None);
+    let mut budget = Budget::new(size, 8, 100_000);
+    let mut waits = |index: usize| {
+        let reads = survey.reads(forest.blocks(index));
+        if reads.is_empty() || is_retry(function, &forest, index, &reads) {
+            return false;
         }
-        // What was read can also reach the loop's test through memory, if the loop stores it.
-        let is_load = |value: &Value| matches!(function[*value].op, Op::Load(_) | Op::Call(_));
-        let mut tainted = influence(function, &forest, &sources);
-        let leaks = |value: Value| match &function[value] {
-            inst if inst.op.callee().is_some() => sources.contains(&value),
-            inst => matches!(inst.op, Op::Store(_)) && may_be_private(function, inst.args[0]),
-        };
-        if insts().any(leaks) {
-            let reloads = insts()
-                .filter(is_load)
-                .filter(|&load| function[load].args.iter().any(|&arg| may_be_private(function, arg)));
-            tainted = influence(function, &forest, &reloads.chain(sources.iter().copied()).collect::<Vec<_>>());
+        match budget.spend(size) {
+            true => survey.influence(forest.blocks(index)).has_divergent_exit(&forest, index),
+            false => shared.get_or_insert_with(|| survey.influence(&forest.order)).has_divergent_exit(&forest, index),
         }
-        let header = forest.loops[index].header;
-        if tainted.arrival(header).waiting != tainted.arrival(forest.preheader(index)).waiting {
-            latches.push(forest.latch(index));
-        }
-    }
+    };
+    let latches: Vec<Block> = (0..forest.loops.len()).filter(|&index| waits(index)).map(|index| forest.latch(index)).collect();
     for &latch in &latches {
         Builder::new(function, latch).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
     }
     !latches.is_empty()
 }
 
-fn may_be_private(function: &Function, pointer: Value) -> bool {
-    matches!(function.ty(pointer).space(), Some(Space::Private | Space::Generic))
+struct Survey<'a> {
+    function: &'a Function,
+    forest: &'a Forest,
+    facts: &'a Facts<'a>,
+    callee_polls: &'a dyn Fn(FunctionId) -> bool,
 }
 
-/// What depends on some values, by data or by control: exactly what would vary if only they did.
-fn influence(function: &Function, forest: &Forest, sources: &[Value]) -> Divergence {
-    Divergence::new(function, forest, &|known, value| match function[value].op {
-        _ if sources.contains(&value) => Shape::Varying,
-        Op::Param => UNIFORM,
-        _ => known.of_operands(&function[value]),
-    })
-}
+impl Survey<'_> {
+    fn insts(&self, blocks: &[Block]) -> impl Iterator<Item = Value> {
+        blocks.iter().flat_map(|&block| &self.function[block].body).copied()
+    }
 
-/// Whether a loop only retries a compare-and-swap that expects what it last read. That fails only because another
-/// has succeeded, so it needs no help. A lock expects a value of its own choosing.
-fn is_retry(function: &Function, forest: &Forest, index: usize, sources: &[Value]) -> bool {
-    let swaps: Vec<Value> =
-        sources.iter().copied().filter(|&value| function[value].op == Op::Atomic(Atomic::CompareExchange)).collect();
-    let [swap] = swaps[..] else { return false };
-    let is_read =
-        |value: &Value| matches!(function[*value].op, Op::Load(_) | Op::Atomic(Atomic::Load | Atomic::CompareExchange));
-    let exits = forest.exits(function, index);
-    let tested = |(from, _): &(Block, Block)| {
-        function[*from].end.operand().is_some_and(|test| comes_from(function, forest, test, &|value| value == swap, 0))
-    };
-    let after_swap = forest
-        .blocks(index)
-        .iter()
-        .any(|&block| function[block].body.contains(&swap) && forest.dominators.dominates(block, forest.latch(index)));
-    sources.iter().all(is_read)
-        && after_swap
-        && exits.iter().any(tested)
-        && is_copy_of(function, forest, function[swap].args[1], &|value| is_read(&value), 0)
-}
+    /// The instructions that may read what another work-item is changing.
+    fn reads(&self, blocks: &[Block]) -> Vec<Value> {
+        let reads = |op: &Op| polls(op) || op.callee().is_some_and(self.callee_polls);
+        self.insts(blocks).filter(|&value| reads(&self.function[value].op)).collect()
+    }
 
-const DEEPEST: u32 = 6;
+    /// What depends on the reads in some blocks: by data, by control, or through memory that those blocks write.
+    fn influence(&self, blocks: &[Block]) -> Divergence {
+        /// A value can go through memory this often before every load is taken to depend on the reads.
+        const MOST_ROUNDS: usize = 3;
+        let mut sources: FxHashSet<Value> = self.reads(blocks).into_iter().collect();
+        for _ in 0..MOST_ROUNDS {
+            let (influenced, count) = (self.dependents(&sources), sources.len());
+            let written = self.written(blocks, &influenced);
+            sources.extend(self.insts(blocks).filter(|&value| self.may_read(value, written.as_deref())));
+            if sources.len() == count {
+                return influenced;
+            }
+        }
+        sources.extend(self.insts(blocks).filter(|&value| self.may_read(value, None)));
+        self.dependents(&sources)
+    }
 
-fn incoming(function: &Function, forest: &Forest, param: Value) -> Values {
-    let found = forest
-        .order
-        .iter()
-        .find_map(|&block| Some((block, function[block].params.iter().position(|&own| own == param)?)));
-    let preds = found.iter().flat_map(|&(block, at)| forest.cfg.preds(block).iter().map(move |pred| (pred, at)));
-    preds.map(|(pred, at)| function[pred.block].end.edges()[pred.index].args[at]).collect()
-}
+    /// Exactly what would vary from lane to lane if only the sources did.
+    fn dependents(&self, sources: &FxHashSet<Value>) -> Divergence {
+        Divergence::new(self.function, self.forest, &|known, value| match self.function[value].op {
+            _ if sources.contains(&value) => Shape::Varying,
+            Op::Param => UNIFORM,
+            _ => known.of_operands(&self.function[value]),
+        })
+    }
 
-/// Whether a value is computed from a chosen one.
-fn comes_from(function: &Function, forest: &Forest, value: Value, chosen: &dyn Fn(Value) -> bool, depth: u32) -> bool {
-    let inputs =
-        if function[value].op == Op::Param { incoming(function, forest, value) } else { function[value].args.clone() };
-    chosen(value)
-        || (depth < DEEPEST && inputs.iter().any(|&input| comes_from(function, forest, input, chosen, depth + 1)))
-}
+    /// The pointers that an instruction other than an atomic may write through, or read through.
+    fn pointers(&self, value: Value, writes: bool) -> impl Iterator<Item = Value> {
+        let Inst { op, args, .. } = &self.function[value];
+        let args = match (op, writes) {
+            (Op::Store(_) | Op::Copy(_) | Op::Fill(_), true) | (Op::Load(_), false) => &args[..1],
+            (Op::Copy(_), false) => &args[1..2],
+            (Op::Call(_), _) => &args[..],
+            _ => &[],
+        };
+        args.iter().filter(|&&arg| self.function.ty(arg).is_ptr()).map(|&pointer| root(self.function, pointer))
+    }
 
-/// Whether a value has, by some path, exactly the bits of a chosen one.
-fn is_copy_of(function: &Function, forest: &Forest, value: Value, chosen: &dyn Fn(Value) -> bool, depth: u32) -> bool {
-    let inst = &function[value];
-    let inputs = match inst.op {
-        // The last is the one that a loop's back edge brings.
-        Op::Param => incoming(function, forest, value).last().copied().into_iter().collect(),
-        Op::Cast(Cast::Bitcast) => inst.args.clone(),
-        Op::Select => inst.args[1..].into(),
-        _ => Values::new(),
-    };
-    chosen(value)
-        || (depth < DEEPEST && inputs.iter().any(|&input| is_copy_of(function, forest, input, chosen, depth + 1)))
+    /// The objects whose contents come to depend on the reads, unless they are too many to list.
+    fn written(&self, blocks: &[Block], influenced: &Divergence) -> Option<Vec<Value>> {
+        const MOST_OBJECTS: usize = 32;
+        let mut objects: FxHashSet<Value> = FxHashSet::default();
+        for &block in blocks {
+            let depends = |value: &&Value| !influenced.is_convergent(block) || !influenced.is_uniform(**value);
+            objects.extend(self.function[block].body.iter().filter(depends).flat_map(|&value| self.pointers(value, true)));
+        }
+        (objects.len() <= MOST_OBJECTS).then(|| objects.into_iter().collect())
+    }
+
+    /// Whether an instruction may read one of these objects, or with `None`, any.
+    fn may_read(&self, value: Value, objects: Option<&[Value]>) -> bool {
+        // Buffers are taken to be apart: a wait does not write its flag by one argument and read it by another.
+        let facts = Facts { separate_params: self.function.kernel.is_some(), ..*self.facts };
+        let meets = |pointer: Value, objects: &[Value]| objects.iter().any(|&object| may_alias(self.function, &facts, object, pointer));
+        self.pointers(value, false).any(|pointer| objects.is_none_or(|objects| meets(pointer, objects)))
+    }
 }

@@ -7,7 +7,7 @@ pub(crate) mod remarks;
 use std::cell::RefCell;
 use std::io::Write;
 
-use lanecl_ir::text;
+use lanecl_ir::{Function, text};
 
 use crate::Program;
 use crate::variant::Variant;
@@ -98,7 +98,11 @@ pub(crate) fn report_variant(program: &Program, variant: &Variant, functions: &F
     });
     report(config.dump, "remarks", Listing::Remarks, &|| {
         let kernel = &functions.values().next().expect("the kernel is the first").name;
-        format!("remark: kernel '{kernel}': {plan}\n{}", remarks.text(&program.module.files))
+        let general = |function: &Function| -> String {
+            function.remarks.iter().map(|text| format!("remark: function '{}': {text}\n", function.name)).collect()
+        };
+        let general: String = functions.values().map(general).collect();
+        format!("remark: kernel '{kernel}': {plan}\n{general}{}", remarks.text(&program.module.files))
     });
     if config.perf_map {
         named_code().for_each(|(name, code)| perf_map::add(code, &format!("{name} ({plan})")));

@@ -35,13 +35,14 @@ pub fn copy_structs(kernel: &mut Function, info: &KernelInfo) {
 
 fn is_only_read(kernel: &Function, order: &[Block], entry_body: &[Value], param: Value) -> bool {
     let reaches = |value: Value| root(kernel, value) == param;
-    let only_reads = |inst: &Inst| match inst.op {
-        Op::Load(_) | Op::PtrAdd(_) => true,
+    let only_reads = |value: Value, inst: &Inst| match inst.op {
+        Op::Load(_) => true,
+        Op::PtrAdd(_) if reaches(value) => true,
         Op::Copy(_) => !reaches(inst.args[0]),
         _ => !inst.args.iter().any(|&arg| reaches(arg)),
     };
     let mut insts = order.iter().flat_map(|&block| &kernel[block].body).chain(entry_body);
-    insts.all(|&value| only_reads(&kernel[value]))
+    insts.all(|&value| only_reads(value, &kernel[value]))
         && !order.iter().flat_map(|&block| kernel[block].end.uses()).any(reaches)
 }
 

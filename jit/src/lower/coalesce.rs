@@ -14,6 +14,8 @@ use crate::vectorise::shapes;
 pub const WIDEST: u32 = 16;
 /// How many bases are followed at once.
 const MOST_OPEN: usize = 16;
+/// Each access is compared with all of a group's members, so a group is closed at this size.
+const MOST_MEMBERS: usize = 64;
 
 /// Whether an access with addresses of this shape is done lane by lane.
 pub fn is_piecemeal(shape: Shape, ty: Type, writes: bool) -> bool {
@@ -93,9 +95,10 @@ fn groups(function: &Function, facts: &Facts, block: Block) -> Vec<Group> {
                 !are_apart(function, (inst.args[0], ty), (function[member].args[0], group.ty))
             };
             // A load moves up past this store, so all that it may yet gain counts too.
-            (writes || group.writes)
+            let conflicts = (writes || group.writes)
                 && may_alias(function, facts, root(function, inst.args[0]), root(function, group.base))
-                && (!group.writes || group.members.iter().any(meets))
+                && (!group.writes || group.members.iter().any(meets));
+            conflicts || group.members.len() == MOST_MEMBERS
         };
         closed.extend(open.extract_if(.., overlaps));
         let (base, offset) = base_and_offset(function, inst.args[0]);

@@ -19,10 +19,7 @@ enum Reach {
 }
 
 fn variable_of(function: &Function, pointer: Value) -> Option<Variable> {
-    match function[root(function, pointer)].op {
-        Op::VariableAddr(variable) => Some(variable),
-        _ => None,
-    }
+    ssa::variable_at(function, root(function, pointer))
 }
 
 fn find_reaches(function: &Function, order: &[Block]) -> Vec<Reach> {
@@ -30,12 +27,14 @@ fn find_reaches(function: &Function, order: &[Block]) -> Vec<Reach> {
     // For each variable, all the bits that are set in any step from one of its pointers to another.
     let mut steps = vec![0u64; reaches.len()];
     for &block in order {
-        for inst in function[block].body.iter().map(|&value| &function[value]) {
+        for (value, inst) in function[block].body.iter().map(|&value| (value, &function[value])) {
             for (position, &arg) in inst.args.iter().enumerate() {
                 let Some(variable) = variable_of(function, arg).map(Variable::index) else { continue };
                 let reach = match (&inst.op, position) {
                     (Op::Load(_), 0) => Reach::Elements(inst.ty.lane_bytes()),
                     (Op::Store(_), 0) => Reach::Elements(function.ty(inst.args[1]).lane_bytes()),
+                    // The result is too many steps from the variable to be traced back to it.
+                    (Op::PtrAdd(_) | Op::Cast(Cast::Space), 0) if variable_of(function, value).is_none() => Reach::Bytes,
                     (Op::PtrAdd(scale), 0) => {
                         steps[variable] |= function.as_const(inst.args[1]).unwrap_or(1).wrapping_mul(*scale as u64);
                         continue;

@@ -5,6 +5,7 @@ use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
 use lanecl_opt::origin::Origins;
 use lanecl_opt::ssa;
+use rustc_hash::FxHashSet;
 
 /// The size and the alignment of one such store.
 const PIECE: u32 = 32;
@@ -32,6 +33,7 @@ pub fn find(kernel: &Function) -> Vec<Value> {
 
 /// Makes these stores bypass the cache wherever their address is aligned.
 pub fn bypass_cache(kernel: &mut Function, stores: &[Value]) {
+    let stores: FxHashSet<Value> = stores.iter().copied().collect();
     ssa::expand_insts(kernel, |out, value| {
         let Inst { op, args, .. } = stores.contains(&value).then(|| out.function[value].clone())?;
         let [aligned, unaligned, after] = [(); 3].map(|()| out.function.add_block());

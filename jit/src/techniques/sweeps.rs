@@ -13,6 +13,8 @@ use crate::vectorise::shapes;
 
 /// How far back an address or a step is traced.
 const DEEPEST: u32 = 6;
+/// How many of a loop's accesses are traced.
+const MOST_RUNS: usize = 32;
 
 /// A loop that could advance together with its neighbours'.
 pub struct Sweep {
@@ -39,7 +41,7 @@ fn sweep(function: &Function, forest: &Forest, divergence: &Divergence, index: u
             && matches!(divergence.shape(*pointer), Shape::Strided(stride) if stride != 0)
     };
     let accesses = insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_)));
-    let runs: Vec<Value> = accesses.map(|inst| inst.args[0]).filter(is_run).collect();
+    let runs: Vec<Value> = accesses.map(|inst| inst.args[0]).filter(is_run).take(MOST_RUNS).collect();
     let latch = forest.latch(index);
     let counters = function[forest.loops[index].header].params.iter().zip(&function[latch].end.edges()[0].args);
     let moves_run = |counter: Value| runs.iter().any(|&run| comes_from(function, run, &|value| value == counter, 0));

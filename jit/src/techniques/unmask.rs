@@ -4,6 +4,7 @@
 //! mask. Here a uniform test sends the others through a copy in which the condition is known.
 
 use lanecl_ir::*;
+use lanecl_opt::Budget;
 use lanecl_opt::copy::Copier;
 use lanecl_opt::loops::Forest;
 
@@ -15,6 +16,8 @@ use crate::vectorise::shapes;
 const ROUNDS: usize = 3;
 /// The most instructions that all the copies may have.
 const MOST_COPIED: usize = 3000;
+/// The most blocks that a round looks at for all its candidates.
+const MOST_SEARCHED: usize = 200_000;
 
 /// Says whether it made a copy.
 pub fn add_copies(kernel: &mut Function, small_objects: bool) -> bool {
@@ -25,13 +28,17 @@ pub fn add_copies(kernel: &mut Function, small_objects: bool) -> bool {
         let forest = divergence::normalise(kernel);
         let divergence = shapes::analyse(kernel, &forest, &vec![UNIFORM; kernel.params().len()], small_objects);
         let mut chosen: Vec<Candidate> = Vec::new();
+        let mut is_taken = vec![false; kernel.blocks.len()];
+        tested.iter().for_each(|block| is_taken[block.index()] = true);
+        let mut search = Budget::new(0, 0, MOST_SEARCHED);
         for &block in &forest.order {
-            let is_taken = tested.contains(&block) || chosen.iter().any(|other| other.blocks.contains(&block));
-            let Some(found) = (!is_taken).then(|| candidate(kernel, &forest, &divergence, block)).flatten() else {
+            if is_taken[block.index()] {
                 continue;
-            };
+            }
+            let Some(found) = candidate(kernel, &forest, &divergence, block, &mut search) else { continue };
             if let Some(left) = room.checked_sub(size(kernel, &found.blocks)) {
                 room = left;
+                found.blocks.iter().for_each(|block| is_taken[block.index()] = true);
                 chosen.push(found);
             }
         }
@@ -57,12 +64,13 @@ fn size(function: &Function, blocks: &[Block]) -> usize {
     blocks.iter().map(|&block| function[block].body.len() + 1).sum()
 }
 
-fn candidate(function: &Function, forest: &Forest, divergence: &Divergence, branch: Block) -> Option<Candidate> {
+fn candidate(function: &Function, forest: &Forest, divergence: &Divergence, branch: Block, search: &mut Budget) -> Option<Candidate> {
     let Terminator::Branch(condition, edges) = &function[branch].end else { return None };
     if divergence.is_uniform(*condition) || !follows_ids(function, divergence, *condition, 0) {
         return None;
     }
-    let headed = forest.innermost(branch).filter(|&inner| forest.loops[inner].header == branch);
+    search.spend(forest.order.len() - forest.position(branch)).then_some(())?;
+    let headed = forest.headed_by(branch);
     let leaving = headed.and_then(|inner| edges.iter().position(|edge| !forest.contains(inner, edge.to)));
     let found = match headed.zip(leaving) {
         Some((inner, exit)) => {
@@ -84,7 +92,7 @@ fn candidate(function: &Function, forest: &Forest, divergence: &Divergence, bran
     let all_ops = || found.blocks.iter().flat_map(|&block| ops(block));
     // When the uniform test fails in a loop, the original runs the header again.
     let can_repeat = found.preheader.is_none() || !ops(branch).any(Op::has_effect);
-    let is_unmasked = divergence.arrival(found.preheader.unwrap_or(branch)).waiting.is_empty();
+    let is_unmasked = divergence.is_convergent(found.preheader.unwrap_or(branch));
     (is_unmasked && can_repeat && !all_ops().all(Op::is_pure) && !all_ops().any(pauses)).then_some(found)
 }
 

@@ -5,6 +5,7 @@ use lanecl_ir::*;
 use super::guess::Guess;
 use super::{Vectoriser, shapes};
 use crate::divergence::Shape;
+use crate::env::Env;
 use crate::inspect::remarks::{Remark, Route};
 
 /// Varying addresses as `base + indices * scale`, which needs no 64-bit lanes when the indices are 32-bit.
@@ -35,13 +36,13 @@ impl Vectoriser<'_> {
         }
         let indices = self.narrowest_indices(index);
         if self.divergence.is_uniform(pointer) {
-            let is_buffer = self.is_kernel && self.small_objects && self.source.params().contains(&pointer);
+            let is_buffer = self.is_kernel && self.assumptions.small_objects && self.source.params().contains(&pointer);
             let starts_object = is_buffer || matches!(self.source[pointer].op, Op::GlobalAddr(_));
             return Some(Indexed { base: self.value(pointer), indices, scale, starts_object });
         }
         let inner = self.addresses(pointer);
         let is_narrow = |indices: Value| self.out.ty(indices).scalar == Scalar::I32;
-        if !self.small_objects || !is_narrow(indices) || !is_narrow(inner.indices) {
+        if !self.assumptions.small_objects || !is_narrow(indices) || !is_narrow(inner.indices) {
             return None;
         }
         let unit = common_factor(scale, inner.scale).max(1);
@@ -78,7 +79,17 @@ impl Vectoriser<'_> {
 
     /// Local and private memory belong to this thread and have padding, so inactive lanes may be read and written back.
     fn is_in_arena(&self, pointer: Value) -> bool {
-        matches!(self.origins.space(self.source, pointer), Space::Local | Space::Private)
+        let origin = self.origins.of(self.source, pointer);
+        let is_arena_object = match self.source[origin].op {
+            Op::GlobalAddr(_) => true,
+            Op::Param => self.is_kernel && self.source.params().contains(&origin),
+            ref op => Env::of(op) == Some(Env::Frame),
+        };
+        let typed = match self.assumptions.typed_pointers {
+            true => Some(pointer),
+            false => is_arena_object.then_some(origin),
+        };
+        typed.is_some_and(|typed| matches!(self.origins.space(self.source, typed), Space::Local | Space::Private))
     }
 
     /// Emits `fast` where a guess holds and `slow` elsewhere, and gives the value of either.

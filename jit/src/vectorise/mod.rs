@@ -3,9 +3,10 @@
 //! A uniform or strided value stays one scalar, its first lane's. A varying one gets a lane for each work-item; if
 //! it is a vector already, [`Lanes`] says how its components lie.
 
-mod control;
 mod guess;
+mod linearise;
 mod memory;
+mod nest;
 mod per_lane;
 pub mod shapes;
 mod sub_group;
@@ -15,9 +16,12 @@ use lanecl_ir::*;
 use lanecl_opt::loops::Forest;
 use lanecl_opt::origin::Origins;
 use lanecl_opt::ssa;
+use rustc_hash::FxHashMap;
 
+use crate::assumptions::Assumptions;
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::inspect::remarks::{Remark, Remarks};
+use crate::lower::private;
 use guess::Guess;
 use memory::Indexed;
 
@@ -45,37 +49,53 @@ struct Instance {
     masked: bool,
 }
 
-/// The copies that have been asked for. A copy's id is its index.
-struct Instances(Vec<Instance>);
+/// The copies that have been asked for.
+#[derive(Default)]
+struct Instances {
+    /// A copy's id is its index.
+    all: Vec<Instance>,
+    by_source: FxHashMap<FunctionId, Vec<FunctionId>>,
+}
 
 impl Instances {
     fn request(&mut self, mut wanted: Instance) -> (FunctionId, Instance) {
-        let siblings = self.0.iter().filter(|instance| instance.source == wanted.source).count();
-        if siblings >= MOST_INSTANCES && !self.0.contains(&wanted) {
+        let siblings = self.by_source.entry(wanted.source).or_default();
+        let find = |all: &[Instance], wanted: &Instance| siblings.iter().copied().find(|id| all[id.index()] == *wanted);
+        if siblings.len() >= MOST_INSTANCES && find(&self.all, &wanted).is_none() {
             wanted.params.fill(Shape::Varying);
             wanted.masked = true;
         }
-        let index = self.0.iter().position(|instance| *instance == wanted).unwrap_or_else(|| {
-            self.0.push(wanted.clone());
-            self.0.len() - 1
+        let id = find(&self.all, &wanted).unwrap_or_else(|| {
+            siblings.push(FunctionId::new(self.all.len()));
+            self.all.push(wanted.clone());
+            FunctionId::new(self.all.len() - 1)
         });
-        (FunctionId::new(index), wanted)
+        (id, wanted)
     }
 }
 
-/// Vectorises a kernel, the first function, and all that it calls.
-pub fn vectorise(mut functions: Functions, layout: Lanes, small_objects: bool, remarks: &mut Remarks) -> Functions {
+/// Vectorises a kernel, the first function, and all that it calls. `frame_bytes` grows by what that adds to a frame.
+pub fn vectorise(
+    mut functions: Functions,
+    layout: Lanes,
+    assumptions: Assumptions,
+    frame_bytes: &mut u64,
+    remarks: &mut Remarks,
+) -> Functions {
     let Lanes { count: lanes, packed } = layout;
-    let kernel = FunctionId::new(0);
-    let params = vec![UNIFORM; functions[kernel].params().len()];
-    let mut instances = Instances(vec![Instance { source: kernel, params, masked: false }]);
+    let (kernel, mut instances) = (FunctionId::new(0), Instances::default());
+    instances.request(Instance { source: kernel, params: vec![UNIFORM; functions[kernel].params().len()], masked: false });
     let mut done = Functions::new();
-    while let Some(instance) = instances.0.get(done.len()).cloned() {
+    while let Some(instance) = instances.all.get(done.len()).cloned() {
         let source = &mut functions[instance.source];
         let forest = divergence::normalise(source);
-        let divergence = shapes::analyse(source, &forest, &instance.params, small_objects);
+        // Closing loops may have left values in variables.
+        if forest.order.iter().flat_map(|&block| ssa::uses(source, block)).any(|used| ssa::variable_at(source, used).is_some()) {
+            private::place(source, lanes, frame_bytes);
+        }
+        let divergence = shapes::analyse(source, &forest, &instance.params, assumptions.small_objects);
         let mut output = Function::new(&source.name, Linkage::Internal, &[], Type::VOID);
-        output.places = source.places.clone();
+        (output.places, output.remarks) = (source.places.clone(), source.remarks.clone());
         let count = source.insts.len();
         let mut used = vec![false; count];
         forest.order.iter().flat_map(|&block| ssa::uses(source, block)).for_each(|value| used[value.index()] = true);
@@ -86,9 +106,10 @@ pub fn vectorise(mut functions: Functions, layout: Lanes, small_objects: bool, r
             divergence: &divergence,
             instances: &mut instances,
             remarks,
+            frame_bytes,
             lanes,
             packed,
-            small_objects,
+            assumptions,
             is_kernel: done.is_empty(),
             out: Builder::new(&mut output, Function::ENTRY),
             mask: None,
@@ -110,9 +131,10 @@ struct Vectoriser<'a> {
     origins: Origins,
     instances: &'a mut Instances,
     remarks: &'a mut Remarks,
+    frame_bytes: &'a mut u64,
     lanes: u16,
     packed: bool,
-    small_objects: bool,
+    assumptions: Assumptions,
     is_kernel: bool,
     out: Builder<'a>,
     /// The active lanes, unless all are.
@@ -125,6 +147,20 @@ struct Vectoriser<'a> {
 }
 
 impl Vectoriser<'_> {
+    fn function(&mut self, instance: &Instance) {
+        let source = self.source;
+        self.out.function.result = self.wide(source.result);
+        for (&param, &shape) in source.params().iter().zip(&instance.params) {
+            let ty = self.type_for(source.ty(param), shape);
+            self.values[param.index()] = Some(self.out.function.add_param(Function::ENTRY, ty));
+        }
+        let entry_mask = instance.masked.then(|| self.out.function.add_param(Function::ENTRY, self.mask_type()));
+        match self.divergence.schedule() {
+            Some(schedule) if linearise::is_affordable(source, self.forest, schedule) => self.linearise(entry_mask),
+            _ => self.nest(entry_mask),
+        }
+    }
+
     fn wide(&self, ty: Type) -> Type {
         if ty.is_void() { ty } else { ty.with_lanes(ty.lanes * self.lanes) }
     }
@@ -208,6 +244,16 @@ impl Vectoriser<'_> {
     /// The active lanes, as a value even when all are.
     fn active(&mut self) -> Value {
         self.mask.unwrap_or_else(|| self.out.constant(self.mask_type(), 1))
+    }
+
+    /// The active lanes that take each edge of a branch.
+    fn split_mask(&mut self, condition: Value) -> [Value; 2] {
+        if !self.divergence.is_uniform(condition) {
+            self.remark(self.source[condition].place, Remark::Divergent);
+        }
+        let taken = self.vector(condition);
+        let sides = [taken, self.out.not(taken)];
+        sides.map(|side| self.mask.map_or(side, |mask| self.out.binary(Binary::And, mask, side)))
     }
 
     fn simd(&mut self, op: Simd, ty: Type, args: &[Value]) -> Value {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use clap::Parser;
 use lanecl_tests::generator::{Dialect, kernel, shrink};
 use lanecl_tests::{Outputs, first_difference};
-use worker::Worker;
+use worker::{Role, Worker};
 
 #[derive(Parser)]
 struct Arguments {
@@ -19,6 +19,9 @@ struct Arguments {
     /// Also compare with the runtime that this folder's .icd file names. Later ones settle disputes
     #[arg(long, value_name = "FOLDER")]
     peer: Vec<PathBuf>,
+    /// Make faulty kernels, and see that they stay inside their objects
+    #[arg(long, conflicts_with = "peer")]
+    faulty: bool,
     #[arg(long, default_value_t = 1)]
     jobs: usize,
     /// Where the shrunk kernels go
@@ -84,12 +87,16 @@ fn main() -> ExitCode {
     if worker::serve_if_asked() {
         return ExitCode::SUCCESS;
     }
-    let Arguments { first, count, peer, jobs, out, whole } = Arguments::parse();
-    let dialect = if peer.is_empty() { Dialect::Full } else { Dialect::Portable };
+    let Arguments { first, count, peer, faulty, jobs, out, whole } = Arguments::parse();
+    let (dialect, own) = match () {
+        () if faulty => (Dialect::Faulty, Role::Contain),
+        () if peer.is_empty() => (Dialect::Full, Role::Compare),
+        () => (Dialect::Portable, Role::Compare),
+    };
     let (next, [agreed, settled, unjudged, faults]) = (AtomicU64::new(first), [0; 4].map(AtomicU64::new));
     let job = || {
         let mut judge =
-            Judge { own: Worker::new(None), peers: peer.iter().cloned().map(Some).map(Worker::new).collect() };
+            Judge { own: Worker::new(own.clone()), peers: peer.iter().cloned().map(Role::Peer).map(Worker::new).collect() };
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&seed| seed < first + count) {
             let counter = match judge.verdict(&kernel(seed, dialect), seed) {
                 Verdict::Agreed => &agreed,

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use lanecl_tests::{Outputs, differential};
+use lanecl_tests::{Outputs, containment, differential};
 
 use crate::peer::Peer;
 
@@ -17,27 +17,38 @@ const PATIENCE_WITH_PEERS: Duration = Duration::from_secs(8);
 
 type Answer = Result<Outputs, String>;
 
+/// What a worker does with a kernel.
+#[derive(Clone)]
+pub enum Role {
+    /// Runs it on lanecl in several configurations.
+    Compare,
+    /// Runs it on lanecl between guard pages.
+    Contain,
+    /// Runs it on the runtime that this folder names.
+    Peer(PathBuf),
+}
+
 pub struct Worker {
-    /// The folder that names a peer, or `None` for lanecl.
-    vendors: Option<PathBuf>,
+    role: Role,
     running: Option<(Child, Receiver<Answer>)>,
 }
 
 impl Worker {
-    pub fn new(vendors: Option<PathBuf>) -> Self {
-        Self { vendors, running: None }
+    pub fn new(role: Role) -> Self {
+        Self { role, running: None }
     }
 
     fn start(&self) -> (Child, Receiver<Answer>) {
         let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
-        match &self.vendors {
-            Some(vendors) => command
+        match &self.role {
+            Role::Peer(vendors) => command
                 .env(ROLE, "peer")
                 .env("OCL_ICD_VENDORS", vendors.canonicalize().expect("the peer's folder exists"))
                 // PoCL leaves files where it crashes.
                 .current_dir(std::env::temp_dir())
                 .stderr(Stdio::null()),
-            None => command.env(ROLE, "lanecl"),
+            Role::Compare => command.env(ROLE, "compare"),
+            Role::Contain => command.env(ROLE, "contain"),
         };
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the program starts");
         let (lines, (sender, answers)) =
@@ -55,7 +66,7 @@ impl Worker {
         let (mut child, answers) = self.running.take().unwrap_or_else(|| self.start());
         // If this fails, no answer comes.
         let _ = writeln!(child.stdin.as_ref().expect("it is piped"), "{}", serde_json::json!([source, seed]));
-        let patience = if self.vendors.is_some() { PATIENCE_WITH_PEERS } else { PATIENCE };
+        let patience = if matches!(self.role, Role::Peer(_)) { PATIENCE_WITH_PEERS } else { PATIENCE };
         let answer = answers.recv_timeout(patience).map_err(|reason| {
             let _ = child.kill();
             format!("no answer ({reason}): {:?}", child.wait().map(|status| status.to_string()))
@@ -73,6 +84,7 @@ pub fn serve_if_asked() -> bool {
         let (source, seed): (String, u64) = serde_json::from_str(&line).expect("the request is well formed");
         let answer: Answer = match &peer {
             Some(peer) => peer.run(&source).map_err(|error| error.to_string()),
+            None if role == "contain" => containment::stays_inside(&source, seed).map(|_| Outputs::new()),
             None => differential::agreed_outputs(&source, seed),
         };
         println!("\n{}", serde_json::json!([answer.as_deref().unwrap_or_default(), answer.as_ref().err()]));

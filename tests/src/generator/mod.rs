@@ -1,8 +1,10 @@
-//! Random kernels with no undefined behaviour, whose results do not depend on how they are run.
+//! Random kernels. But for the faulty dialect, they have no undefined behaviour, and give the same results however they run.
 //!
 //! Every loop and backward `goto` is bounded. Barriers stand only where the whole work-group arrives. Each work-item
 //! writes its own words of `out`, apart from the last ones, which take atomics that commute.
 
+mod faults;
+pub mod shapes;
 mod sharing;
 mod statements;
 mod vectors;
@@ -22,6 +24,9 @@ pub enum Dialect {
     Portable,
     /// Half precision, non-uniform work-groups, and sub-groups of a required size too.
     Full,
+    /// Races, divergent barriers, stray pointers and broken promises too. The kernel takes a third buffer, `alarm`,
+    /// which it sets if it finds its own variables overwritten.
+    Faulty,
 }
 
 /// A work-group has at most 64 work-items, and a range fewer than 1,000. Only the last two are not uniform.
@@ -58,6 +63,8 @@ const PRELUDE: &str = "\
 typedef struct { uint a; uchar b[3]; ushort c; ulong d; } Record;
 constant uint table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
 ";
+
+const KERNEL_VARIABLES: &str = "uint u = get_group_id(0) + 3, x = get_global_id(0), array[8], *p = &array[7];\n";
 
 /// Where a statement stands.
 #[derive(Clone, Copy)]
@@ -111,8 +118,9 @@ pub fn shrink(seed: u64, dialect: Dialect, mut fails: impl FnMut(&str) -> bool) 
 /// Gives the text, and the number of pieces that could be cut.
 fn generate(seed: u64, dialect: Dialect, cuts: &BTreeSet<usize>) -> (String, usize) {
     let mut random = Random(seed);
-    let vectors = if dialect == Dialect::C { 0 } else { random.below(3) };
-    let barriers = random.below(2) == 0;
+    let is_faulty = dialect == Dialect::Faulty;
+    let vectors = if dialect == Dialect::C || is_faulty { 0 } else { random.below(3) };
+    let barriers = random.below(2) == 0 || (is_faulty && random.below(2) == 0);
     let mut generator = Generator {
         dialect,
         barriers,
@@ -144,23 +152,40 @@ impl Generator<'_> {
             format!("//! ranges: {}\n//! outputs: 5\n//! options: -cl-std=CL3.0\n", self.random.pick(ranges));
         text += if self.barriers { "//! uses: barriers\n" } else { "" };
         text += PRELUDE;
+        text += if self.is_faulty() { faults::FUNCTIONS } else { "" };
         for _ in 0..self.random.pick(&[0, 0, 1]) {
             text += &self.formula();
         }
         for _ in 0..self.random.pick(&[0, 0, 0, 1, 1, 2]) {
             text += &self.function();
         }
-        if self.sub_groups && self.dialect == Dialect::Full {
+        if self.sub_groups && self.dialect >= Dialect::Full {
             text += &format!("__attribute__((intel_reqd_sub_group_size({})))\n", self.random.pick(&[2, 4, 8, 16, 32]));
         }
-        text += "kernel void test(global uint *out, global const uint *in) {\n";
-        if self.barriers {
-            text += "__local uint shared[128];\nbarrier(CLK_LOCAL_MEM_FENCE);\n";
-        }
-        text += "uint u = get_group_id(0) + 3, x = get_global_id(0), array[8], *p = &array[7];\n";
-        text += "for (int i = 0; i < 8; i++) array[i] = x * i;\n";
-        text + &self.body(Scope { depth: 0, together: self.barriers, in_free_loop: false, may_return: !self.barriers })
-            + "}\n"
+        text + &if self.is_faulty() { self.faulty_kernel() } else { self.sound_kernel() }
+    }
+
+    fn is_faulty(&self) -> bool {
+        self.dialect == Dialect::Faulty
+    }
+
+    fn sound_kernel(&mut self) -> String {
+        let local = if self.barriers { "__local uint shared[128];\nbarrier(CLK_LOCAL_MEM_FENCE);\n" } else { "" };
+        let body = self.body(Scope { depth: 0, together: self.barriers, in_free_loop: false, may_return: !self.barriers });
+        format!(
+            "kernel void test(global uint *out, global const uint *in) {{\n{local}{KERNEL_VARIABLES}\
+             for (int i = 0; i < 8; i++) array[i] = x * i;\n{body}}}\n"
+        )
+    }
+
+    fn faulty_kernel(&mut self) -> String {
+        let local = if self.barriers { "local uint below[8], shared[128], above[8];\n" } else { "" };
+        let body = self.body(Scope { depth: 0, together: self.barriers, in_free_loop: false, may_return: true });
+        format!(
+            "kernel void test(global uint *out, global const uint *in, global uint *alarm) {{\n{local}{KERNEL_VARIABLES}{}{body}{}}}\n",
+            faults::set_canaries(self.barriers),
+            faults::test_canaries(self.barriers)
+        )
     }
 
     fn inlining(&mut self) -> &'static str {
@@ -179,7 +204,7 @@ impl Generator<'_> {
     }
 
     fn function(&mut self) -> String {
-        let together = self.barriers && self.random.below(2) == 0;
+        let together = self.barriers && (self.random.below(2) == 0 || self.is_faulty());
         let scope = Scope { depth: 2, together, in_free_loop: false, may_return: !together };
         let (attribute, body) = (self.inlining(), self.node("", |this| this.body(scope)));
         self.functions.push(together);
@@ -203,6 +228,9 @@ impl Generator<'_> {
             text += &format!("{ty} v{index} = {start};\n");
         }
         text += &self.declare_vectors();
+        if self.is_faulty() {
+            return text + faults::VARIABLES + &self.block(scope, 5) + "out[g] += sum + v0 + v1;\n*p += r.a;\n*gp += w[1];\n";
+        }
         text += &self.block(scope, 6);
         let mut observed = vec![
             "sum += as_uint(f);\n".into(),

@@ -58,7 +58,7 @@ impl Generator<'_> {
     pub(super) fn sub_group_operation(&mut self) -> String {
         let (value, to, cast) = (self.value(2), self.variable(), self.summable_cast());
         let lane = format!("(uint)({}) % get_sub_group_size()", self.index());
-        let call = match self.random.below(if self.dialect == Dialect::Full { 8 } else { 1 }) {
+        let call = match self.random.below(if self.dialect >= Dialect::Full { 8 } else { 1 }) {
             0 => {
                 return format!(
                     "{{ uint total = sub_group_reduce_add((uint){value});\n\

@@ -12,6 +12,9 @@ impl Generator<'_> {
     }
 
     fn statement(&mut self, scope: Scope) -> String {
+        if self.is_faulty() && self.random.below(2) == 0 {
+            return self.fault(scope);
+        }
         match self.random.below(24) {
             0..=7 if scope.depth < 4 && self.budget > 0 => self.control(scope),
             8..=10 if scope.together => self.exchange(),
@@ -66,8 +69,8 @@ impl Generator<'_> {
     fn control(&mut self, scope: Scope) -> String {
         (self.labels, self.budget) = (self.labels + 1, self.budget - 1);
         let (id, uniform) = (self.labels, self.random.below(2) == 0);
-        let inner = Scope { together: scope.together && uniform, ..scope };
-        let looping = Scope { in_free_loop: !inner.together, ..inner };
+        let inner = Scope { together: scope.together && (uniform || self.is_faulty()), ..scope };
+        let looping = Scope { in_free_loop: !inner.together || self.is_faulty(), ..inner };
         let number = if uniform { self.uniform() } else { self.value(2) };
         let test = if uniform { format!("({number}) % 3 != 1") } else { self.condition() };
         match self.random.below(10) {

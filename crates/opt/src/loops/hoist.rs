@@ -84,13 +84,14 @@ impl Hoister<'_> {
     fn hoist_from(&mut self, function: &mut Function, index: usize) {
         let forest = self.forest;
         let (preheader, exits) = (forest.preheader(index), forest.exits(function, index));
-        let always_runs = |block: Block| {
-            exits
-                .iter()
-                .map(|&(from, _)| from)
-                .chain([forest.latch(index)])
-                .all(|end| forest.dominators.dominates(block, end))
-        };
+        let ends = exits.iter().map(|&(from, _)| from);
+        let last_sure = ends.fold(forest.latch(index), |mut above, end| {
+            while !forest.dominators.dominates(above, end) {
+                above = forest.dominators.parent(above);
+            }
+            above
+        });
+        let always_runs = |block: Block| forest.dominators.dominates(block, last_sure);
         let touches = self.touches(function, index);
         let full = function[preheader].body.len() + MOST_LIVE_PAIRS / forest.blocks(index).len();
         for &block in forest.blocks(index) {

@@ -1,26 +1,46 @@
 //! Giving a cycle that `goto` enters at several blocks a single header, which sends each entry on by a number.
+//!
+//! The same kind of header merges a nest of loops into one. A state machine made of `goto`s would otherwise become a
+//! nest as deep as it has states.
 
 use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
 use rustc_hash::FxHashSet;
 
+use super::DEEPEST_NEST;
 use crate::ssa;
+
+/// A cycle with several entries, inside this many others like it, has all its loops merged.
+const MOST_NESTED_HEADERS: u32 = 3;
 
 pub(super) fn make_reducible(function: &mut Function) {
     let order = cfg::reverse_post_order(function);
     ssa::demote(function, &order, |_| true);
-    let mut work = vec![order];
-    while let Some(blocks) = work.pop() {
+    // The bodies of the loops at one depth, each with the number of added headers around it.
+    let mut bodies = vec![(order, 0)];
+    for depth in 1..=DEEPEST_NEST {
         let cfg = Cfg::new(function);
-        for mut cycle in cycles(function, &cfg, &blocks) {
-            let cfg = Cfg::new(function);
-            let inside: FxHashSet<Block> = cycle.iter().copied().collect();
-            let is_entry = |block: &Block| cfg.preds(*block).iter().any(|pred| !inside.contains(&pred.block));
-            match cycle.iter().copied().filter(is_entry).collect::<Vec<_>>()[..] {
-                [header] => cycle.retain(|&block| block != header),
-                ref entries => add_header(function, &cfg, entries),
+        for (body, headers) in std::mem::take(&mut bodies) {
+            for mut cycle in cycles(function, &cfg, &body) {
+                let inside: FxHashSet<Block> = cycle.iter().copied().collect();
+                let is_entry = |block: &Block| cfg.preds(*block).iter().any(|pred| !inside.contains(&pred.block));
+                let entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
+                if depth == DEEPEST_NEST || (entries.len() > 1 && headers == MOST_NESTED_HEADERS) {
+                    let is_target = |block: &Block| cfg.preds(*block).iter().any(|pred| cfg.rank(pred.block) >= cfg.rank(*block));
+                    cycle.retain(|block| is_entry(block) || is_target(block));
+                    add_header(function, &cfg, &cycle);
+                    function.remark("loops that are deeply nested or entangled by goto are merged into one");
+                } else if let [header] = entries[..] {
+                    cycle.retain(|&block| block != header);
+                    bodies.push((cycle, headers));
+                } else {
+                    add_header(function, &cfg, &entries);
+                    bodies.push((cycle, headers + 1));
+                }
             }
-            work.push(cycle);
+        }
+        if bodies.is_empty() {
+            break;
         }
     }
     ssa::promote(function);

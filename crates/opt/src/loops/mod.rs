@@ -1,11 +1,13 @@
 //! Finding loops, and giving them the shape that the loop passes and the vectoriser count on.
 
+mod close;
 mod hoist;
 mod irreducible;
 mod rotate;
 mod unroll;
 mod widen;
 
+pub use close::close_loops;
 pub use hoist::hoist;
 pub use rotate::rotate;
 pub use unroll::unroll;
@@ -15,7 +17,17 @@ use lanecl_ir::cfg::{Cfg, Dominators, Pred};
 use lanecl_ir::*;
 
 use crate::copy::split_edges;
-use crate::ssa;
+
+/// Loop passes take time for each loop around a block, so [`limit_nesting`] leaves no nest deeper than this.
+const DEEPEST_NEST: u32 = 24;
+
+/// Merges the loops that are nested too deeply into one, and gives every cycle one header.
+pub fn limit_nesting(function: &mut Function) {
+    let forest = Forest::unordered(function);
+    if !forest.is_reducible(function) || forest.loops.iter().any(|inner| inner.depth > DEEPEST_NEST) {
+        irreducible::make_reducible(function);
+    }
+}
 
 pub struct Loop {
     pub header: Block,
@@ -61,6 +73,13 @@ impl Forest {
     }
 
     fn find(function: &Function) -> Self {
+        let mut forest = Self::unordered(function);
+        forest.arrange();
+        forest
+    }
+
+    /// The loops, without the order of the blocks.
+    fn unordered(function: &Function) -> Self {
         let cfg = Cfg::new(function);
         let dominators = Dominators::new(&cfg);
         let count = function.blocks.len();
@@ -73,7 +92,6 @@ impl Forest {
             innermost: vec![None; count],
         };
         forest.find_loops();
-        forest.arrange();
         forest
     }
 
@@ -85,15 +103,22 @@ impl Forest {
         let headers = self.cfg.order.iter().filter(|&&block| self.back_edges(block).next().is_some());
         self.loops =
             headers.map(|&header| Loop { header, parent: None, depth: 1, is_innermost: true, span: 0..0 }).collect();
+        // A union-find forest, whose roots are the outermost loops so far.
+        let mut outer: Vec<usize> = (0..self.loops.len()).collect();
         for index in (0..self.loops.len()).rev() {
             let header = self.loops[index].header;
             self.innermost[header.index()] = Some(index);
             let mut work: Vec<Block> = self.back_edges(header).map(|pred| pred.block).collect();
             while let Some(mut block) = work.pop() {
-                if let Some(inner) = self.enclosing(block).last() {
+                if let Some(mut inner) = self.innermost(block) {
+                    while outer[inner] != inner {
+                        outer[inner] = outer[outer[inner]];
+                        inner = outer[inner];
+                    }
                     if inner == index {
                         continue;
                     }
+                    outer[inner] = index;
                     (self.loops[inner].parent, self.loops[index].is_innermost) = (Some(index), false);
                     block = self.loops[inner].header;
                 } else {
@@ -112,11 +137,9 @@ impl Forest {
         let mut children = vec![Vec::new(); self.position.len()];
         let mut followers = vec![Vec::new(); self.position.len()];
         for &block in &self.cfg.order[1..] {
-            let parent = self.dominators.parent(block);
-            let left = self.enclosing(parent).take_while(|&outer| !self.enclosing(block).any(|own| own == outer));
-            match left.last() {
-                Some(outermost) => followers[self.loops[outermost].header.index()].push(block),
-                None => children[parent.index()].push(block),
+            match self.follows(block) {
+                Some(left) => followers[self.loops[left].header.index()].push(block),
+                None => children[self.dominators.parent(block).index()].push(block),
             }
         }
         let mut stack = vec![Function::ENTRY];
@@ -132,6 +155,23 @@ impl Forest {
                 next = data.parent;
             }
         }
+    }
+
+    /// The outermost loop that holds a block's immediate dominator and not the block.
+    pub fn follows(&self, block: Block) -> Option<usize> {
+        let shared_depth = self.depth(block) - u32::from(self.headed_by(block).is_some());
+        self.enclosing(self.dominators.parent(block)).take_while(|&outer| self.loops[outer].depth > shared_depth).last()
+    }
+
+    /// The block's immediate dominator or, if it follows a loop, that loop's preheader.
+    /// `order` is a pre-order walk of the tree that these parents make.
+    pub fn parent(&self, block: Block) -> Block {
+        self.follows(block).map_or(self.dominators.parent(block), |left| self.preheader(left))
+    }
+
+    /// The loop whose header this is.
+    pub fn headed_by(&self, block: Block) -> Option<usize> {
+        self.innermost(block).filter(|&inner| self.loops[inner].header == block)
     }
 
     fn is_reducible(&self, function: &Function) -> bool {
@@ -208,40 +248,5 @@ impl Forest {
             .iter()
             .flat_map(|&block| function[block].end.edges().iter().map(move |edge| (block, edge.to)));
         edges.filter(|&(_, to)| !self.contains(index, to)).collect()
-    }
-
-    /// Makes each value that is used outside the loop that defines it leave through a parameter.
-    pub fn close_loops(&self, function: &mut Function) {
-        if self.loops.is_empty() {
-            return;
-        }
-        let homes = ssa::homes(function, &self.order);
-        let mut leaves = vec![false; homes.len()];
-        for &block in &self.order {
-            for value in ssa::uses(function, block) {
-                let inner = homes[value.index()].and_then(|home| self.innermost(home));
-                leaves[value.index()] |= inner.is_some_and(|inner| !self.contains(inner, block));
-            }
-        }
-        if !leaves.contains(&true) {
-            return;
-        }
-        let slots = ssa::demote(function, &self.order, |value| leaves[value.index()]);
-        let exits: Vec<_> = (0..self.loops.len()).map(|index| self.exits(function, index)).collect();
-        for (value, slot) in slots.iter().enumerate().filter_map(|(value, slot)| Some((Value::new(value), (*slot)?))) {
-            let home = homes[value.index()].expect("it was demoted");
-            let mut crossed: Vec<(Block, Block)> =
-                self.enclosing(home).flat_map(|index| &exits[index]).copied().collect();
-            crossed.sort_unstable();
-            crossed.dedup();
-            for (from, to) in crossed.into_iter().filter(|&(from, _)| self.dominators.dominates(home, from)) {
-                let ty = function.ty(value);
-                let (arg, param) = (Builder::new(function, from).load(ty, slot), function.add_param(to, ty));
-                function[from].end.edges_mut()[self.cfg.preds(to)[0].index].args.push(arg);
-                Builder::new(function, to).store(slot, param);
-                function[to].body.rotate_right(1);
-            }
-        }
-        ssa::promote(function);
     }
 }

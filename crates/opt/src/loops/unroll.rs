@@ -41,7 +41,7 @@ pub fn unroll(function: &mut Function) -> bool {
         }
     }
     if !chosen.is_empty() {
-        forest.close_loops(function);
+        super::close_loops(function, &forest);
     }
     for &(index, rounds) in &chosen {
         peel(function, &forest, index, rounds + 1);
@@ -56,7 +56,7 @@ fn limit(function: &Function, forest: &Forest, index: usize) -> usize {
             && function.as_const(inst.args[1]).is_none()
             && matches!(function[root(function, inst.args[0])].op, Op::VariableAddr(_))
     };
-    let nest = || (index..forest.loops.len()).filter(|&inner| forest.contains(index, forest.loops[inner].header));
+    let nest = || forest.blocks(index).iter().filter_map(|&block| forest.headed_by(block));
     // Where an inner loop can end early, its counter is no constant afterwards, so the array stays in memory.
     let searches = |inner: usize| inner != index && forest.exits(function, inner).len() > 1;
     // Bounds tests swell a loop, and many of them fold once its counter is a constant.

@@ -5,6 +5,9 @@ use lanecl_ir::*;
 use super::Forest;
 use crate::ssa;
 
+/// More counters than this in one loop would not stay in registers.
+const MOST_COUNTERS: usize = 16;
+
 /// The narrow counter is left to `tidy`, and the widened bounds to `hoist`.
 pub fn widen_counters(function: &mut Function) {
     let forest = Forest::new(function);
@@ -18,14 +21,12 @@ pub fn widen_counters(function: &mut Function) {
     let mut wide: Vec<Option<Value>> = vec![None; function.insts.len()];
     for index in (0..forest.loops.len()).filter(|&index| forest.loops[index].is_innermost) {
         let (header, ends) = (forest.loops[index].header, [forest.preheader(index), forest.latch(index)]);
-        for (at, counter) in function[header].params.clone().into_iter().enumerate() {
+        let params = function[header].params.clone().into_iter().enumerate();
+        for (at, counter) in params.filter(|(_, param)| is_widened[param.index()]).take(MOST_COUNTERS) {
             let [first, next] = ends.map(|block| function[block].end.edges()[0].args[at]);
             let inst = &function[next];
             let counts = inst.op == Op::NoWrap(Binary::Add) && inst.ty == Type::I32 && inst.args[0] == counter;
             let Some(step) = counts.then(|| function.as_const(inst.args[1])).flatten() else { continue };
-            if !is_widened[counter.index()] {
-                continue;
-            }
             let param = function.add_param(header, Type::I64);
             let first = Builder::new(function, ends[0]).cast(Cast::SExt, first, Type::I64);
             let wide_next = add_before(function, forest.blocks(index), next, param, Type::I32.signed(step));

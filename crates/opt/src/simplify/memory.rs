@@ -13,6 +13,13 @@ const REMEMBERED: usize = 32;
 /// An offset this small cannot take an index into a small object round the end of 32 bits.
 const NEAR: i64 = crate::SMALL / 16;
 
+/// A value that memory is known to hold.
+pub(super) struct Held {
+    pointer: Value,
+    root: Value,
+    value: Value,
+}
+
 impl Simplifier<'_> {
     fn ptr_add(&mut self, pointer: Value, index: Value, scale: i64) -> Value {
         self.emit(Op::PtrAdd(scale), self.ty(pointer), &[pointer, index])
@@ -116,8 +123,8 @@ impl Simplifier<'_> {
         let Inst { op, ty, args, .. } = self.function[value].clone();
         match op {
             Load(access) if !access.volatile => {
-                let held = self.held.iter().find(|&&(pointer, x)| pointer == args[0] && self.ty(x) == ty);
-                if let Some(known) = held.map(|&(_, x)| x).or_else(|| self.constant_at(args[0], ty)) {
+                let held = self.held.iter().find(|held| held.pointer == args[0] && self.ty(held.value) == ty);
+                if let Some(known) = held.map(|held| held.value).or_else(|| self.constant_at(args[0], ty)) {
                     return known;
                 }
                 self.remember(args[0], value);
@@ -125,9 +132,9 @@ impl Simplifier<'_> {
             Store(access) if !access.volatile => {
                 let (function, facts) = (&*self.function, self.facts);
                 let (target, stored) = (root(function, args[0]), (args[0], function.ty(args[1])));
-                self.held.retain(|&(pointer, x)| {
-                    !may_alias(function, facts, target, root(function, pointer))
-                        || are_apart(function, stored, (pointer, function.ty(x)))
+                self.held.retain(|held| {
+                    !may_alias(function, facts, target, held.root)
+                        || are_apart(function, stored, (held.pointer, function.ty(held.value)))
                 });
                 self.remember(args[0], args[1]);
             }
@@ -138,11 +145,11 @@ impl Simplifier<'_> {
         value
     }
 
-    fn remember(&mut self, pointer: Value, x: Value) {
+    fn remember(&mut self, pointer: Value, value: Value) {
         if self.held.len() == REMEMBERED {
             self.held.remove(0);
         }
-        self.held.push((pointer, x));
+        self.held.push(Held { pointer, root: root(self.function, pointer), value });
     }
 
     /// What a load finds in a constant global.

@@ -43,8 +43,7 @@ struct Simplifier<'a> {
     /// Conditions whose outcome is known in the blocks that one dominates.
     decided: FxHashMap<Value, (bool, Block)>,
     ranges: Ranges,
-    /// What memory is known to hold: pointers, and the values there.
-    held: Vec<(Value, Value)>,
+    held: Vec<memory::Held>,
 }
 
 impl<'a> Simplifier<'a> {

@@ -46,6 +46,8 @@ pub struct Lowering<'a> {
     /// Counts blocks and writes to memory. A load can become an operand only while this is what it was at the load.
     pub epoch: u32,
     pub loaded_at: FxHashMap<Value, u32>,
+    /// A load that becomes an operand may be done more than once, and in a race could then give two values.
+    pub folds_loads: bool,
     variables: FxHashMap<Variable, u32>,
     /// Where rare calls keep the vector registers.
     kept_at: Option<u32>,
@@ -54,7 +56,7 @@ pub struct Lowering<'a> {
     jumps: Vec<(usize, usize, Block)>,
 }
 
-pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool) -> Machine {
+pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool, race_free: bool) -> Machine {
     let mut use_counts = vec![0; source.insts.len()];
     forest.order.iter().flat_map(|&block| ssa::uses(source, block)).for_each(|value| use_counts[value.index()] += 1);
     let mut lowering = Lowering {
@@ -72,6 +74,7 @@ pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool
         constants: Vec::new(),
         epoch: 0,
         loaded_at: FxHashMap::default(),
+        folds_loads: race_free,
         variables: FxHashMap::default(),
         kept_at: None,
         starts: vec![0; source.blocks.len()],
@@ -94,7 +97,8 @@ pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool
 impl Lowering<'_> {
     pub fn new_reg(&mut self, class: RegClass) -> VReg {
         self.machine.regs += 1;
-        VReg::new(self.machine.regs - 1, class)
+        // A function with more than the allocator can number is refused afterwards.
+        VReg::new((self.machine.regs - 1).min(VReg::MAX), class)
     }
 
     pub fn push(&mut self, action: Action, implied: &[Operand], keep: Keep) {

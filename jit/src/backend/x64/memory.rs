@@ -85,7 +85,7 @@ impl Lowering<'_> {
         let (address, args) = (self.address(inst.args[0]), &inst.args[..]);
         match inst.op {
             Op::Load(access) => {
-                if !access.volatile {
+                if self.folds_loads && !access.volatile {
                     self.loaded_at.insert(value, self.epoch);
                 }
                 return self.load(inst.ty, address);

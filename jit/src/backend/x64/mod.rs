@@ -39,7 +39,7 @@ fn is_native(op: Simd, share: u32, unrolls_well: bool) -> bool {
     }
 }
 
-pub fn compile(functions: &mut Functions, prefers_gather: bool) -> Result<Code, Error> {
+pub fn compile(functions: &mut Functions, prefers_gather: bool, race_free: bool) -> Result<Code, Error> {
     let mut image = emit::Image::default();
     for (id, source) in functions.iter_mut() {
         lanewise_memory::expand(source, &|op, share, unrolls_well| {
@@ -47,7 +47,10 @@ pub fn compile(functions: &mut Functions, prefers_gather: bool) -> Result<Code, 
         });
         legalise::legalise(source);
         let forest = Forest::new(source);
-        let machine = function::lower(source, &forest, &mut image.pool, id.index() == 0);
+        let machine = function::lower(source, &forest, &mut image.pool, id.index() == 0, race_free);
+        if machine.regs > regalloc2::VReg::MAX {
+            return Err(Error::OutOfMemory("the registers of so large a function"));
+        }
         image.add(&machine).map_err(|error| Error::Internal(format!("register allocation: {error}")))?;
     }
     let emit::Finished { bytes, spans, stack_bytes } = image.finish();

@@ -11,6 +11,19 @@ const SHADOW: Type = Type::ptr(Space::Generic);
 /// The types of an extent's fields.
 pub const TYPES: [Type; 6] = [Type::I32, Type::I64, Type::I64, Type::I64, SHADOW, Type::I8];
 
+/// The conversion of a pointer to an integer that an address is computed from, by offsetting or rounding.
+fn converted_pointer(function: &Function, address: Value, depth: u32) -> Option<Value> {
+    const DEEPEST: u32 = 6;
+    let inst = Some(&function[address]).filter(|_| depth < DEEPEST)?;
+    let operand = |index: usize| converted_pointer(function, inst.args[index], depth + 1);
+    match inst.op.binary() {
+        _ if inst.op == Op::Cast(Cast::PtrToInt) => Some(address),
+        Some(Binary::Add | Binary::And | Binary::Or) => operand(0).xor(operand(1)),
+        Some(Binary::Sub) => operand(0).filter(|_| operand(1).is_none()),
+        _ => None,
+    }
+}
+
 impl Instrumenter<'_> {
     fn fixed_extent(&mut self, object: u32, offset: u64, size: u64) -> Extent<Value> {
         let bits = [object.into(), offset, size, size, 0, 0];
@@ -86,7 +99,7 @@ impl Instrumenter<'_> {
                     let extent = self.fixed_extent(object | id::WATCHED, 0, 0);
                     self.with_local_shadow(Extent { readable: size, writable: size, ..extent }, param)
                 }
-                ArgKind::Pointer(_) => Extent::from_fields(std::array::from_fn(read)),
+                ArgKind::Pointer(_) | ArgKind::Pipe => Extent::from_fields(std::array::from_fn(read)),
                 ArgKind::Aggregate { size, .. } => self.fixed_extent(object, 0, size.into()),
                 ArgKind::Image(_) => {
                     let extent = self.fixed_extent(object | id::IMAGE, 0, size_of::<abi::ImageDescriptor>() as u64);
@@ -106,11 +119,21 @@ impl Instrumenter<'_> {
                 let sides = [x, y].map(|side| self.extent(side));
                 self.select_extent(condition, sides)
             }
-            (Op::Cast(Cast::IntToPtr), _) => self.recovered_extent(value, None),
+            (Op::Cast(Cast::IntToPtr), &[address]) => self.extent_from_integer(value, address),
             (Op::Cast(Cast::PtrToInt), &[pointer]) => return self.expose(pointer, None),
             _ => return,
         };
         self.extents.insert(value, extent);
+    }
+
+    /// The object that an address points into. If there is none, the one whose pointer it was computed from.
+    fn extent_from_integer(&mut self, pointer: Value, address: Value) -> Extent<Value> {
+        let recovered = self.recovered_extent(pointer, None);
+        let Some(origin) = converted_pointer(self.out.function, address, 0) else { return recovered };
+        let bytes = self.out.binary(Binary::Sub, address, origin);
+        let inherited = self.moved_extent(self.out.function[origin].args[0], bytes, 1);
+        let is_unknown = self.out.compare_const(Compare::Eq, recovered.object, id::TRUSTED.into());
+        self.select_extent(is_unknown, [inherited, recovered])
     }
 
     fn select_extent(&mut self, condition: Value, sides: [Extent<Value>; 2]) -> Extent<Value> {

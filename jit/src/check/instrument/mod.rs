@@ -4,7 +4,7 @@
 //! They follow it through block parameters and calls as ordinary values, so the optimiser removes what it can prove.
 
 mod access;
-mod confine;
+mod define;
 mod events;
 mod extents;
 mod poison;
@@ -41,6 +41,7 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
             && entry.body.iter().all(|&value| callee[value].op.is_lanewise())
     };
     for id in functions.keys().rev() {
+        define::return_from_unreachable(&mut functions[id]);
         inline::inline_calls(functions, id, &is_arithmetic);
     }
     let names: Vec<String> = functions.values().map(|function| function.name.clone()).collect();
@@ -64,9 +65,7 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
             variables: FxHashMap::default(),
         };
         pass.function(id.index() == KERNEL);
-        if config.confined {
-            confine::define_everything(function, own_variables);
-        }
+        define::define_everything(function, own_variables);
     }
     catalogue
 }

@@ -1,8 +1,19 @@
-//! Leaving a confined kernel nothing undefined that the optimiser could use, since it might then give a test and its
+//! Leaving a checked kernel nothing undefined that the optimiser could use, since it might then give a test and its
 //! access different addresses.
 
 use lanecl_ir::*;
 use lanecl_opt::ssa;
+
+/// Makes a function return where its source says that it never gets. Once inlined, such an end would leave the caller
+/// instead, before the companions of its result are set.
+pub fn return_from_unreachable(function: &mut Function) {
+    for block in cfg::reverse_post_order(function) {
+        if function[block].end == Terminator::Unreachable {
+            let result = (!function.result.is_void()).then(|| function.undef(function.result));
+            function[block].end = Terminator::Return(result);
+        }
+    }
+}
 
 /// Makes signed arithmetic wrap, and gives unset values and the first `count` variables the value zero.
 pub fn define_everything(function: &mut Function, count: usize) {

@@ -1,13 +1,15 @@
-//! Laying out a vector's control flow, as the divergence analysis planned it.
+//! Laying out a vector's control flow by partial linearisation, as its [`Schedule`] says.
 //!
 //! Lanes that wait at a block are a mask and the values of that block's parameters. These travel as parameters of
 //! every block that runs in the meantime, and simplifying removes the ones that never change.
 
 use lanecl_ir::*;
+use lanecl_opt::Budget;
+use lanecl_opt::loops::Forest;
 use smallvec::SmallVec;
 
-use super::{Instance, Vectoriser};
-use crate::inspect::remarks::Remark;
+use super::Vectoriser;
+use crate::divergence::Schedule;
 
 /// The lanes that are bound for a block, and what they bring.
 #[derive(Clone)]
@@ -25,15 +27,21 @@ struct Landing {
     parties: Parties,
 }
 
-impl Vectoriser<'_> {
-    pub(super) fn function(&mut self, instance: &Instance) {
+/// Whether the masks and values that would travel through the blocks are few enough for the function's size.
+pub fn is_affordable(function: &Function, forest: &Forest, schedule: &Schedule) -> bool {
+    let size = forest.order.iter().map(|&block| function[block].body.len() + 1).sum();
+    let mut budget = Budget::new(size, 8, 12_000);
+    let mut waiting = forest.order.iter().flat_map(|&block| schedule.waiting(block));
+    waiting.all(|&later| budget.spend(1 + function[later].params.len()))
+}
+
+impl<'a> Vectoriser<'a> {
+    fn schedule(&self) -> &'a Schedule {
+        self.divergence.schedule().expect("a function without one is laid out by `nest`")
+    }
+
+    pub(super) fn linearise(&mut self, entry_mask: Option<Value>) {
         let source = self.source;
-        self.out.function.result = self.wide(source.result);
-        for (&param, &shape) in source.params().iter().zip(&instance.params) {
-            let ty = self.type_for(source.ty(param), shape);
-            self.values[param.index()] = Some(self.out.function.add_param(Function::ENTRY, ty));
-        }
-        let entry_mask = instance.masked.then(|| self.out.function.add_param(Function::ENTRY, self.mask_type()));
         let mut landings: Vec<Option<Landing>> = source.blocks.keys().map(|_| None).collect();
         for &block in &self.forest.order[1..] {
             landings[block.index()] = Some(self.landing(block));
@@ -53,7 +61,7 @@ impl Vectoriser<'_> {
 
     fn landing(&mut self, block: Block) -> Landing {
         let landing = self.out.function.add_block();
-        let (source, divergence) = (self.source, self.divergence);
+        let (source, schedule) = (self.source, self.schedule());
         let party = |&block: &Block| {
             let mask = self.out.function.add_param(landing, self.mask_type());
             let param = |&param: &Value| {
@@ -65,7 +73,7 @@ impl Vectoriser<'_> {
 
         Landing {
             block: landing,
-            parties: [block].iter().chain(&divergence.arrival(block).waiting).map(party).collect(),
+            parties: [block].iter().chain(schedule.waiting(block)).map(party).collect(),
         }
     }
 
@@ -76,7 +84,7 @@ impl Vectoriser<'_> {
         if !waiting.is_empty() {
             self.mask = Some(own.mask);
         }
-        let is_guarded = self.divergence.is_guarded(self.source, self.forest, block);
+        let is_guarded = self.schedule().is_guarded(self.source, self.forest, block);
         if is_guarded {
             let body = self.out.function.add_block();
             let any = self.simd(Simd::Any, Type::BOOL, &[own.mask]);
@@ -86,7 +94,7 @@ impl Vectoriser<'_> {
         }
         // A block that runs even with no lane is not rare.
         self.out.function[self.out.block].cold =
-            self.source[block].cold && (is_guarded || !self.divergence.may_be_empty(block));
+            self.source[block].cold && (is_guarded || !self.schedule().may_be_empty(block));
     }
 
     fn leave(&mut self, block: Block, waiting: &[Party], landings: &[Option<Landing>]) {
@@ -111,10 +119,7 @@ impl Vectoriser<'_> {
                 Terminator::Branch(condition, sides)
             }
             Terminator::Branch(condition, edges) => {
-                self.remark(self.source[*condition].place, Remark::Divergent);
-                let taken = self.vector(*condition);
-                let sides = [taken, self.out.not(taken)];
-                let masks = sides.map(|side| self.mask.map_or(side, |mask| self.out.binary(Binary::And, mask, side)));
+                let masks = self.split_mask(*condition);
                 Terminator::Jump(self.take(block, edges, &masks, waiting, landings))
             }
         };
@@ -145,7 +150,7 @@ impl Vectoriser<'_> {
                 *held = self.blend(mask, self.source.ty(param), arg, *held);
             }
         }
-        self.edge_to(self.divergence.destinations(self.forest, from, edges)[0], &parties, landings)
+        self.edge_to(self.schedule().destinations(self.forest, from, edges)[0], &parties, landings)
     }
 
     fn edge_to(&mut self, block: Block, parties: &[Party], landings: &[Option<Landing>]) -> Edge {

@@ -1,0 +1,109 @@
+//! Loop-closed SSA form: a value that is used outside the loop that defines it leaves through a parameter.
+
+use lanecl_ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Forest;
+use crate::Budget;
+use crate::ssa::{self, LiveIn};
+
+/// A value whose loops have no more exits than this gets a parameter at each, live there or not.
+const FEW_EXITS: usize = 8;
+
+/// An edge that leaves a loop, as its two blocks.
+type Exit = (Block, Block);
+
+/// Closes all the loops. Where many values are live at many exits, some leave through new variables instead.
+pub fn close_loops(function: &mut Function, forest: &Forest) {
+    if forest.loops.is_empty() {
+        return;
+    }
+    let homes = ssa::homes(function, &forest.order);
+    let outside_uses = outside_uses(function, forest, &homes);
+    if outside_uses.is_empty() {
+        return;
+    }
+    let mut finder = ExitFinder::new(function, forest);
+    let mut leaves = vec![false; homes.len()];
+    outside_uses.iter().for_each(|(value, _)| leaves[value.index()] = true);
+    let slots = ssa::demote(function, &forest.order, |value| leaves[value.index()]);
+    let mut promoted: FxHashSet<Variable> = FxHashSet::default();
+    let mut arrivals: FxHashMap<Block, Vec<(Value, Value)>> = FxHashMap::default();
+    for uses in outside_uses.chunk_by(|a, b| a.0 == b.0) {
+        let value = uses[0].0;
+        let (home, slot) = homes[value.index()].zip(slots[value.index()]).expect("it was demoted");
+        let Some(exits) = finder.exits(home, uses) else {
+            function.remark("some values leave a loop through memory, because too many are live at many exits");
+            continue;
+        };
+        promoted.extend(ssa::variable_at(function, slot));
+        for (from, to) in exits {
+            let ty = function.ty(value);
+            let (arg, param) = (Builder::new(function, from).load(ty, slot), function.add_param(to, ty));
+            function[from].end.edges_mut()[forest.cfg.preds(to)[0].index].args.push(arg);
+            arrivals.entry(to).or_default().push((slot, param));
+        }
+    }
+    for (block, params) in arrivals {
+        params.iter().for_each(|&(slot, param)| Builder::new(function, block).store(slot, param));
+        function[block].body.rotate_right(params.len());
+    }
+    // Promoting any other variable could make a new value leave a loop.
+    ssa::promote_chosen(function, &|variable| promoted.contains(&variable));
+}
+
+/// Each value that is used outside its loop, with the block that uses it, in order of the values.
+fn outside_uses(function: &Function, forest: &Forest, homes: &[Option<Block>]) -> Vec<(Value, Block)> {
+    let mut found = Vec::new();
+    for &block in &forest.order {
+        let is_outside = |value: &Value| {
+            homes[value.index()].and_then(|home| forest.innermost(home)).is_some_and(|own| !forest.contains(own, block))
+        };
+        found.extend(ssa::uses(function, block).filter(is_outside).map(|value| (value, block)));
+    }
+    found.sort_unstable();
+    found
+}
+
+struct ExitFinder<'a> {
+    forest: &'a Forest,
+    /// For each loop.
+    exits: Vec<Vec<Exit>>,
+    live: LiveIn,
+    steps: Budget,
+    arguments: Budget,
+}
+
+impl<'a> ExitFinder<'a> {
+    fn new(function: &Function, forest: &'a Forest) -> Self {
+        Self {
+            forest,
+            exits: (0..forest.loops.len()).map(|index| forest.exits(function, index)).collect(),
+            live: LiveIn::new(function),
+            steps: Budget::new(forest.order.len(), 64, 200_000),
+            arguments: ssa::argument_budget(function, &forest.order),
+        }
+    }
+
+    /// The exits that need a parameter for a value of the block `home`, unless they exceed the budget.
+    fn exits(&mut self, home: Block, uses: &[(Value, Block)]) -> Option<Vec<Exit>> {
+        let forest = self.forest;
+        if forest.enclosing(home).map(|index| self.exits[index].len()).sum::<usize>() <= FEW_EXITS {
+            let mut all: Vec<Exit> = forest.enclosing(home).flat_map(|index| &self.exits[index]).copied().collect();
+            all.retain(|&(from, _)| forest.dominators.dominates(home, from));
+            all.sort_unstable();
+            all.dedup();
+            return Some(all);
+        }
+        self.steps.grant(32 * uses.len());
+        self.arguments.grant(2 * uses.len());
+        let (own, users) = (forest.innermost(home)?, uses.iter().map(|&(_, block)| block));
+        let live = self.live.find(&forest.cfg, users, |block| forest.contains(own, block), &mut self.steps)?;
+        let leaves_home = |&(from, to): &Exit| {
+            forest.enclosing(from).take_while(|&left| !forest.contains(left, to)).any(|left| forest.contains(left, home))
+        };
+        let edges = live.blocks().iter().map(|&to| (forest.cfg.preds(to)[0].block, to));
+        let exits: Vec<Exit> = edges.filter(leaves_home).collect();
+        self.arguments.spend(exits.len()).then_some(exits)
+    }
+}
