@@ -4,12 +4,39 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The symbol versions of the loaders. A program that was linked against one warns, or fails, if they are missing.
-/// They can be empty, since a symbol with no version satisfies a reference to any.
-const VERSIONS: [&str; 8] = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"];
+/// The functions that each version of OpenCL added, which the loaders export with that version. All others have 1.0.
+const ADDED: [(&str, &str); 7] = [
+    (
+        "1.1",
+        "clCreateSubBuffer clCreateUserEvent clEnqueueCopyBufferRect clEnqueueReadBufferRect \
+        clEnqueueWriteBufferRect clSetEventCallback clSetMemObjectDestructorCallback clSetUserEventStatus",
+    ),
+    (
+        "1.2",
+        "clCompileProgram clCreateFromGLTexture clCreateImage clCreateProgramWithBuiltInKernels \
+        clCreateSubDevices clEnqueueBarrierWithWaitList clEnqueueFillBuffer clEnqueueFillImage \
+        clEnqueueMarkerWithWaitList clEnqueueMigrateMemObjects clGetExtensionFunctionAddressForPlatform \
+        clGetKernelArgInfo clLinkProgram clReleaseDevice clRetainDevice clUnloadPlatformCompiler",
+    ),
+    (
+        "2.0",
+        "clCreateCommandQueueWithProperties clCreatePipe clCreateSamplerWithProperties clEnqueueSVMFree \
+        clEnqueueSVMMap clEnqueueSVMMemFill clEnqueueSVMMemcpy clEnqueueSVMUnmap clGetPipeInfo clSVMAlloc \
+        clSVMFree clSetKernelArgSVMPointer clSetKernelExecInfo",
+    ),
+    (
+        "2.1",
+        "clCloneKernel clCreateProgramWithIL clEnqueueSVMMigrateMem clGetDeviceAndHostTimer clGetHostTimer \
+        clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue",
+    ),
+    ("2.2", "clSetProgramReleaseCallback clSetProgramSpecializationConstant"),
+    ("3.0", "clCreateBufferWithProperties clCreateImageWithProperties clSetContextDestructorCallback"),
+    ("3.1", "clGetKernelSuggestedLocalWorkSize"),
+];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(symbol_versions)");
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os != "linux") {
         return;
     }
@@ -31,9 +58,13 @@ fn main() {
     pass(&["-Wl,-z,nodelete"]);
 
     // LLD takes a version script beside rustc's own, and GNU ld does not.
-    let versions = write("versions.map", &VERSIONS.map(|version| format!("OPENCL_{version} {{}};\n")).concat());
-    let script = format!("--version-script={versions}");
-    try_to_pass(&["-Xlinker", &script], "a program that loads lanecl as libOpenCL.so.1 may warn of symbol versions");
+    let script = |text: &str| format!("--version-script={}", write("versions.map", text));
+    if variable("CARGO_CFG_TARGET_ARCH") == "x86_64" && links(probe.as_ref(), &["-Xlinker", &script("V {};")]) {
+        pass(&["-Xlinker", &script(&version_script())]);
+        println!("cargo::rustc-cfg=symbol_versions");
+    } else {
+        println!("cargo::warning=with this linker, lanecl as libOpenCL.so.1 lacks the loaders' symbol versions");
+    }
 
     // The standard library asks for the shared unwinder. This script is found first, and gives it the static one.
     write("libgcc_s.so", "GROUP(-lgcc_eh -lgcc)\n");
@@ -46,6 +77,16 @@ fn main() {
     } else {
         println!("cargo::warning=with this linker, the lanecl command cannot carry the library");
     }
+}
+
+fn version_script() -> String {
+    let mut script = String::from("OPENCL_1.0 { global: cl[A-Z]*; };\n");
+    let mut previous = "1.0";
+    for (version, names) in ADDED {
+        script += &format!("OPENCL_{version} {{ global: {}; }} OPENCL_{previous};\n", names.replace(' ', "; "));
+        previous = version;
+    }
+    script
 }
 
 fn variable(name: &str) -> String {

@@ -68,7 +68,7 @@ impl Launch {
         }
         let keeps_groups = config.keeps_groups || config.checks.contains(Kind::DataRace);
         let boxes = match kernel.ignores_groups && !prepared.waits && !keeps_groups {
-            true => range_boxes(range, prepared.lanes, program.config.threads),
+            true => range_boxes(range, prepared.lanes, program.config.threads, kernel.has_loops),
             false => group_boxes(range),
         };
         let mut parts = SmallVec::new();
@@ -105,7 +105,15 @@ impl Launch {
 
     /// Tells how long the launch took over all threads, which decides when more compiling is worth its time.
     pub fn account(&self, busy_ns: u64) {
-        self.parts[0].account(busy_ns);
+        match &self.parts[..] {
+            [only] => only.account(busy_ns),
+            parts => {
+                let all: u128 = parts.iter().map(|part| u128::from(part.items())).sum();
+                parts
+                    .iter()
+                    .for_each(|part| part.account((u128::from(busy_ns) * u128::from(part.items()) / all) as u64));
+            }
+        }
     }
 
     /// For a launch with checks: says what memory it has. Call it once, just before the first `run`.
@@ -172,14 +180,14 @@ fn group_boxes(range: &NdRange) -> SmallVec<[Piece; 2]> {
 }
 
 /// The whole vectors of each row, and their ragged ends. In short rows, one variant that checks its lanes does both.
-fn range_boxes(range: &NdRange, lanes: Option<u32>, threads: u32) -> SmallVec<[Piece; 2]> {
+fn range_boxes(range: &NdRange, lanes: Option<u32>, threads: u32, has_loops: bool) -> SmallVec<[Piece; 2]> {
     const USUAL_LANES: u64 = 32;
     const LONG_ROW: u64 = 192;
     let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
     let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);
     let [width, height, depth] = axes(dimension).map(|d| range.global[d]);
-    // Wider vectors are no use if they leave a thread without one.
-    let share = (width * height * depth / u64::from(threads)).clamp(8, USUAL_LANES);
+    // Wider vectors are no use if they leave a thread without one. With a loop, one work-item may be worth a thread.
+    let share = (width * height * depth / u64::from(threads)).clamp(if has_loops { 1 } else { 8 }, USUAL_LANES);
     let widest = lanes.map_or(width.min(1 << share.ilog2()).next_power_of_two(), u64::from);
     // Narrower vectors that fill a row are better than wider ones with a ragged end.
     let halves = lanes.is_none() && widest == USUAL_LANES && width % widest == widest / 2;
@@ -203,9 +211,8 @@ fn base_key(program: &Program, range: &NdRange, args: &[Arg]) -> Key {
         Arg::Pointer(_) => Some(0..usize::MAX),
         _ => None,
     };
-    let extents: SmallVec<[Range<usize>; 8]> = args.iter().filter_map(extent).collect();
-    let overlaps =
-        |(index, a): (usize, &Range<usize>)| extents[..index].iter().any(|b| a.start < b.end && b.start < a.end);
+    let mut extents: SmallVec<[Range<usize>; 8]> = args.iter().filter_map(extent).filter(|at| !at.is_empty()).collect();
+    extents.sort_unstable_by_key(|extent| extent.start);
     let is_small = |bytes: u64| bytes < lanecl_opt::SMALL as u64;
     let small_ids = (0..3).all(|d| range.offset[d].saturating_add(range.global[d]) <= SMALL_ID);
     Key {
@@ -216,7 +223,7 @@ fn base_key(program: &Program, range: &NdRange, args: &[Arg]) -> Key {
         small: small_ids
             && is_small(program.globals.bytes())
             && extents.iter().all(|extent| is_small(extent.len() as u64)),
-        separate: !extents.iter().enumerate().any(overlaps) && !extents.contains(&(0..usize::MAX)),
+        separate: extents.is_sorted_by(|a, b| a.end <= b.start) && !extents.contains(&(0..usize::MAX)),
         large: extents.iter().map(Range::len).filter(|&bytes| bytes < usize::MAX).sum::<usize>() >= LARGE_BYTES,
         known_args: SmallVec::new(),
     }

@@ -72,6 +72,11 @@ impl Part {
         self.columns * self.piece.sizes[1] * self.piece.sizes[2]
     }
 
+    pub fn items(&self) -> u64 {
+        let each = if self.piece.layout == Layout::Groups { self.piece.local.iter().product() } else { 1 };
+        self.piece.sizes.iter().product::<u64>() * each
+    }
+
     pub fn strategy(&self) -> Strategy {
         self.choice.best.strategy
     }

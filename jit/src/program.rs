@@ -9,7 +9,7 @@ use lanecl_opt::inline;
 use crate::globals::{Globals, Placement};
 use crate::pipeline;
 use crate::prepare::{Prepared, prepare};
-use crate::tuning::{Choice, Tuner};
+use crate::tuning::Choice;
 use crate::usage::Usage;
 use crate::variant::{Key, Variants, Wanted};
 use crate::*;
@@ -27,7 +27,10 @@ pub struct Kernel {
     pub sub_group_size: u32,
     /// Whether its work-items share nothing with their group, so that the local size has no bearing on speed.
     pub ignores_groups: bool,
+    /// Whether it cannot tell its local size, though a loop that may wait keeps each work-group on one thread.
+    pub prefers_small_groups: bool,
     pub prints: bool,
+    pub(crate) has_loops: bool,
     /// The functions that it reaches, callees first and itself last.
     pub(crate) functions: Vec<FunctionId>,
     pub(crate) locals: Placement,
@@ -124,23 +127,22 @@ impl Program {
             Ok(choice) => Ok(choice),
             Err(Wanted::First(key)) => {
                 drop(variants);
-                let tuner = Tuner::new(compile(key, None)?);
-                let choice = tuner.choice.clone();
-                self.variants(kernel).tuners.push(tuner);
-                Ok(choice)
+                let variant = compile(key, None)?;
+                Ok(self.variants(kernel).add(variant))
             }
-            Err(Wanted::Rival(index)) => {
-                let (key, plan) = (variants.tuners[index].choice.best.key.clone(), variants.tuners[index].next_plan());
+            Err(Wanted::Rival(key)) => {
+                let tuner = variants.tuner(&key).expect("it has just asked for a rival");
+                let (holder, plan) = (tuner.choice.clone(), tuner.next_plan());
                 drop(variants);
-                let rival = compile(key, plan);
-                let tuner = &mut self.variants(kernel).tuners[index];
-                match rival {
-                    Ok(rival) => tuner.add_rival(rival),
+                let rival = match compile(key.clone(), plan) {
                     // The launch can do without.
-                    Err(Error::OutOfMemory(_)) => {}
-                    Err(error) => return Err(error),
-                }
-                Ok(tuner.choice.clone())
+                    Err(Error::OutOfMemory(_)) => return Ok(holder),
+                    rival => rival?,
+                };
+                Ok(self.variants(kernel).tuner(&key).map_or(holder, |tuner| {
+                    tuner.add_rival(rival);
+                    tuner.launch()
+                }))
             }
         }
     }
@@ -182,16 +184,28 @@ fn describe(module: &Module, config: &Config, id: FunctionId, info: &KernelInfo)
     let locals =
         Placement::new(module, usage.globals.iter().copied().filter(|&id| module.globals[id].space == Space::Local));
     let has_local_args = info.args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
+    let ignores_groups = !(usage.barriers || usage.sub_groups || has_local_args || locals.bytes > 0);
+    let has_loops = reached().any(has_loop);
     Ok(Kernel {
         name: name.clone(),
         info: info.clone(),
         local_bytes: locals.bytes,
         private_bytes,
         sub_group_size,
-        ignores_groups: !(usage.barriers || usage.sub_groups || has_local_args || locals.bytes > 0),
+        ignores_groups,
+        prefers_small_groups: ignores_groups && has_loops && usage.polls && !usage.group_geometry,
+        has_loops,
         prints: usage.prints,
         functions,
         locals,
         instructions,
+    })
+}
+
+fn has_loop(function: &Function) -> bool {
+    let mut seen = vec![false; function.blocks.len()];
+    cfg::reverse_post_order(function).into_iter().any(|block| {
+        seen[block.index()] = true;
+        function[block].end.edges().iter().any(|edge| seen[edge.to.index()])
     })
 }

@@ -102,12 +102,24 @@ pub struct Tuner {
     /// The last is tried first.
     untried: Vec<Change>,
     compile_ns: u64,
+    launches: u64,
 }
 
 impl Tuner {
     pub fn new(first: Variant) -> Self {
         let (untried, compile_ns) = (first.changes.iter().rev().copied().collect(), first.compile_ns);
-        Self { choice: Choice { best: Arc::new(first), trial: None, run_ns: Arc::default() }, untried, compile_ns }
+        let choice = Choice { best: Arc::new(first), trial: None, run_ns: Arc::default() };
+        Self { choice, untried, compile_ns, launches: 0 }
+    }
+
+    /// What one more launch should run.
+    pub fn launch(&mut self) -> Choice {
+        self.launches += 1;
+        self.choice.clone()
+    }
+
+    pub fn mean_launch_ns(&self) -> u64 {
+        self.choice.run_ns.load(Relaxed) / self.launches.max(1)
     }
 
     pub fn is_hot(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The device: the CPU, or a share of its cores.
 
-use crate::host::Machine;
+use crate::host::{Machine, Origin};
 use crate::{Result, Settings, ensure};
 
 /// The limits that do not depend on the machine.
@@ -45,6 +45,8 @@ pub struct Device {
 impl Device {
     /// The whole CPU, as far as the affinity mask, the control group and the settings allow.
     pub fn root() -> Self {
+        // The compute units are counted from this thread's CPUs, so the workers must get the same.
+        Origin::get();
         Self { compute_units: Settings::get().threads }
     }
 

@@ -35,7 +35,7 @@ pub use error::{Code, Error, Result, contain_panic};
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
 pub use host::{Activity, Machine, OFFERED_VARIABLE, another_copy_is_offered, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
-pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ElementClass, KernelArg, Space};
+pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ElementClass, KernelArg, Space, has_room};
 pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
 pub use launch::{Argument, Grid, Kernel};
 pub use memory::{
@@ -43,9 +43,9 @@ pub use memory::{
     Sampler, Shape, Sharing, Usage, Window,
 };
 pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, check_room, checksum, driver_version};
-pub use schedule::{Command, Event, Profile, Queue, QueueMode, Status};
+pub use schedule::{Command, Destructors, Event, Profile, Queue, QueueMode, Status};
 pub use settings::Settings;
-pub use sync::{Destructors, Lock};
+pub use sync::Lock;
 
 // Declared here, so that the model checker can take `schedule` without them.
 #[cfg(test)]

@@ -13,11 +13,15 @@ static SPARE: Lock<Vec<(usize, DefaultStack)>> = Lock::new(Vec::new());
 
 /// Runs `body` on this thread, on a stack of at least `bytes`.
 pub(crate) fn with_stack<T>(bytes: usize, body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let spare = SPARE.lock().pop().filter(|&(size, _)| size >= bytes);
-    let (size, mut stack) = match spare {
+    let mut spares = SPARE.lock();
+    // One that is too small goes, so there are never more than have been in use at once.
+    let index = spares.iter().rposition(|&(size, _)| size >= bytes).or(spares.len().checked_sub(1));
+    let spare = index.map(|index| spares.swap_remove(index));
+    drop(spares);
+    let (size, mut stack) = match spare.filter(|&(size, _)| size >= bytes) {
         Some(spare) => spare,
         None => {
-            let size = bytes.max(COMPILER_STACK);
+            let size = bytes.next_power_of_two();
             (size, DefaultStack::new(size).map_err(|reason| error!(OutOfHostMemory, "no room for a stack: {reason}"))?)
         }
     };

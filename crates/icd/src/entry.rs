@@ -18,7 +18,7 @@
 use lanecl_runtime::{Result, bail};
 
 use crate::api::*;
-use crate::handle::{Raw, Ref};
+use crate::handle::{Raw, Vacancy};
 use crate::info::Reply;
 use crate::pointer::{In, Notify, Out, Text, UserData};
 use crate::report::guard;
@@ -28,8 +28,20 @@ macro_rules! stub {
     (@export $name:ident($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
         /// # Safety
         /// The arguments must be as the OpenCL specification requires.
-        #[unsafe(no_mangle)]
+        #[cfg_attr(not(symbol_versions), unsafe(no_mangle))]
         pub unsafe extern "C" fn $name($($arg: $type),*) -> $result $body
+
+        // rustc lists what it exports, with no version. So it is not told of this symbol, which `build.rs` lists.
+        #[cfg(symbol_versions)]
+        std::arch::global_asm!(
+            ".pushsection .text",
+            concat!(".globl ", stringify!($name)),
+            concat!(".type ", stringify!($name), ", @function"),
+            concat!(stringify!($name), ": jmp {}"),
+            concat!(".size ", stringify!($name), ", . - ", stringify!($name)),
+            ".popsection",
+            sym $name,
+        );
     };
     (@guard $name:ident($subject:ident $(, $rest:ident)*) $body:expr) => {
         guard(stringify!($name), $subject, || $body)
@@ -48,7 +60,8 @@ macro_rules! stub {
         stub!(@export $name($($arg: $type,)* code: Out<i32>) -> Raw<$object> {
             let object = stub!(@guard $name($($arg),*) {
                 check_memory()?;
-                $body($($arg),*).map(|object| Ref::new(object).into_raw())
+                let vacancy = Vacancy::new()?;
+                $body($($arg),*).map(|object| vacancy.fill(object).into_raw())
             });
             code.write(object.err().unwrap_or(0));
             object.unwrap_or(Raw::NULL)
@@ -90,6 +103,11 @@ macro_rules! stub {
     // One whose code does not come last or alone is written out below.
     (custom $name:ident()) => {};
 }
+
+/// Puts the loader's name among the dynamic strings, where the command can make it a copy's SONAME.
+#[cfg(target_os = "linux")]
+#[unsafe(export_name = "libOpenCL.so.1")]
+static LOADER_NAME: u8 = 0;
 
 fn absent() -> Result<()> {
     bail!(InvalidOperation, "the device does not have the extension that this function belongs to")
@@ -175,7 +193,7 @@ entry_points! {
     status clWaitForEvents(count: u32, events: Waits) => event::wait;
     query clGetEventInfo(event: Raw<Event>, name: u32) => event::info;
     status clRetainEvent(event: Raw<Event>) => Raw::retain;
-    status clReleaseEvent(event: Raw<Event>) => Raw::release;
+    status clReleaseEvent(event: Raw<Event>) => event::release;
     query clGetEventProfilingInfo(event: Raw<Event>, name: u32) => event::profiling_info;
     status clFlush(queue: Raw<Queue>) => queue::flush;
     status clFinish(queue: Raw<Queue>) => queue::finish;

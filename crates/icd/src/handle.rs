@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use lanecl_runtime::{Code, Error, Lock, Result};
+use lanecl_runtime::{Code, Error, Lock, Result, error};
 
 use crate::entry::{DISPATCH, Dispatch};
 
@@ -23,10 +23,15 @@ pub trait Object: Sized + Send + Sync + 'static {
     const NAME: &'static str;
 
     fn slab() -> &'static Slab<Self>;
+
+    /// Gives up the object that this one was made from. A chain of those can be of any length, so a loop drops it.
+    fn take_parent(&mut self) -> Option<Ref<Self>> {
+        None
+    }
 }
 
 macro_rules! object {
-    ($type:ty, $invalid:ident, $name:literal) => {
+    ($type:ty, $invalid:ident, $name:literal $(, $parent:ident)?) => {
         impl $crate::handle::Object for $type {
             const INVALID: lanecl_runtime::Code = lanecl_runtime::Code::$invalid;
             const NAME: &'static str = $name;
@@ -35,6 +40,10 @@ macro_rules! object {
                 static SLAB: $crate::handle::Slab<$type> = $crate::handle::Slab::new();
                 &SLAB
             }
+
+            $(fn take_parent(&mut self) -> Option<$crate::handle::Ref<Self>> {
+                self.$parent.take()
+            })?
         }
     };
 }
@@ -67,20 +76,29 @@ impl<T> Slab<T> {
         Self { chunks: [const { OnceLock::new() }; 26], free: Lock::new(VecDeque::new()) }
     }
 
-    fn vacant_slot(&'static self) -> &'static Slot<T> {
+    fn vacant_slot(&'static self) -> Result<&'static Slot<T>> {
         let mut free = self.free.lock();
         if free.len() <= QUARANTINE {
-            let index = self.chunks.iter().take_while(|chunk| chunk.get().is_some()).count();
-            let vacant = |_| Slot {
-                dispatch: &DISPATCH,
-                retained: AtomicU32::new(0),
-                owners: AtomicU32::new(0),
-                value: UnsafeCell::new(MaybeUninit::uninit()),
-            };
-            let chunk = self.chunks[index].get_or_init(|| (0..(2 * QUARANTINE) << index).map(vacant).collect());
-            chunk.iter().rev().for_each(|slot| free.push_front(slot));
+            self.grow(&mut free).ok_or_else(|| error!(OutOfHostMemory, "there is no memory for more handles"))?;
         }
-        free.pop_front().expect("the slab has just grown")
+        Ok(free.pop_front().expect("the slab has just grown"))
+    }
+
+    #[cold]
+    fn grow(&'static self, free: &mut VecDeque<&'static Slot<T>>) -> Option<()> {
+        let index = self.chunks.iter().position(|chunk| chunk.get().is_none())?;
+        let (count, mut slots) = ((2 * QUARANTINE) << index, Vec::new());
+        // The list has room for every slot, so that a release needs no memory.
+        free.try_reserve_exact(2 * count).ok()?;
+        slots.try_reserve_exact(count).ok()?;
+        slots.resize_with(count, || Slot {
+            dispatch: &DISPATCH,
+            retained: AtomicU32::new(0),
+            owners: AtomicU32::new(0),
+            value: UnsafeCell::new(MaybeUninit::uninit()),
+        });
+        self.chunks[index].get_or_init(|| slots.into()).iter().rev().for_each(|slot| free.push_front(slot));
+        Some(())
     }
 
     #[inline]
@@ -138,11 +156,39 @@ impl<T: Object> Raw<T> {
     }
 
     pub fn release(self) -> Result<()> {
+        self.release_last().map(drop)
+    }
+
+    /// Releases, and gives the object if that was the API's last reference.
+    pub fn release_last(self) -> Result<Option<Ref<T>>> {
         let object = self.get()?;
         let counted = object.0.retained.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
-        counted.map_err(|_| self.invalid("has been released"))?;
+        let count = counted.map_err(|_| self.invalid("has been released"))?;
         drop(Ref(object.0));
-        Ok(())
+        Ok((count == 1).then_some(object))
+    }
+}
+
+/// The slot for an object that is still to be made, for a call that must not fail after making it.
+pub struct Vacancy<T: Object>(&'static Slot<T>);
+
+impl<T: Object> Vacancy<T> {
+    pub fn new() -> Result<Self> {
+        T::slab().vacant_slot().map(Self)
+    }
+
+    pub fn fill(self, value: T) -> Ref<T> {
+        let slot = std::mem::ManuallyDrop::new(self).0;
+        // SAFETY: a vacant slot has no owner, and gets none before the store below.
+        unsafe { (*slot.value.get()).write(value) };
+        slot.owners.store(1, Release);
+        Ref(slot)
+    }
+}
+
+impl<T: Object> Drop for Vacancy<T> {
+    fn drop(&mut self) {
+        T::slab().free.lock().push_front(self.0);
     }
 }
 
@@ -150,12 +196,9 @@ impl<T: Object> Raw<T> {
 pub struct Ref<T: Object>(&'static Slot<T>);
 
 impl<T: Object> Ref<T> {
+    /// Panics if memory is short. A call that can fail gently starts from a [`Vacancy`].
     pub fn new(value: T) -> Self {
-        let slot = T::slab().vacant_slot();
-        // SAFETY: a vacant slot has no owner, and gets none before the store below.
-        unsafe { (*slot.value.get()).write(value) };
-        slot.owners.store(1, Release);
-        Self(slot)
+        Vacancy::new().expect("there is memory for a handle").fill(value)
     }
 
     pub fn raw(&self) -> Raw<T> {
@@ -197,10 +240,13 @@ impl<T: Object> Clone for Ref<T> {
 
 impl<T: Object> Drop for Ref<T> {
     fn drop(&mut self) {
-        if self.0.owners.fetch_sub(1, AcqRel) == 1 {
+        let mut next = Some(self.0);
+        while let Some(slot) = next.filter(|slot| slot.owners.fetch_sub(1, AcqRel) == 1) {
             // SAFETY: this was the last owner, and `Raw::get` makes no new one from a count of 0.
-            unsafe { (*self.0.value.get()).assume_init_drop() };
-            T::slab().free.lock().push_back(self.0);
+            let mut value = unsafe { (*slot.value.get()).assume_init_read() };
+            next = value.take_parent().map(|parent| std::mem::ManuallyDrop::new(parent).0);
+            drop(value);
+            T::slab().free.lock().push_back(slot);
         }
     }
 }

@@ -35,6 +35,8 @@ impl<T: Copy> In<T> {
 
     /// A list that may be absent, in which case the pointer must be null and the count 0.
     pub fn list<'call>(self, count: u32, code: Code, name: &str) -> Result<&'call [T]> {
+        // Each call makes a list of its own from this one.
+        crate::reserve::check_room(count as usize, 4 * size_of::<T>())?;
         match (self.slice(count as usize), count) {
             (None, 1..) => Err(Error::new(code, format!("{name} is null, but its count is {count}"))),
             (Some(_), 0) => Err(Error::new(code, format!("{name} is given, but its count is 0"))),

@@ -5,15 +5,15 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lanecl_runtime::{Lock, Result, ensure};
 
 /// Its pages cost nothing until they are touched.
 const BYTES: usize = 16 << 20;
 const LARGEST_ALIGN: usize = 4096;
-/// The shortage is over once the system can give this much.
-const RELIEF: Layout = Layout::new::<[u8; 100 << 10]>();
+/// A shortage is over once the system can give what it refused, and at least this much.
+const RELIEF: usize = 100 << 10;
 
 #[repr(align(4096))]
 struct Bytes(UnsafeCell<[u8; BYTES]>);
@@ -31,7 +31,8 @@ struct Shelves {
 
 static RESERVE: Bytes = Bytes(UnsafeCell::new([0; BYTES]));
 static SHELVES: Lock<Shelves> = Lock::new(Shelves { untouched: 0, free: [0; _] });
-static IS_SHORT: AtomicBool = AtomicBool::new(false);
+/// The bytes that would end the shortage, or 0 if there is none.
+static SHORTFALL: AtomicUsize = AtomicUsize::new(0);
 
 fn start() -> *mut u8 {
     RESERVE.0.get().cast()
@@ -47,7 +48,7 @@ fn borrow(layout: Layout) -> *mut u8 {
     if size > BYTES / 4 || layout.align() > LARGEST_ALIGN {
         return std::ptr::null_mut();
     }
-    IS_SHORT.store(true, Relaxed);
+    SHORTFALL.fetch_max(size.max(RELIEF), Relaxed);
     let free = &mut shelves.free[size.ilog2() as usize];
     if let Some(offset) = free.checked_sub(1) {
         // SAFETY: `give_back` wrote the link in this piece.
@@ -123,25 +124,38 @@ unsafe impl GlobalAlloc for WithReserve {
     }
 }
 
-/// For the start of a call that makes an object or a command.
+/// For the start of a call that makes an object, a command or a callback.
 #[inline]
 pub fn check_memory() -> Result<()> {
     ensure!(
-        !IS_SHORT.load(Relaxed) || is_relieved(),
+        SHORTFALL.load(Relaxed) == 0 || is_relieved(),
         OutOfHostMemory,
         "the system has no memory left for this process"
     );
     Ok(())
 }
 
+/// Before copying `count` things that the caller has given, which may be more than the reserve could take.
+#[inline]
+pub fn check_room(count: usize, bytes_each: usize) -> Result<()> {
+    let bytes = count.saturating_mul(bytes_each);
+    ensure!(
+        bytes <= BYTES / 8 || lanecl_runtime::has_room(bytes, 1),
+        OutOfHostMemory,
+        "there is no room for {bytes} bytes"
+    );
+    Ok(())
+}
+
 #[cold]
 fn is_relieved() -> bool {
+    let Ok(layout) = Layout::array::<u8>(SHORTFALL.load(Relaxed).max(RELIEF)) else { return false };
     // SAFETY: the layout is not empty.
-    let probe = std::hint::black_box(unsafe { System.alloc(RELIEF) });
+    let probe = std::hint::black_box(unsafe { System.alloc(layout) });
     if !probe.is_null() {
         // SAFETY: it has just been allocated.
-        unsafe { System.dealloc(probe, RELIEF) };
-        IS_SHORT.store(false, Relaxed);
+        unsafe { System.dealloc(probe, layout) };
+        SHORTFALL.store(0, Relaxed);
     }
     !probe.is_null()
 }

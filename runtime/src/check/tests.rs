@@ -47,8 +47,8 @@ fn transfers_and_mappings_set_exactly_their_bytes() {
     let child = parent.sub_buffer(Usage::ALL, 128, 64).unwrap();
     run(&queue, Command::fill(parent.bytes(Rect::new([1, 0, 0], [2, 2, 1], 8, 0).unwrap()).unwrap(), &[7]).unwrap());
     run(&queue, Command::copy(span(&zeroes, 0, 2), span(&child, 4, 2)).unwrap());
-    run(&queue, parent.map(&span(&parent, 20, 2), Purpose::Reading).0);
-    run(&queue, parent.map(&span(&parent, 130, 1), Purpose::Writing).0);
+    run(&queue, parent.map(&span(&parent, 20, 2), Purpose::Reading).unwrap().0);
+    run(&queue, parent.map(&span(&parent, 130, 1), Purpose::Writing).unwrap().0);
     assert_eq!((set_bytes(&parent), set_bytes(&child)), (vec![1, 2, 9, 10, 130, 132, 133], vec![2, 4, 5]));
 
     let (kind, format) = (ImageKind::OneDBuffer, Format { order: 0x10B0, channel: 0x10DA });
@@ -70,10 +70,12 @@ fn a_mapping_counts_while_its_commands_say_so_and_where_it_overlaps() {
         event.wait().unwrap();
         assert_eq!(states(), after);
     };
-    let (command, mapping) = high.map(&span(&high, 0, 4), Purpose::Writing);
+    let (command, mapping) = high.map(&span(&high, 0, 4), Purpose::Writing).unwrap();
     let (none, mapped) = ([Mapped::No; 3], [Mapped::ForWriting, Mapped::No, Mapped::ForWriting]);
     step(command, none, mapped);
-    step(high.unmap(mapping), mapped, none);
+    let address = mapping.address();
+    drop(mapping);
+    step(high.unmap(high.remove_mapping(address).unwrap()), mapped, none);
 }
 
 #[test]

@@ -26,6 +26,16 @@ impl Drop for FloatMode {
     }
 }
 
+/// Gives a thread of ours the standard mode for good.
+pub(super) fn reset() {
+    write(STANDARD);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the x87 unit holds no value between calls. Only a callback's `long double` uses it.
+    unsafe {
+        asm!("fninit", clobber_abi("C"), options(nostack));
+    }
+}
+
 use arch::{FLAGS, Register, STANDARD, read, write};
 
 #[cfg(target_arch = "x86_64")]

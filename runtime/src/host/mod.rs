@@ -4,10 +4,14 @@ mod float_mode;
 mod fork;
 mod machine;
 mod os;
+mod stacks;
+mod thread;
 
 pub(crate) use float_mode::FloatMode;
 pub use fork::Activity;
 pub(crate) use fork::PerProcess;
 pub use machine::{Machine, vector_bytes};
 pub use os::{OFFERED_VARIABLE, another_copy_is_offered, now_ns};
-pub(crate) use os::{use_huge_pages, write_stdout};
+pub(crate) use os::{cpu_time_ns, use_huge_pages, write_stdout};
+pub(crate) use stacks::Stacks;
+pub(crate) use thread::{Origin, stack_room};

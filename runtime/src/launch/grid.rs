@@ -5,6 +5,9 @@ use lanecl_jit::NdRange;
 use crate::limits::WORK_GROUP_MULTIPLE;
 use crate::{Result, bail, ensure};
 
+/// With no more work-items than this for each compute unit, groups that fill vectors would leave threads idle.
+const FEW_ITEMS: u64 = 2 * WORK_GROUP_MULTIPLE as u64;
+
 /// A range as the host gives it. All three have the same length, which is the number of dimensions.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid<'a> {
@@ -21,6 +24,7 @@ pub(super) struct Rules {
     pub(super) sub_groups: Option<(u32, u32)>,
     pub(super) uniform: bool,
     pub(super) ignores_groups: bool,
+    pub(super) prefers_small_groups: bool,
     pub(super) compute_units: u32,
     pub(super) max_group_size: u64,
 }
@@ -53,6 +57,9 @@ impl Grid<'_> {
         let of_sub_groups = rules.sub_groups.map(|(count, size)| [u64::from(count) * u64::from(size), 1, 1]);
         let local = match self.local.map(|local| widen(local, 1)).or(rules.required).or(of_sub_groups) {
             Some(local) => check_local(local, global, dimensions, rules)?,
+            None if rules.prefers_small_groups && items <= FEW_ITEMS * u64::from(rules.compute_units) => {
+                spread(global, rules).unwrap_or_else(|| choose_local(global, items, rules))
+            }
             None => choose_local(global, items, rules),
         };
         Ok(Some(NdRange { dimensions: dimensions as u32, offset, global, local }))
@@ -86,6 +93,17 @@ fn check_local(local: [u64; 3], global: [u64; 3], dimensions: usize, rules: Rule
     Ok(local)
 }
 
+/// As many groups as can all run at once, so that a work-item may still wait for any other.
+fn spread(global: [u64; 3], rules: Rules) -> Option<[u64; 3]> {
+    let mut threads = u64::from(rules.compute_units);
+    let local = global.map(|size| {
+        let groups = (1..=threads.min(size)).rev().find(|&groups| size.is_multiple_of(groups)).unwrap_or(1);
+        threads /= groups;
+        size / groups
+    });
+    (local.iter().product::<u64>() <= rules.max_group_size).then_some(local)
+}
+
 /// Groups that fill their vectors along x, and are many enough for the threads to balance.
 fn choose_local(global: [u64; 3], items: u64, rules: Rules) -> [u64; 3] {
     const MULTIPLE: u64 = WORK_GROUP_MULTIPLE as u64;
@@ -117,8 +135,15 @@ mod tests {
     use super::*;
     use crate::Code;
 
-    const RULES: Rules =
-        Rules { required: None, sub_groups: None, uniform: true, ignores_groups: false, compute_units: 2, max_group_size: 1024 };
+    const RULES: Rules = Rules {
+        required: None,
+        sub_groups: None,
+        uniform: true,
+        ignores_groups: false,
+        prefers_small_groups: false,
+        compute_units: 2,
+        max_group_size: 1024,
+    };
 
     fn local(global: &[usize], local: Option<&[usize]>, rules: Rules) -> Result<[u64; 3]> {
         Ok(Grid { offset: None, global, local }.resolve(rules)?.unwrap().local)
@@ -139,6 +164,13 @@ mod tests {
         assert_eq!(local(&[1009], None, RULES).unwrap(), [1009, 1, 1]);
         assert_eq!(local(&[100_003], None, Rules { uniform: false, ..RULES }).unwrap(), [256, 1, 1]);
         assert_eq!(local(&[1, 4096], None, RULES).unwrap(), [1, 256, 1]);
+    }
+
+    #[test]
+    fn few_work_items_that_may_wait_are_spread_over_the_threads() {
+        let rules = Rules { ignores_groups: true, prefers_small_groups: true, compute_units: 4, ..RULES };
+        let chosen = [&[4][..], &[2, 2], &[24]].map(|global| local(global, None, rules).unwrap());
+        assert_eq!(chosen, [[1, 1, 1], [1, 1, 1], [6, 1, 1]]);
     }
 
     #[test]

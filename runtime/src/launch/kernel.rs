@@ -179,6 +179,7 @@ impl Kernel {
             sub_groups: self.facts().info.required_sub_groups.map(|count| (count, self.facts().sub_group_size)),
             uniform: self.executable.notes[self.index].needs_uniform_groups,
             ignores_groups: self.facts().ignores_groups,
+            prefers_small_groups: self.facts().prefers_small_groups,
             compute_units: queue.device().compute_units(),
             max_group_size: self.context.settings().emulation.max_group_size as u64,
         })

@@ -18,11 +18,11 @@ use lanecl_jit::Launch;
 use smallvec::SmallVec;
 
 use crate::check::Finding;
-use crate::host::FloatMode;
+use crate::host::{FloatMode, stack_room};
 use crate::schedule::Task;
 use crate::{Command, Memory, Result, stack};
 
-/// A kernel that needs more stack than this does not run on the thread's own, which may be a small one of the host's.
+/// A kernel that needs more stack than this gets one of its own, since a main thread's may be unable to grow.
 const BORROWED_STACK: usize = 56 << 10;
 /// Room on a stack for our own frames and `printf`'s, beside the kernel's.
 const STACK_RESERVE: usize = 64 << 10;
@@ -69,7 +69,7 @@ impl Task for KernelTask {
             Ok(worker::with_worker(printer, |worker| unsafe { self.launch.run(units, worker) })?)
         };
         match self.launch.stack_bytes() {
-            ..=BORROWED_STACK => run(),
+            bytes @ ..=BORROWED_STACK if bytes + STACK_RESERVE <= stack_room() => run(),
             bytes => stack::with_stack(bytes + STACK_RESERVE, run),
         }
     }

@@ -2,13 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 
-use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
 use lanecl_jit::{Error, FiberBody, Strings, Worker};
 use memmap2::MmapMut;
 
 use super::STACK_RESERVE;
 use super::printf::Printer;
+use crate::host::Stacks;
 
 /// An arena or a set of stacks larger than this is given back when a much smaller one is asked for.
 const KEPT_BYTES: usize = 32 << 20;
@@ -17,13 +17,12 @@ const KEPT_BYTES: usize = 32 << 20;
 #[derive(Default)]
 struct Scratch {
     arena: RefCell<Option<MmapMut>>,
-    /// The stacks, and the size that they all have.
-    stacks: RefCell<(Vec<DefaultStack>, usize)>,
+    stacks: RefCell<Option<Stacks>>,
 }
 
 pub(super) fn with_worker<T>(printer: Printer, body: impl FnOnce(&dyn Worker) -> T) -> T {
     thread_local! {
-                static SCRATCH: Scratch = Scratch::default();
+        static SCRATCH: Scratch = Scratch::default();
         static IS_REGISTERED: Cell<bool> = const { Cell::new(false) };
     }
     // glibc aborts if it has no memory to register the destructor.
@@ -57,19 +56,17 @@ impl Worker for ThreadWorker<'_> {
     }
 
     fn run_fibers(&self, count: usize, stack_bytes: usize, body: &FiberBody) -> Result<(), Error> {
-        let (stacks, size) = &mut *self.scratch.stacks.borrow_mut();
-        let needed = (stack_bytes + STACK_RESERVE).next_power_of_two();
-        if *size < needed || !suits(*size * stacks.len().max(count), needed * count) {
-            stacks.clear();
-            *size = needed;
-        }
-        while stacks.len() < count {
-            stacks.push(DefaultStack::new(*size).map_err(|_| Error::OutOfMemory("a fiber's stack"))?);
-        }
+        let (mut kept, needed) = (self.scratch.stacks.borrow_mut(), stack_bytes + STACK_RESERVE);
+        let fit = |stacks: &Stacks| {
+            let (have, each) = (stacks.count(), stacks.bytes_each());
+            have >= count && each >= needed && suits(have * each, count * needed)
+        };
+        let stacks = kept.take().filter(fit).or_else(|| Stacks::new(count.next_power_of_two(), needed));
+        let stacks = kept.insert(stacks.ok_or(Error::OutOfMemory("the fibers' stacks"))?);
         let start = |(index, stack)| {
             let fiber = move |yielder: &Yielder<(), ()>, ()| body(index, &|| yielder.suspend(()));
             // SAFETY: each fiber ends, or is dropped, before this function returns and `body` goes away.
-            unsafe { Coroutine::with_stack_unchecked(Staggered(stack, index), fiber) }
+            unsafe { Coroutine::with_stack_unchecked(stack, fiber) }
         };
         let mut fibers: Vec<_> = stacks.iter_mut().take(count).enumerate().map(start).collect();
         while !fibers.is_empty() {
@@ -80,20 +77,6 @@ impl Worker for ThreadWorker<'_> {
 
     fn printf(&self, format: &[u8], record: &[u8], strings: Strings) -> i32 {
         self.printer.printf(format, record, strings)
-    }
-}
-
-/// A stack that starts a little lower for each index. Otherwise all fibers' frames fall in the same few cache sets.
-struct Staggered<'a>(&'a mut DefaultStack, usize);
-
-// SAFETY: this is the borrowed stack, with its guard page, less an aligned piece that is far smaller than it.
-unsafe impl Stack for Staggered<'_> {
-    fn base(&self) -> StackPointer {
-        StackPointer::new(self.0.base().get() - self.1 * 448 % 4096).unwrap_or(self.0.base())
-    }
-
-    fn limit(&self) -> StackPointer {
-        self.0.limit()
     }
 }
 

@@ -90,6 +90,20 @@ impl Image {
         Ok((Self { row_pitch, slice_pitch, ..self }, whole))
     }
 
+    /// The same for an image over a buffer's bytes, where a wrong alignment has another code.
+    fn checked_over(self, start: *mut u8) -> Result<Self> {
+        let (pixel, row_pitch) = (self.format.layout()?.pixel_size(), self.row_pitch);
+        if self.kind != ImageKind::TwoD {
+            return Ok(self.checked()?.0);
+        }
+        ensure!(
+            row_pitch.is_multiple_of(pixel) && start.addr().is_multiple_of(pixel),
+            InvalidImageFormatDescriptor,
+            "the buffer's address {start:p} and the row pitch {row_pitch} are not both multiples of a pixel's {pixel} bytes"
+        );
+        Ok(self.checked()?.0)
+    }
+
     fn bytes(&self) -> usize {
         self.slice_pitch.saturating_mul(self.size[2])
     }
@@ -132,30 +146,28 @@ impl Image {
 }
 
 impl Memory {
-    /// An image. The request's pitches are those of the host's pixels.
+    /// An image. It has the pitches of the host's pixels even if it copies them, as its queries must say.
     ///
     /// # Safety
     /// As for [`Memory::buffer`], for all the bytes that the request describes.
     pub unsafe fn image(context: Arc<Context>, usage: Usage, request: Image, contents: Contents) -> Result<Arc<Self>> {
-        let (given, given_rect) = request.checked()?;
-        let (packed, packed_rect) = Image { row_pitch: 0, slice_pitch: 0, ..request }.checked()?;
-        let (bytes, most) = (packed.bytes(), Device::max_allocation);
+        let (image, whole) = request.checked()?;
+        let (bytes, most) = (image.bytes(), Device::max_allocation);
+        // The host's padding takes none of our memory.
+        let pixels = image.pixel_size() * image.size.iter().product::<usize>();
+        let bytes = if matches!(contents, Contents::Borrowed(_)) { pixels } else { bytes };
         ensure!(Device::can_allocate(bytes), MemObjectAllocationFailure, "the image's {bytes} bytes exceed {}", most());
-        let is_borrowed = matches!(contents, Contents::Borrowed(_));
-        let (image, rect) = if is_borrowed { (given, given_rect) } else { (packed, packed_rect) };
         let backing = Backing::new(&context, image.bytes(), contents)?;
         // SAFETY: the caller's promise.
-        unsafe {
-            Self::new(context, usage, Shape::Image(image), image.bytes(), backing).filled(contents, given_rect, rect)
-        }
+        unsafe { Self::new(context, usage, Shape::Image(image), image.bytes(), backing).filled(contents, whole) }
     }
 
     /// An image over the bytes of this buffer, or over this 2D image's pixels in another channel order.
     pub fn image_view(self: &Arc<Self>, usage: Usage, request: Image) -> Result<Arc<Self>> {
         let image = match (&self.shape, request.kind) {
             (Shape::Buffer, ImageKind::OneDBuffer | ImageKind::TwoD) => {
-                let (image, whole) = request.checked()?;
-                let (needs, has) = (whole.end(), self.size);
+                let image = request.checked_over(self.start())?;
+                let (needs, has) = (image.bytes(), self.size);
                 ensure!(needs <= has, InvalidImageSize, "the image needs {needs} bytes, but its buffer has {has}");
                 image
             }
@@ -169,7 +181,7 @@ impl Memory {
             }
             _ => bail!(InvalidImageDescriptor, "an image of this type cannot be made from this memory object"),
         };
-        let view = self.view(usage, Shape::Image(image), 0, image.bytes().min(self.size))?;
+        let view = self.view(usage, Shape::Image(image), 0, image.bytes())?;
         // The checks do not follow which pixels a kernel writes.
         view.assume_set();
         Ok(view)

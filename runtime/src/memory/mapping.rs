@@ -1,11 +1,14 @@
 //! Mappings. They copy only when the device's memory is separate from the host's.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Backing, Memory, Window};
+use super::intervals::Intervals;
+use super::{Backing, Memory, Shadow, Window};
 use crate::check::Mapped;
-use crate::{Command, Result, bail};
+use crate::{Command, Result, bail, ensure};
 
 /// What the host maps memory for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +33,42 @@ pub struct Mapping {
     device: Window,
     host: Window,
     pub(super) purpose: Purpose,
+    /// Unique, and larger for a later mapping.
+    pub(super) id: u64,
+    shadow: Option<Arc<Shadow>>,
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        if let Some(shadow) = &self.shadow {
+            shadow.remove_mapping(self);
+        }
+    }
+}
+
+/// The mappings that the host has asked for and not yet given back.
+#[derive(Default)]
+pub(super) struct Mappings {
+    /// The object's own, by the host's address and their id.
+    own: BTreeMap<(usize, u64), Arc<Mapping>>,
+    /// Those for writing, of the object and of all its views. A view has none here.
+    written: Intervals<Window>,
+}
+
+impl Mappings {
+    fn take_newest(&mut self, address: usize) -> Option<Arc<Mapping>> {
+        let key = *self.own.range((address, 0)..=(address, u64::MAX)).next_back()?.0;
+        self.own.remove(&key)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if matches!(self.backing, Backing::View { .. }) {
+            let own = std::mem::take(&mut self.mappings.lock().own);
+            own.values().for_each(|mapping| self.root().mappings.lock().written.remove(mapping.bounds(), mapping.id));
+        }
+    }
 }
 
 impl Mapping {
@@ -57,12 +96,15 @@ impl Memory {
         }
     }
 
-    /// The command that maps a box of this object. Once it is enqueued, pass the mapping to [`Memory::add_mapping`].
-    pub fn map(self: &Arc<Self>, window: &Window, purpose: Purpose) -> (Command, Arc<Mapping>) {
-        let host = self.host_start().wrapping_add(window.start() as usize - self.start() as usize);
-        let mapping = Arc::new(Mapping { device: window.at(window.start()), host: window.at(host), purpose });
+    /// The command that maps a box of this object. If it is not enqueued, call [`Memory::cancel_mapping`].
+    pub fn map(self: &Arc<Self>, window: &Window, purpose: Purpose) -> Result<(Command, Arc<Mapping>)> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let host = window.at(self.host_start().wrapping_add(window.start() as usize - self.start() as usize));
+        let (id, shadow) = (COUNT.fetch_add(1, Ordering::Relaxed), self.shadow.clone());
+        let mapping = Arc::new(Mapping { device: window.at(window.start()), host, purpose, id, shadow });
+        self.add_mapping(&mapping)?;
         if !mapping.is_copy() && self.shadow.is_none() {
-            return (Command::hold(self.clone()), mapping);
+            return Ok((Command::hold(self.clone()), mapping));
         }
         let (memory, opened) = (self.clone(), mapping.clone());
         let open = move || {
@@ -77,7 +119,7 @@ impl Memory {
                 }
             }
         };
-        (Command::call(open), mapping)
+        Ok((Command::call(open), mapping))
     }
 
     /// The command that ends a mapping, which [`Memory::remove_mapping`] gave.
@@ -89,24 +131,35 @@ impl Memory {
         Command::call(move || {
             // SAFETY: the two boxes have one shape, and `memory` keeps both alive.
             unsafe { mapping.host.copy_to(&mapping.device) };
-            drop(memory);
+            _ = &memory;
         })
     }
 
-    pub fn add_mapping(&self, mapping: Arc<Mapping>) {
-        self.mappings.lock().push(mapping);
+    fn add_mapping(&self, mapping: &Arc<Mapping>) -> Result<()> {
+        if mapping.purpose != Purpose::Reading {
+            let (window, written) = (&mapping.device, &mut self.root().mappings.lock().written);
+            let is_free = !written.meeting(window.bounds()).any(|other| other.overlaps(window));
+            ensure!(is_free, InvalidOperation, "the region overlaps one that is already mapped for writing");
+            written.insert(window.bounds(), mapping.id, window.at(window.start()));
+        }
+        self.mappings.lock().own.insert((mapping.address(), mapping.id), mapping.clone());
+        Ok(())
+    }
+
+    pub fn cancel_mapping(&self, mapping: &Mapping) {
+        self.mappings.lock().own.remove(&(mapping.address(), mapping.id));
+        self.root().mappings.lock().written.remove(mapping.bounds(), mapping.id);
     }
 
     /// Takes the newest mapping at `address`.
     pub fn remove_mapping(&self, address: usize) -> Result<Arc<Mapping>> {
-        let mut mappings = self.mappings.lock();
-        let Some(index) = mappings.iter().rposition(|mapping| mapping.address() == address) else {
-            bail!(InvalidValue, "{address:#x} is not a mapping of this memory object");
-        };
-        Ok(mappings.remove(index))
+        let newest = self.mappings.lock().take_newest(address);
+        let Some(mapping) = newest else { bail!(InvalidValue, "{address:#x} is not a mapping of this memory object") };
+        self.cancel_mapping(&mapping);
+        Ok(mapping)
     }
 
     pub fn map_count(&self) -> usize {
-        self.mappings.lock().len()
+        self.mappings.lock().own.len()
     }
 }

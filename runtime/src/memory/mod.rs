@@ -2,6 +2,7 @@
 
 mod format;
 mod image;
+mod intervals;
 mod mapping;
 mod sampler;
 mod shadow;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use format::Format;
 pub use image::{Image, ImageKind};
+use mapping::Mappings;
 pub use mapping::{Mapping, Purpose};
 pub use sampler::{Addressing, Sampler};
 use shadow::Shadow;
@@ -74,6 +76,16 @@ pub enum Contents {
     Copied(*const u8),
     /// The host's bytes themselves, at any alignment.
     Borrowed(*mut u8),
+}
+
+impl Contents {
+    fn source(self) -> Option<*mut u8> {
+        match self {
+            Self::Copied(source) => Some(source.cast_mut()),
+            Self::Borrowed(source) => Some(source),
+            Self::Zeroed | Self::Unset => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -140,8 +152,7 @@ pub struct Memory {
     size: usize,
     shape: Shape,
     usage: Usage,
-    /// The mappings that the host has asked for and not yet given back.
-    mappings: Lock<Vec<Arc<Mapping>>>,
+    mappings: Lock<Mappings>,
     /// Only with checks on.
     shadow: Option<Arc<Shadow>>,
     context: Arc<Context>,
@@ -157,20 +168,16 @@ impl Memory {
         Self { destructors, backing, size, shape, usage, mappings, shadow, context }
     }
 
-    /// Copies a box of the host's `contents` into a box of this new object, unless it uses them in place.
+    /// Copies a box of the host's `contents` into the same box of this new object, unless it uses them in place.
     ///
     /// # Safety
-    /// A pointer in `contents` must be valid for the box `given`.
-    unsafe fn filled(self, contents: Contents, given: Rect, own: Rect) -> Result<Arc<Self>> {
+    /// A pointer in `contents` must be valid for the box.
+    unsafe fn filled(self, contents: Contents, rect: Rect) -> Result<Arc<Self>> {
         let memory = Arc::new(self);
-        let source = match contents {
-            Contents::Copied(source) => source.cast_mut(),
-            Contents::Borrowed(source) if source != memory.start() => source,
-            _ => return Ok(memory),
-        };
+        let Some(source) = contents.source().filter(|&source| source != memory.start()) else { return Ok(memory) };
         // SAFETY: the caller vouches for these bytes, and the copy ends before we return.
-        let source = unsafe { Window::host(source, given) };
-        Command::copy(source, Window::within(&memory, own)?)?.run(&memory.context)?;
+        let source = unsafe { Window::host(source, rect) };
+        Command::copy(source, Window::within(&memory, rect)?)?.run(&memory.context)?;
         Ok(memory)
     }
 
@@ -186,7 +193,7 @@ impl Memory {
             "size {size} is not between 1 and {}",
             Device::max_allocation()
         );
-        if let Contents::Borrowed(start) = contents {
+        if let Some(start) = contents.source() {
             let left = context.shared_bytes_from(start as usize).unwrap_or(size);
             ensure!(size <= left, InvalidBufferSize, "size {size} exceeds the {left} bytes of shared memory there");
         }
@@ -197,7 +204,7 @@ impl Memory {
             buffer.shadow = Some(Arc::new(Shadow::unset(buffer.start(), size)?));
         }
         // SAFETY: the caller's promise.
-        unsafe { buffer.filled(contents, whole, whole) }
+        unsafe { buffer.filled(contents, whole) }
     }
 
     /// A buffer that is the host's own bytes, even on a device with separate memory. It may be empty.
@@ -237,13 +244,22 @@ impl Memory {
         {
             ensure!(has.allows(wants), InvalidValue, "the flags ask {wants} for {who}, but the parent gives {has}");
         }
-        Ok(Arc::new(Self::new(
-            self.context.clone(),
-            usage,
-            shape,
-            size,
-            Backing::View { parent: self.clone(), offset },
-        )))
+        let backing = match (&self.shape, &self.backing) {
+            // An image may view an image that views another, without end. Skipping those keeps every chain short.
+            (Shape::Image(_), Backing::View { parent, offset }) => {
+                Backing::View { parent: parent.clone(), offset: *offset }
+            }
+            _ => Backing::View { parent: self.clone(), offset },
+        };
+        Ok(Arc::new(Self::new(self.context.clone(), usage, shape, size, backing)))
+    }
+
+    /// The object that owns or borrows the bytes.
+    fn root(&self) -> &Self {
+        match &self.backing {
+            Backing::View { parent, .. } => parent.root(),
+            _ => self,
+        }
     }
 
     /// An empty pipe. The built-in library owns its layout.

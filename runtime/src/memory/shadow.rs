@@ -1,8 +1,8 @@
 //! What checked mode knows about a memory object. Its sub-buffers and the images over it share that.
 
 use std::ops::Range;
-use std::sync::{Arc, Weak};
 
+use super::intervals::Intervals;
 use super::{Access, Mapping, Memory, Storage};
 use crate::check::{Mapped, Region};
 use crate::{Lock, Result};
@@ -13,7 +13,7 @@ pub(super) struct Shadow {
     /// A byte for each of the object's, as [`Region::unset`] describes.
     unset: Option<Storage>,
     /// The mappings whose commands have run.
-    mappings: Lock<Vec<Weak<Mapping>>>,
+    mappings: Lock<Intervals<Mapped>>,
 }
 
 impl Shadow {
@@ -40,17 +40,16 @@ impl Shadow {
         }
     }
 
-    pub(super) fn add_mapping(&self, mapping: &Arc<Mapping>) {
-        let mut mappings = self.mappings.lock();
-        mappings.retain(|mapping| mapping.strong_count() > 0);
-        mappings.push(Arc::downgrade(mapping));
+    pub(super) fn add_mapping(&self, mapping: &Mapping) {
+        self.mappings.lock().insert(mapping.bounds(), mapping.id, mapping.purpose.mapped());
+    }
+
+    pub(super) fn remove_mapping(&self, mapping: &Mapping) {
+        self.mappings.lock().remove(mapping.bounds(), mapping.id);
     }
 
     fn mapped(&self, addresses: Range<usize>) -> Mapped {
-        let overlaps = |bounds: Range<usize>| bounds.start < addresses.end && addresses.start < bounds.end;
-        let mappings = self.mappings.lock();
-        let open = mappings.iter().filter_map(Weak::upgrade).filter(|mapping| overlaps(mapping.bounds()));
-        open.map(|mapping| mapping.purpose.mapped()).max().unwrap_or_default()
+        self.mappings.lock().meeting(addresses).copied().max().unwrap_or_default()
     }
 }
 

@@ -118,7 +118,7 @@ impl Command {
         Self::for_checks(context, move |context| context.shared.lock().unmap(address))
     }
 
-    fn for_checks(context: &Arc<Context>, note: impl FnOnce(&Context) + Send + 'static) -> Self {
+    fn for_checks(context: &Arc<Context>, note: impl Fn(&Context) + Send + 'static) -> Self {
         if !context.is_checked() {
             return Self::nothing();
         }
@@ -128,6 +128,6 @@ impl Command {
 
     /// Frees shared allocations. Addresses that the context does not own are skipped.
     pub fn free_shared(context: Arc<Context>, addresses: Vec<usize>) -> Self {
-        Self::call(move || addresses.into_iter().for_each(|address| drop(context.free_shared(address))))
+        Self::call(move || addresses.iter().for_each(|&address| drop(context.free_shared(address))))
     }
 }

@@ -56,11 +56,6 @@ impl Rect {
         Ok(Self { offset, extent, row_pitch, slice_pitch, end: end.ok_or_else(overflow)? })
     }
 
-    /// The bytes from the start of the memory to the end of the box.
-    pub(super) fn end(&self) -> usize {
-        self.end
-    }
-
     /// The row pitch and the slice pitch.
     pub fn pitches(&self) -> (usize, usize) {
         (self.row_pitch, self.slice_pitch)

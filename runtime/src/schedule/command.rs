@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use lanecl_jit::Strategy;
 
+use super::callbacks::in_host_code;
 use crate::check::Finding;
+use crate::threads::FloatMode;
 use crate::{Context, Device, Lock, Queue, QueueMode, Result};
 
 /// Work that threads can share, in independent units.
@@ -41,6 +43,8 @@ pub struct Command {
     pub(super) cost_ns: u64,
     /// The estimate is a bound and the task cannot block, so the enqueuing thread may run it.
     pub(super) bounded: bool,
+    /// The task is a function of the host's, which expects a main thread's stack.
+    pub(super) calls_host: bool,
     pub(super) ordering: Ordering,
     pub(crate) strategy: Option<Strategy>,
 }
@@ -62,7 +66,15 @@ impl Command {
 
     /// Does nothing, in its turn.
     pub fn nothing() -> Self {
-        Self { task: None, units: 0, cost_ns: 0, bounded: false, ordering: Ordering::Plain, strategy: None }
+        Self {
+            task: None,
+            units: 0,
+            cost_ns: 0,
+            bounded: false,
+            calls_host: false,
+            ordering: Ordering::Plain,
+            strategy: None,
+        }
     }
 
     /// Ends after its wait list or, if that is empty, after all earlier commands of the queue.
@@ -75,30 +87,36 @@ impl Command {
         Self { ordering: Ordering::Barrier, ..Self::nothing() }
     }
 
-    /// Calls a function on some thread.
-    pub fn call(function: impl FnOnce() + Send + 'static) -> Self {
-        Self::new(Call(Lock::new(Some(function))), 1, SMALL_NS)
+    /// Calls a function of ours, once, on some thread. What it has captured is dropped as the command ends.
+    pub(crate) fn call(function: impl FnMut() + Send + 'static) -> Self {
+        Self::new(Call(Lock::new(function)), 1, SMALL_NS)
+    }
+
+    /// The same for a function of the host's, which may block.
+    pub fn host_call(mut function: impl FnMut() + Send + 'static) -> Self {
+        let call = move || {
+            let _mode = FloatMode::standard();
+            in_host_code(&mut function);
+        };
+        Self { calls_host: true, ..Self::call(call) }
     }
 
     /// Does nothing but keep `objects` alive until its turn.
     pub fn hold(objects: impl Send + 'static) -> Self {
-        Self::quick_call(|| drop(objects))
+        Self::quick_call(move || _ = &objects)
     }
 
     /// Calls a function that takes no time and cannot block.
-    pub(crate) fn quick_call(function: impl FnOnce() + Send + 'static) -> Self {
+    pub(crate) fn quick_call(function: impl FnMut() + Send + 'static) -> Self {
         Self { cost_ns: 0, bounded: true, ..Self::call(function) }
     }
 }
 
-struct Call<F>(Lock<Option<F>>);
+struct Call<F>(Lock<F>);
 
-impl<F: FnOnce() + Send> Task for Call<F> {
+impl<F: FnMut() + Send> Task for Call<F> {
     fn run(&self, _: Range<u64>) -> Result<()> {
-        let function = self.0.lock().take();
-        if let Some(function) = function {
-            function();
-        }
+        self.0.lock()();
         Ok(())
     }
 }

@@ -1,14 +1,17 @@
 //! Events: the nodes of the command graph.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use lanecl_jit::Strategy;
 use smallvec::SmallVec;
 
+use super::callbacks::{self, Callback};
 use super::command::{Command, SMALL_NS, Task};
 use super::pool::{Runner, Scheduler};
 use super::shares::Shares;
+use super::{make_room, no_room};
 use crate::check::Finding;
 use crate::threads::{Activity, AtomicI32, AtomicU32, AtomicUsize, Guard, Signal, now_ns};
 use crate::{Code, Context, Error, Lock, Result, bail, contain_panic, ensure, error};
@@ -40,7 +43,6 @@ pub struct Profile {
 /// A thread runs about this long between looks at its share, which bounds the imbalance at the end.
 const SLICE_NS: u64 = 25_000;
 
-type Callback = Box<dyn FnOnce(Status) + Send>;
 type Events = SmallVec<[Arc<Event>; 2]>;
 
 /// An enqueued command, or a user event.
@@ -57,6 +59,7 @@ pub struct Event {
     seats: u32,
     cost_ns: u64,
     bounded: bool,
+    pub(super) calls_host: bool,
     is_user: bool,
     is_profiled: bool,
     strategy: Option<Strategy>,
@@ -75,7 +78,10 @@ struct State {
     /// The edges in both directions. Both are dropped by the end, so a long chain is never freed recursively.
     waits_for: Events,
     dependents: Events,
-    callbacks: Vec<(Status, Callback)>,
+    /// Those that wait for a status which has not been reached.
+    callbacks: Vec<Callback>,
+    /// The work is done, and the end waits only for the destructor callbacks of the command's objects.
+    awaits_destructors: bool,
     host_is_seated: bool,
     workers_seated: u32,
     /// Threads that are running units now.
@@ -100,6 +106,7 @@ impl Event {
             seats: command.units.min(compute_units.into()) as u32,
             cost_ns: command.cost_ns,
             bounded: command.bounded,
+            calls_host: command.calls_host,
             is_user: false,
             is_profiled,
             strategy: command.strategy,
@@ -154,11 +161,19 @@ impl Event {
     }
 
     /// Calls `callback` once the event has reached `status`: with that status, or with the failure's.
-    pub fn on_status(&self, status: Status, callback: impl FnOnce(Status) + Send + 'static) {
-        let mut state = self.state.lock();
-        state.callbacks.push((status, Box::new(callback)));
-        self.run_due_callbacks(state);
+    pub fn on_status(&self, status: Status, callback: impl FnOnce(Status) + Send + 'static) -> Result<()> {
+        let (callback, mut state) = ((status, Box::new(callback) as _), self.state.lock());
+        let reached = self.status();
+        if reached <= status {
+            drop(state);
+            callbacks::run(in_turn(vec![callback], reached));
+        } else {
+            make_room(&mut state.callbacks)?;
+            state.callbacks.push(callback);
+            drop(state);
+        }
         self.poll();
+        Ok(())
     }
 
     /// Completes a user event or, with a negative status, fails it and all that depends on it.
@@ -178,20 +193,25 @@ impl Event {
     }
 
     /// Makes this command wait for `earlier`, and fail if that fails. Only before [`Event::submit`].
-    pub(super) fn depend_on(self: &Arc<Self>, earlier: &Arc<Self>) {
+    pub(super) fn depend_on(self: &Arc<Self>, earlier: &Arc<Self>) -> Result<()> {
         if earlier.status() == Status::COMPLETE {
-            return;
+            return Ok(());
         }
         let mut state = earlier.state.lock();
         if earlier.status().has_ended() {
             let error = state.error.clone();
             drop(state);
-            return self.inherit(error.as_ref());
+            self.inherit(error.as_ref());
+            return Ok(());
         }
+        state.dependents.try_reserve(1).map_err(no_room)?;
         self.blockers.fetch_add(1, Relaxed);
         state.dependents.push(self.clone());
         drop(state);
-        self.state.lock().waits_for.push(earlier.clone());
+        let mut state = self.state.lock();
+        state.waits_for.try_reserve(1).map_err(no_room)?;
+        state.waits_for.push(earlier.clone());
+        Ok(())
     }
 
     fn inherit(&self, error: Option<&Error>) {
@@ -212,7 +232,7 @@ impl Event {
         }
         let runs_here = self.bounded && !self.is_large();
         match self.become_ready((!runs_here).then_some(Runner::Host)) {
-            Some(ending) => ending.carry_out(Runner::Host),
+            Some(sequel) => sequel.carry_out(Runner::Host),
             None if runs_here => self.take_part(Runner::Host),
             None => {}
         }
@@ -225,6 +245,11 @@ impl Event {
     #[inline]
     pub(super) fn vacancies(&self) -> u32 {
         self.vacancies.load(Relaxed)
+    }
+
+    /// Whether it is ready, and no thread has taken a seat.
+    pub(super) fn is_untouched(&self) -> bool {
+        self.seats > 0 && self.vacancies() == self.seats
     }
 
     /// An event that this one still waits for. Prefers one that a thread could run now.
@@ -248,7 +273,8 @@ impl Event {
     }
 
     /// Opens the seats, and has `poster` put the event on the board. With nothing to run it ends at once instead.
-    fn become_ready(self: &Arc<Self>, poster: Option<Runner>) -> Option<Ending> {
+    /// Gives what is then left to do, if anything is.
+    fn become_ready(self: &Arc<Self>, poster: Option<Runner>) -> Option<Sequel> {
         let mut state = self.state.lock();
         state.waits_for.clear();
         if self.is_profiled {
@@ -262,21 +288,27 @@ impl Event {
         // The seats come first: a waiter that saw the status without them would sleep instead of taking one.
         self.vacancies.store(self.seats, Relaxed);
         self.status.store(Status::SUBMITTED.0, Release);
-        // Posting comes first, so that a callback which blocks does not hold the command up.
-        let has_callbacks = !state.callbacks.is_empty();
+        let callbacks = self.take_due_callbacks(&mut state);
         drop(state);
         if let Some(poster) = poster {
             Scheduler::get().post(self.clone(), poster);
         }
-        if has_callbacks {
-            self.run_due_callbacks(self.state.lock());
-        }
-        None
+        (!callbacks.is_empty()).then(|| Sequel { freed: Events::new(), callbacks })
     }
 
     /// Takes a seat if one is free, and runs units until none is left. The last thread to leave ends the event.
     pub(super) fn take_part(self: &Arc<Self>, runner: Runner) {
         let mut state = self.state.lock();
+        if self.vacancies() > 0 && self.status() == Status::SUBMITTED {
+            self.status.store(Status::RUNNING.0, Release);
+            let due = self.take_due_callbacks(&mut state);
+            // No seat is taken yet, so a callback that blocks leaves the command to other threads.
+            if !due.is_empty() {
+                drop(state);
+                callbacks::run(due);
+                state = self.state.lock();
+            }
+        }
         let (Some(task), vacancies @ 1..) = (&state.task, self.vacancies()) else { return };
         let task = task.clone();
         self.vacancies.store(vacancies - 1, Relaxed);
@@ -284,14 +316,13 @@ impl Event {
         state.present += 1;
         let started = now_ns();
         if vacancies == self.seats {
-            self.status.store(Status::RUNNING.0, Release);
             state.profile.started = started;
             // A small command is expected to stay on one thread, which should not have to steal it piece by piece.
             let count = if self.is_large() { self.seats } else { 1 };
             state.shares = (self.seats > 1).then(|| Shares::new(self.units, count));
         }
         let shares = state.shares.clone();
-        self.run_due_callbacks(state);
+        drop(state);
 
         let outcome = contain_panic(|| match &shares {
             Some(shares) => self.run_share(&*task, shares, seat, started),
@@ -333,27 +364,45 @@ impl Event {
     }
 
     /// Lets go of the task, and then ends the event: a host that sees the end must find its objects released.
-    fn retire<'a>(&'a self, mut state: Guard<'a, State>) -> Ending {
-        if let Some(task) = state.task.take() {
-            let (has_run, busy_ns) = (state.busy_ns > 0, state.busy_ns);
-            let context = state.context.take();
-            drop(state);
-            let finished = contain_panic(move || {
-                let findings = if has_run { task.finish(busy_ns) } else { Vec::new() };
-                drop((task, context));
-                Ok(findings)
-            });
-            state = self.state.lock();
-            match finished {
-                Ok(findings) => state.findings = findings,
-                Err(error) => state.error = state.error.take().or(Some(error)),
-            }
+    fn retire<'a>(self: &'a Arc<Self>, mut state: Guard<'a, State>) -> Sequel {
+        let Some(task) = state.task.take() else { return self.conclude(state) };
+        let (busy_ns, context) = (state.busy_ns, state.context.take());
+        drop(state);
+        let finish = move || {
+            let findings = if busy_ns > 0 { task.finish(busy_ns) } else { Vec::new() };
+            drop((task, context));
+            Ok(findings)
+        };
+        let (finished, destructors) = callbacks::collect_destructors(|| contain_panic(finish));
+        state = self.state.lock();
+        match finished {
+            Ok(findings) => state.findings = findings,
+            Err(error) => state.error = state.error.take().or(Some(error)),
         }
+        let Some(destructors) = destructors else { return self.conclude(state) };
+        // As a callback of its own, the end comes even if the destructors block.
+        state.awaits_destructors = true;
+        let event = self.clone();
+        let end: Callback = (Status::COMPLETE, Box::new(move |_| _ = event.end_if_only_destructors_are_left()));
+        Sequel { freed: Events::new(), callbacks: vec![destructors, end] }
+    }
+
+    /// Says whether it did.
+    pub(super) fn end_if_only_destructors_are_left(&self) -> bool {
+        let mut state = self.state.lock();
+        let is_left = std::mem::take(&mut state.awaits_destructors);
+        if is_left {
+            self.conclude(state).carry_out(Runner::Host);
+        }
+        is_left
+    }
+
+    fn conclude(&self, state: Guard<'_, State>) -> Sequel {
         let status = state.error.as_ref().map_or(Status::COMPLETE, |error| Status(error.code() as i32));
         self.end(state, status)
     }
 
-    fn end(&self, mut state: Guard<'_, State>, status: Status) -> Ending {
+    fn end(&self, mut state: Guard<'_, State>, status: Status) -> Sequel {
         if self.is_profiled {
             state.profile.ended = now_ns();
         }
@@ -370,47 +419,39 @@ impl Event {
             dependent.inherit(error.as_ref());
             dependent.blockers.fetch_sub(1, AcqRel) == 1
         });
-        Ending { freed: dependents, callbacks, status }
+        Sequel { freed: dependents, callbacks: in_turn(callbacks, status) }
     }
 
-    fn run_due_callbacks(&self, mut state: Guard<'_, State>) {
+    fn take_due_callbacks(&self, state: &mut State) -> Vec<Callback> {
         if state.callbacks.is_empty() {
-            return;
+            return Vec::new();
         }
         let status = self.status();
-        let due = state.callbacks.extract_if(.., |(awaited, _)| status <= *awaited).collect();
-        drop(state);
-        run_callbacks(due, status);
+        state.callbacks.extract_if(.., |(awaited, _)| status <= *awaited).collect()
     }
 }
 
-/// What is left to do after an event has ended, once its lock is released.
+/// What is left to do after an event's status has changed, once its lock is released.
 #[must_use]
-struct Ending {
+struct Sequel {
     /// The dependents that waited for it alone.
     freed: Events,
-    callbacks: Vec<(Status, Callback)>,
-    status: Status,
+    callbacks: Vec<Callback>,
 }
 
-impl Ending {
+impl Sequel {
     /// A loop and not a recursion, since a chain of markers or failures can be of any length. Callbacks come last,
     /// since one may wait for a dependent.
-    fn carry_out(self, runner: Runner) {
-        let mut freed = self.freed;
-        let mut later = Vec::new();
-        while !freed.is_empty() {
-            for event in std::mem::take(&mut freed) {
-                if let Some(ending) = event.become_ready(Some(runner)) {
-                    freed.extend(ending.freed);
-                    if !ending.callbacks.is_empty() {
-                        later.push((ending.callbacks, ending.status));
-                    }
+    fn carry_out(mut self, runner: Runner) {
+        while !self.freed.is_empty() {
+            for event in std::mem::take(&mut self.freed) {
+                if let Some(sequel) = event.become_ready(Some(runner)) {
+                    self.freed.extend(sequel.freed);
+                    self.callbacks.extend(sequel.callbacks);
                 }
             }
         }
-        run_callbacks(self.callbacks, self.status);
-        later.into_iter().for_each(|(callbacks, status)| run_callbacks(callbacks, status));
+        callbacks::run(self.callbacks);
     }
 }
 
@@ -426,13 +467,13 @@ impl State {
     }
 }
 
-fn run_callbacks(mut callbacks: Vec<(Status, Callback)>, status: Status) {
-    callbacks.sort_by_key(|&(awaited, _)| std::cmp::Reverse(awaited));
-    for (awaited, callback) in callbacks {
-        // Nobody is there to hear of a callback's panic, and the graph must go on.
-        let _ = contain_panic(|| {
-            callback(if status < Status::COMPLETE { status } else { awaited });
-            Ok(())
-        });
+/// Puts the callbacks for earlier statuses first. After a failure, all are told its status in place of their own.
+fn in_turn(mut callbacks: Vec<Callback>, reached: Status) -> Vec<Callback> {
+    if !callbacks.is_sorted_by_key(|&(awaited, _)| Reverse(awaited)) {
+        callbacks.sort_by_key(|&(awaited, _)| Reverse(awaited));
     }
+    if reached < Status::COMPLETE {
+        callbacks.iter_mut().for_each(|(told, _)| *told = reached);
+    }
+    callbacks
 }

@@ -3,6 +3,9 @@
 //! Workers and waiting host threads together never outnumber the cores. A host thread that has just enqueued is about
 //! to wait, or has work of its own, so a core is kept for it. If it does neither, the watcher hands that core out.
 //! Where no watcher can start, nothing would hand a core out later, so host threads are not counted.
+//!
+//! A thread in a callback or a native kernel may be blocked. When commands wait meanwhile, the watcher allows a spare
+//! worker for each such thread.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,7 +14,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use crossbeam_utils::CachePadded;
 
 use super::Event;
-use crate::threads::{self, Activity, AtomicU32, Guard, PerProcess, Pool, Signal, now_ns};
+use super::callbacks::Batch;
+use crate::threads::{self, Activity, AtomicU32, Guard, PerProcess, Pool, Signal, cpu_time_ns, now_ns};
 use crate::{Lock, Settings};
 
 /// How long an idle thread spins before it sleeps: enough to bridge a host program's gap between two launches.
@@ -22,6 +26,8 @@ const TICK_NS: u64 = 2_000_000;
 const LINGER_NS: u64 = 10_000_000_000;
 /// A command that has had a free seat for this long gets a worker from the watcher.
 const OVERDUE_NS: u64 = 200_000;
+/// While the cores are busy, threads in the host's code count as blocked only after this long with no command started.
+const BUSY_PATIENCE_NS: u64 = 100_000_000;
 
 /// The kind of thread that is acting.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +45,8 @@ pub(super) struct Scheduler {
     /// Host threads in a wait that are awake, and those that are asleep.
     helpers: CachePadded<AtomicU32>,
     sleepers: AtomicU32,
+    /// Threads of any kind that are in a callback or a native kernel.
+    in_host_code: AtomicU32,
     /// If its threads cannot start, waiting threads and the watcher run everything.
     pool: Pool,
     alarm: Signal,
@@ -52,6 +60,13 @@ struct Board {
     /// Workers that are awake or being woken, and those of them that have no command.
     workers: u32,
     idle: u32,
+    /// The workers that have one of the pool's threads. A spare one has a thread of its own.
+    pooled: u32,
+    /// How many workers may run beyond the cores, while as many threads are in the host's code.
+    spares: u32,
+    /// How many commands workers have taken.
+    taken: u64,
+    batches: Vec<Arc<Batch>>,
     watcher: Watcher,
 }
 
@@ -61,6 +76,13 @@ enum Watcher {
     Absent,
     Asleep,
     Ticking,
+}
+
+/// What the watcher saw when commands began to wait, with threads in the host's code.
+struct Stall {
+    since_ns: u64,
+    cpu_time_ns: u64,
+    taken: u64,
 }
 
 impl Board {
@@ -73,12 +95,11 @@ impl Board {
 
     /// The free seats, counted no further than `enough`.
     fn vacancies(&mut self, enough: u32) -> u32 {
-        self.oldest();
-        let mut count = 0;
-        for (event, _) in &self.posts {
-            count += event.vacancies();
-            if count >= enough {
-                break;
+        let (mut count, mut index) = (0, 0);
+        while let Some((event, _)) = self.posts.get(index).filter(|_| count < enough) {
+            match event.vacancies() {
+                0 => drop(self.posts.remove(index)),
+                seats => (count, index) = (count + seats, index + 1),
             }
         }
         count
@@ -124,26 +145,60 @@ impl Scheduler {
         let has_watcher = board.watcher != Watcher::Absent;
         let keep_core = keep_core && has_watcher && self.cores > 1 && self.sleepers.load(Relaxed) == 0;
         let hosts = if has_watcher { self.helpers.load(Relaxed).max(keep_core.into()) } else { 0 };
-        let count = wanted.saturating_sub(board.idle).min(self.cores.saturating_sub(hosts + board.workers));
+        let room = self.capacity(&mut board).saturating_sub(hosts + board.workers);
+        let count = wanted.saturating_sub(board.idle).min(room);
+        let pooled = count.min(self.cores - board.pooled);
         board.workers += count;
         board.idle += count;
+        board.pooled += pooled;
         drop(board);
-        for _ in 0..count {
-            match self.pool.spawn(self.cores, || self.serve()) {
+        for is_pooled in (0..count).map(|index| index < pooled) {
+            let serve = move || self.serve(is_pooled);
+            match if is_pooled { self.pool.spawn(self.cores, serve) } else { threads::spawn("lanecl-spare", serve) } {
                 true => {}
-                false if keep_core => self.retire_worker(&mut self.board.lock()),
-                false => self.serve(),
+                false if keep_core => self.retire_worker(&mut self.board.lock(), is_pooled),
+                false => serve(),
             }
         }
     }
 
+    /// How many threads may run commands.
+    fn capacity(&self, board: &mut Board) -> u32 {
+        if board.spares > 0 {
+            board.spares = board.spares.min(self.in_host_code.load(Relaxed));
+        }
+        self.cores + board.spares
+    }
+
+    pub(super) fn enter_host_code(&self) {
+        self.in_host_code.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn leave_host_code(&self) {
+        self.in_host_code.fetch_sub(1, Relaxed);
+    }
+
+    /// Has the watcher see to it that these callbacks run, even if the thread that should run them is blocked.
+    pub(super) fn watch_batch(&'static self, batch: Arc<Batch>) {
+        let mut board = self.board.lock();
+        while board.batches.pop_if(|batch| batch.is_empty()).is_some() {}
+        board.last_post_ns = now_ns();
+        if board.watcher == Watcher::Ticking || self.rouse_watcher(&mut board) {
+            board.batches.push(batch);
+        }
+    }
+
     /// A worker's turn: runs commands until the board has been empty for a short spin.
-    fn serve(&self) {
+    fn serve(&self, is_pooled: bool) {
         let mut board = self.board.lock();
         let mut may_spin = true;
         loop {
-            if let Some(event) = board.oldest().map(|(event, _)| event.clone()) {
+            let capacity = self.capacity(&mut board);
+            if board.workers > capacity {
+                return self.retire_worker(&mut board, is_pooled);
+            } else if let Some(event) = board.oldest().map(|(event, _)| event.clone()) {
                 board.idle -= 1;
+                board.taken += 1;
                 drop(board);
                 let activity = Activity::hold();
                 event.take_part(Runner::Worker);
@@ -151,18 +206,19 @@ impl Scheduler {
                 board = self.board.lock();
                 board.idle += 1;
                 may_spin = true;
-            } else if may_spin && board.workers + self.helpers.load(Relaxed).max(1) <= self.cores {
+            } else if may_spin && board.workers + self.helpers.load(Relaxed).max(1) <= capacity {
                 let rung = self.bell.load(Relaxed);
                 drop(board);
                 may_spin = spin_until(|| self.bell.load(Relaxed) != rung);
                 board = self.board.lock();
             } else {
-                return self.retire_worker(&mut board);
+                return self.retire_worker(&mut board, is_pooled);
             }
         }
     }
 
-    fn retire_worker(&self, board: &mut Board) {
+    fn retire_worker(&self, board: &mut Board, is_pooled: bool) {
+        board.pooled -= u32::from(is_pooled);
         board.workers -= 1;
         board.idle -= 1;
     }
@@ -181,21 +237,53 @@ impl Scheduler {
 
     /// Sees to it that work proceeds with nobody waiting, without a wake-up for each command.
     fn watch(&'static self) {
-        let mut board = self.board.lock();
+        let (mut board, mut stall) = (self.board.lock(), None);
         loop {
             let period = if board.watcher == Watcher::Ticking { TICK_NS } else { LINGER_NS };
             board = self.alarm.wait_at_most(board, period);
             let now = now_ns();
+            Self::rescue_callbacks(&mut board, now);
+            let earlier_stall = stall.take();
             match board.oldest().map(|&(_, posted)| posted) {
                 Some(posted) if now > posted + OVERDUE_NS => {
+                    stall = self.allow_spares(&mut board, earlier_stall, now);
                     self.recruit(board, 0, false);
                     board = self.board.lock();
                 }
+                _ if !board.batches.is_empty() => {}
                 None if now > board.last_post_ns + LINGER_NS => return board.watcher = Watcher::Absent,
                 None if now > board.last_post_ns + 2 * TICK_NS => board.watcher = Watcher::Asleep,
                 _ => {}
             }
         }
+    }
+
+    fn rescue_callbacks(board: &mut Board, now: u64) {
+        board.batches.retain(|batch| !batch.is_empty());
+        for batch in board.batches.iter().filter(|batch| batch.is_stalled(now, TICK_NS / 2)).cloned() {
+            threads::spawn("lanecl-spare", move || {
+                let _activity = Activity::hold();
+                batch.run();
+            });
+        }
+    }
+
+    /// Replaces the threads in the host's code if they seem blocked: a core is idle, or nothing has started for long.
+    /// Native kernels that are merely busy must not each get a thread.
+    fn allow_spares(&self, board: &mut Board, stall: Option<Stall>, now: u64) -> Option<Stall> {
+        let in_host_code = self.in_host_code.load(Relaxed);
+        if in_host_code <= board.spares {
+            return None;
+        }
+        let fresh = Stall { since_ns: now, cpu_time_ns: cpu_time_ns(), taken: board.taken };
+        let Some(stall) = stall else { return Some(fresh) };
+        let (elapsed, busy) = (now - stall.since_ns, fresh.cpu_time_ns - stall.cpu_time_ns);
+        let has_idle_core = busy + elapsed * 3 / 4 < elapsed * u64::from(self.cores);
+        if has_idle_core || elapsed > BUSY_PATIENCE_NS * u64::from(1 + board.spares) {
+            board.spares = in_host_code;
+            return Some(fresh);
+        }
+        Some(if stall.taken == fresh.taken { stall } else { fresh })
     }
 
     /// Counts this host thread as running commands until the result is dropped.
@@ -211,8 +299,13 @@ pub(super) struct Helper(&'static Scheduler);
 impl Helper {
     /// Whether this thread can run without pushing another off its core.
     pub(super) fn has_core(&self) -> bool {
-        let board = self.0.board.lock();
-        board.workers - board.idle + self.0.helpers.load(Relaxed) <= self.0.cores
+        let mut board = self.0.board.lock();
+        board.workers - board.idle + self.0.helpers.load(Relaxed) <= self.0.capacity(&mut board)
+    }
+
+    /// Whether there is a watcher, so that another thread will run what this one leaves.
+    pub(super) fn has_company(&self) -> bool {
+        self.0.board.lock().watcher != Watcher::Absent
     }
 
     /// Gives this thread's core to the workers until `event` has ended.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::command::Ordering;
 use super::pool::Scheduler;
-use super::{Command, Event};
+use super::{Command, Event, make_room};
 use crate::threads::Activity;
 use crate::{Context, Device, Lock, Result, ensure};
 
@@ -72,21 +72,28 @@ impl Queue {
         Activity::check()?;
         self.check_wait_list(wait_list)?;
         let ordering = command.ordering;
+        // Declared first, so that an error drops the command's objects with no lock held.
+        let event;
         let mut state = self.state.lock();
         let units = self.device.compute_units();
-        let event = Arc::new(Event::new(&self.context, command, units, state.mode.profiling));
+        event = Arc::new(Event::new(&self.context, command, units, state.mode.profiling));
 
+        if state.mode.out_of_order {
+            sweep_if_full(&mut state.loose, |earlier| !earlier.status().has_ended());
+            make_room(&mut state.loose)?;
+        }
         let waits_for_all = ordering != Ordering::Plain && wait_list.is_empty();
         let loose = if waits_for_all { &state.loose[..] } else { &[] };
         let pending = loose.iter().chain(&state.fence).filter(|earlier| !earlier.status().has_ended());
-        pending.chain(wait_list).for_each(|earlier| event.depend_on(earlier));
+        // After an error the event is never submitted, and goes when those that it has an edge from have ended.
+        pending.chain(wait_list).try_for_each(|earlier| event.depend_on(earlier))?;
         if waits_for_all {
             state.loose.clear();
         }
         if ordering == Ordering::Barrier || !state.mode.out_of_order {
             state.fence = Some(event.clone());
         } else {
-            push_and_sweep(&mut state.loose, event.clone(), |earlier| !earlier.status().has_ended());
+            state.loose.push(event.clone());
         }
         drop(state);
         event.submit();
@@ -118,22 +125,31 @@ pub(crate) struct Backlogs(Lock<Vec<Arc<Lock<State>>>>);
 
 impl Backlogs {
     fn add(&self, queue: Arc<Lock<State>>) {
-        let is_pending =
-            |state: &State| state.fence.iter().chain(&state.loose).any(|event| !event.status().has_ended());
-        push_and_sweep(&mut self.0.lock(), queue, |queue| Arc::strong_count(queue) > 1 || is_pending(&queue.lock()));
+        let mut queues = self.0.lock();
+        sweep_if_full(&mut queues, is_needed);
+        queues.push(queue);
     }
 
     pub(crate) fn finish(&self) {
-        let queues = self.0.lock().clone();
-        queues.iter().for_each(|queue| finish(queue));
+        let mut queues = self.0.lock();
+        queues.retain(is_needed);
+        let needed = queues.clone();
+        drop(queues);
+        needed.iter().for_each(|queue| finish(queue));
     }
 }
 
-/// Pushes `item`. A full list is first swept, and left with room for as many again, which keeps the cost linear.
-fn push_and_sweep<T>(list: &mut Vec<T>, item: T, keep: impl FnMut(&T) -> bool) {
+/// Whether the queue exists, or has a command pending.
+fn is_needed(queue: &Arc<Lock<State>>) -> bool {
+    let is_pending = |state: &State| state.fence.iter().chain(&state.loose).any(|event| !event.status().has_ended());
+    Arc::strong_count(queue) > 1 || is_pending(&queue.lock())
+}
+
+/// A full list is swept, and left with room for as many again, which keeps the cost linear.
+fn sweep_if_full<T>(list: &mut Vec<T>, keep: impl FnMut(&T) -> bool) {
     if list.len() == list.capacity() {
         list.retain(keep);
-        list.reserve(list.len());
+        // Without the room, the next sweep only comes sooner.
+        let _ = list.try_reserve(list.len());
     }
-    list.push(item);
 }

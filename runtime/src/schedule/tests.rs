@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
 
 use crate::schedule::*;
@@ -19,7 +19,7 @@ type Trace = Arc<Lock<Vec<u32>>>;
 
 fn note(trace: &Trace, value: u32) -> Command {
     let trace = trace.clone();
-    Command::call(move || trace.lock().push(value))
+    Command::host_call(move || trace.lock().push(value))
 }
 
 struct Units<F>(F);
@@ -63,7 +63,7 @@ fn out_of_order_commands_overlap() {
     let queue = queue(OUT_OF_ORDER);
     let ((to_b, from_a), (to_a, from_b)) = (mpsc::channel(), mpsc::channel());
     let meet = |tell: mpsc::Sender<()>, hear: mpsc::Receiver<()>| {
-        Command::call(move || {
+        Command::host_call(move || {
             tell.send(()).unwrap();
             hear.recv_timeout(DEADLINE).unwrap();
         })
@@ -102,7 +102,7 @@ fn a_failure_reaches_all_dependents_and_the_queue_lives_on() {
 
 #[test]
 fn a_panic_fails_only_its_command() {
-    let event = queue(QueueMode::default()).enqueue(Command::call(|| panic!("on purpose")), &[]).unwrap();
+    let event = queue(QueueMode::default()).enqueue(Command::host_call(|| panic!("on purpose")), &[]).unwrap();
     assert_eq!(event.wait().unwrap_err().message(), "internal error in lanecl: on purpose");
 }
 
@@ -114,7 +114,7 @@ fn long_chains_need_no_deep_stack() {
             let gate = Event::user(queue.context().clone());
             let mut last = gate.clone();
             for index in 0..100_000 {
-                let command = if index < 90_000 { Command::marker() } else { Command::call(|| ()) };
+                let command = if index < 90_000 { Command::marker() } else { Command::host_call(|| ()) };
                 last = queue.enqueue(command, &[last]).unwrap();
             }
             gate.end_user_event(status).unwrap();
@@ -128,16 +128,18 @@ fn long_chains_need_no_deep_stack() {
 fn callbacks_hear_each_status_and_may_enqueue_and_wait() {
     let (queue, trace) = (Arc::new(queue(QueueMode::default())), Trace::default());
     let gate = Event::user(queue.context().clone());
-    let event = queue.enqueue(Command::call(|| ()), std::slice::from_ref(&gate)).unwrap();
+    let event = queue.enqueue(Command::host_call(|| ()), std::slice::from_ref(&gate)).unwrap();
     let (tell, heard) = mpsc::channel();
     for status in [Status::COMPLETE, Status::RUNNING, Status::SUBMITTED] {
         let (queue, trace, tell) = (queue.clone(), trace.clone(), tell.clone());
-        event.on_status(status, move |given| {
-            if status == Status::COMPLETE {
-                queue.enqueue(note(&trace, 7), &[]).unwrap().wait().unwrap();
-            }
-            tell.send(given == status).unwrap();
-        });
+        event
+            .on_status(status, move |given| {
+                if status == Status::COMPLETE {
+                    queue.enqueue(note(&trace, 7), &[]).unwrap().wait().unwrap();
+                }
+                tell.send(given == status).unwrap();
+            })
+            .unwrap();
     }
     gate.end_user_event(Status::COMPLETE).unwrap();
     assert_eq!([(); 3].map(|()| heard.recv_timeout(DEADLINE).unwrap()), [true; 3]);
@@ -166,4 +168,115 @@ fn every_unit_runs_once_while_many_hosts_enqueue() {
         }
     };
     std::thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || host(seed)))));
+}
+
+fn on_a_small_stack(body: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(128 << 10).spawn(body).unwrap().join().unwrap();
+}
+
+const LINKS: u32 = 20_000;
+
+#[test]
+fn chains_of_callbacks_need_no_deep_stack() {
+    fn by_markers(queue: Arc<Queue>, left: u32, tell: mpsc::Sender<()>) {
+        let event = queue.enqueue(Command::marker(), &[]).unwrap();
+        let next = move |_| if left == 0 { tell.send(()).unwrap() } else { by_markers(queue, left - 1, tell) };
+        event.on_status(Status::COMPLETE, next).unwrap();
+    }
+    fn by_user_events(context: Arc<Context>, tell: mpsc::Sender<()>) {
+        let mut next = Event::user(context.clone());
+        next.on_status(Status::COMPLETE, move |_| tell.send(()).unwrap()).unwrap();
+        for _ in 0..LINKS {
+            let after = std::mem::replace(&mut next, Event::user(context.clone()));
+            next.on_status(Status::COMPLETE, move |status| after.end_user_event(status).unwrap()).unwrap();
+        }
+        next.end_user_event(Status::COMPLETE).unwrap();
+    }
+    fn by_destructors(tell: mpsc::Sender<()>) {
+        let mut next = Destructors::default();
+        next.push(move || tell.send(()).unwrap()).unwrap();
+        for _ in 0..LINKS {
+            let after = std::mem::take(&mut next);
+            next.push(|| drop(after)).unwrap();
+        }
+    }
+    let (tell, heard) = mpsc::channel();
+    on_a_small_stack(move || {
+        by_markers(Arc::new(queue(QueueMode::default())), LINKS, tell.clone());
+        by_user_events(Context::new(), tell.clone());
+        by_destructors(tell);
+    });
+    (0..3).for_each(|_| heard.recv_timeout(DEADLINE).unwrap());
+}
+
+#[test]
+fn a_chain_of_failed_commands_with_destructors_needs_no_deep_stack() {
+    on_a_small_stack(|| {
+        let (queue, trace) = (queue(QueueMode::default()), Trace::default());
+        let gate = Event::user(queue.context().clone());
+        for index in 0..LINKS {
+            let (object, trace) = (Destructors::default(), trace.clone());
+            object.push(move || trace.lock().push(index)).unwrap();
+            queue.enqueue(Command::hold(object), std::slice::from_ref(&gate)).unwrap();
+        }
+        gate.end_user_event(Status(-1)).unwrap();
+        queue.finish();
+        assert_eq!(trace.lock().len(), LINKS as usize);
+    });
+}
+
+/// Makes more functions than there are cores, none of which returns until all have been called. Nobody waits for them.
+fn all_meet(arrange: impl Fn(&Queue, &Arc<Event>, Box<dyn FnMut() + Send>)) {
+    let (queue, (tell, heard)) = (queue(OUT_OF_ORDER), mpsc::channel());
+    let count = queue.device().compute_units() as usize + 5;
+    let (gate, meeting) = (Event::user(queue.context().clone()), Arc::new(Barrier::new(count)));
+    for _ in 0..count {
+        let (meeting, tell) = (meeting.clone(), tell.clone());
+        let meet = move || {
+            meeting.wait();
+            tell.send(()).unwrap();
+        };
+        arrange(&queue, &gate, Box::new(meet));
+    }
+    std::thread::spawn(move || gate.end_user_event(Status::COMPLETE).unwrap());
+    (0..count).for_each(|_| heard.recv_timeout(DEADLINE).unwrap());
+}
+
+#[test]
+fn blocked_functions_of_every_kind_hold_up_no_others() {
+    let behind = |queue: &Queue, gate: &Arc<Event>, command| queue.enqueue(command, &[gate.clone()]).unwrap();
+    for status in [Status::SUBMITTED, Status::RUNNING, Status::COMPLETE] {
+        all_meet(|queue, gate, mut meet| {
+            behind(queue, gate, Command::hold(())).on_status(status, move |_| meet()).unwrap()
+        });
+    }
+    all_meet(|_, gate, mut meet| gate.on_status(Status::COMPLETE, move |_| meet()).unwrap());
+    all_meet(|queue, gate, meet| drop(behind(queue, gate, Command::host_call(meet))));
+    all_meet(|queue, gate, meet| {
+        let object = Destructors::default();
+        object.push(meet).unwrap();
+        behind(queue, gate, Command::hold(object));
+        queue.enqueue(Command::barrier(), &[]).unwrap();
+    });
+}
+
+#[test]
+fn a_callback_may_wait_for_its_own_event() {
+    for status in [Status::SUBMITTED, Status::RUNNING, Status::COMPLETE] {
+        let (queue, (tell, heard)) = (queue(QueueMode::default()), mpsc::channel());
+        let gate = Event::user(queue.context().clone());
+        let event = queue.enqueue(Command::hold(()), std::slice::from_ref(&gate)).unwrap();
+        let own = event.clone();
+        event.on_status(status, move |_| tell.send(own.wait().is_ok()).unwrap()).unwrap();
+        std::thread::spawn(move || gate.end_user_event(Status::COMPLETE).unwrap());
+        assert_eq!(heard.recv_timeout(DEADLINE), Ok(true));
+    }
+}
+
+#[test]
+fn a_native_kernel_has_a_deep_stack_whoever_waits_for_it() {
+    on_a_small_stack(|| {
+        let deep = || assert_eq!(std::hint::black_box(&mut [1u8; 2 << 20])[0], 1);
+        queue(QueueMode::default()).enqueue(Command::host_call(deep), &[]).unwrap().wait().unwrap();
+    });
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use lanecl_runtime::{Code, Error, Result, bail, check, ensure, error};
-use schedule::{Backlogs, Command, Event, Queue, QueueMode, Status, Task};
+use schedule::{Backlogs, Command, Destructors, Event, Queue, QueueMode, Status, Task};
 use shuttle::rand::Rng;
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler};
 use shuttle::thread;
@@ -63,7 +63,8 @@ fn explore_with(scheduler: impl Scheduler + 'static, scenario: fn()) {
     let mut config = shuttle::Config::new();
     (config.silence_warnings, config.stack_size) = (true, 256 << 10);
     shuttle::Runner::new(scheduler, config).run(move || {
-        threads::begin(World { threads: 1 + below(3), starts_workers: below(5) > 0, starts_watcher: below(5) > 0 });
+        let (starts_workers, starts_watcher) = (below(5) > 0, below(5) > 0);
+        threads::begin(World { threads: 1 + below(3), starts_workers, starts_watcher, has_deep_stacks: below(2) > 0 });
         scenario();
     });
 }
@@ -151,10 +152,12 @@ fn work_proceeds_with_nobody_waiting_and_a_callback_may_wait() {
     explore(|| {
         let (queue, trace, (tell, heard)) = (queue(false), Trace::default(), shuttle::sync::mpsc::channel());
         let (event, inner) = (queue.enqueue(units(&trace, 0, 3), &[]).unwrap(), trace.clone());
-        event.on_status(Status::COMPLETE, move |status| {
-            queue.enqueue(units(&inner, 3, 3), &[]).unwrap().wait().unwrap();
-            tell.send(status).unwrap();
-        });
+        event
+            .on_status(Status::COMPLETE, move |status| {
+                queue.enqueue(units(&inner, 3, 3), &[]).unwrap().wait().unwrap();
+                tell.send(status).unwrap();
+            })
+            .unwrap();
         assert_eq!((heard.recv().unwrap(), sorted(&trace)), (Status::COMPLETE, Vec::from_iter(0..6)));
     });
 }
@@ -164,7 +167,7 @@ fn work_proceeds_after_a_wait_for_an_earlier_command_returns() {
     explore(|| {
         let (queue, trace, (tell, heard)) = (queue(false), Trace::default(), shuttle::sync::mpsc::channel());
         let [first, second] = [0, 1].map(|first| queue.enqueue(units(&trace, first, 1), &[]).unwrap());
-        second.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap());
+        second.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap()).unwrap();
         first.wait().unwrap();
         assert_eq!((heard.recv().unwrap(), sorted(&trace)), (Status::COMPLETE, vec![0, 1]));
     });
@@ -178,7 +181,7 @@ fn work_proceeds_while_another_host_flushes() {
         thread::spawn(move || (0..3).for_each(|_| flushed.flush()));
         for first in 0..2 {
             let (event, tell) = (queue.enqueue(units(&trace, first, 1), &[]).unwrap(), tell.clone());
-            event.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap());
+            event.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap()).unwrap();
         }
         assert_eq!(Vec::from_iter(heard.iter().take(2)), [Status::COMPLETE; 2]);
         assert_eq!(sorted(&trace), [0, 1]);
@@ -199,5 +202,46 @@ fn a_failed_unit_ends_its_command_and_those_that_depend_on_it() {
         let failed = queue.enqueue(Command::new(Failing, 8, 1 << 30), &[]).unwrap();
         assert!(queue.enqueue(units(&trace, 0, 2), &[failed]).unwrap().wait().is_err());
         assert_eq!(sorted(&trace), []);
+    });
+}
+
+/// Makes sure that threads can start, without which nothing can stand in for one that is blocked.
+fn allow_threads() {
+    WORLD.set(World { starts_workers: true, starts_watcher: true, ..WORLD.get() });
+}
+
+#[test]
+fn blocked_callbacks_hold_up_no_command() {
+    explore(|| {
+        allow_threads();
+        let (queue, trace) = (queue(false), Trace::default());
+        let (gate, opened) = (Event::user(queue.context().clone()), Event::user(queue.context().clone()));
+        for first in 0..3 {
+            let event = queue.enqueue(units(&trace, first, 1), std::slice::from_ref(&gate)).unwrap();
+            let (opened, status) = (opened.clone(), Status(below(3) as i32));
+            event.on_status(status, move |_| opened.wait().unwrap()).unwrap();
+        }
+        queue.enqueue(Command::host_call(move || opened.end_user_event(Status::COMPLETE).unwrap()), &[]).unwrap();
+        gate.end_user_event(Status::COMPLETE).unwrap();
+        queue.finish();
+        assert_eq!(sorted(&trace), [0, 1, 2]);
+    });
+}
+
+#[test]
+fn a_destructor_may_wait_for_the_command_that_held_its_object() {
+    explore(|| {
+        let (queue, trace, (tell, heard)) = (queue(false), Trace::default(), shuttle::sync::mpsc::channel());
+        let (gate, object, inner) = (Event::user(queue.context().clone()), Destructors::default(), queue.clone());
+        let destructor = move || {
+            inner.finish();
+            tell.send(()).unwrap();
+        };
+        object.push(destructor).unwrap();
+        queue.enqueue(Command::hold(object), std::slice::from_ref(&gate)).unwrap();
+        queue.enqueue(units(&trace, 0, 2), &[]).unwrap();
+        gate.end_user_event(Status(-(below(2) as i32))).unwrap();
+        queue.finish();
+        heard.recv().unwrap();
     });
 }

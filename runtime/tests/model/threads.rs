@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 pub use shuttle::hint::spin_loop;
 pub use shuttle::sync::MutexGuard as Guard;
 pub use shuttle::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
-pub use shuttle::thread::yield_now;
+pub use shuttle::thread::{LocalKey as Local, yield_now};
+pub use shuttle::thread_local;
 
 /// The machine of one execution.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,10 +15,11 @@ pub struct World {
     pub threads: u32,
     pub starts_workers: bool,
     pub starts_watcher: bool,
+    pub has_deep_stacks: bool,
 }
 
 // The checker runs all of an execution's threads on one of the system's.
-thread_local! {
+std::thread_local! {
     pub static WORLD: Cell<World> = Cell::default();
     static CLOCK: Cell<u64> = const { Cell::new(0) };
     static SINGLETON: RefCell<Option<&'static dyn std::any::Any>> = const { RefCell::new(None) };
@@ -33,6 +35,23 @@ pub fn begin(world: World) {
 pub fn now_ns() -> u64 {
     CLOCK.set(CLOCK.get() + 60_000);
     CLOCK.get()
+}
+
+/// The process looks idle, as it does when its threads are blocked.
+pub fn cpu_time_ns() -> u64 {
+    0
+}
+
+pub fn stack_room() -> usize {
+    if WORLD.get().has_deep_stacks { usize::MAX } else { 0 }
+}
+
+pub struct FloatMode;
+
+impl FloatMode {
+    pub fn standard() -> Self {
+        Self
+    }
 }
 
 #[derive(Debug, Default)]

@@ -141,7 +141,7 @@ pub fn copy_rect(
     let (source, target) = (queue.mem(source)?, queue.mem(target)?);
     let (from, to) = (rect(from, region, from_row, from_slice)?, rect(to, region, to_row, to_slice)?);
     let (a, b) = (from.pitches(), to.pitches());
-    ensure!(source != target || a.0 == b.0 || a.1 == b.1, InvalidValue, "one buffer is given pitches {a:?} and {b:?}");
+    ensure!(source != target || a == b, InvalidValue, "one buffer is given pitches {a:?} and {b:?}");
     let command = Command::copy(source.inner.bytes(from)?, target.inner.bytes(to)?)?;
     Ok(Submission::new(CL_COMMAND_COPY_BUFFER_RECT, command))
 }

@@ -1,5 +1,6 @@
 //! Contexts.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_void};
 
 use super::prelude::*;
@@ -58,10 +59,10 @@ pub fn create(
     data: UserData,
 ) -> Result<Context> {
     let properties = checked_properties(properties)?;
-    let mut distinct = Vec::new();
+    let (mut distinct, mut seen) = (Vec::new(), BTreeSet::new());
     for device in devices.nonempty(count, "devices")? {
         let device = device.get()?;
-        if !distinct.contains(&device) {
+        if seen.insert(device.raw().0) {
             distinct.push(device);
         }
     }
@@ -86,6 +87,6 @@ pub fn info(context: Raw<Context>, name: u32) -> Result<Info> {
 pub fn on_destroy(context: Raw<Context>, notify: Notify<Context>, data: UserData) -> Result<()> {
     let object = context.get()?;
     let Some(notify) = notify else { bail!(InvalidValue, "pfn_notify is null") };
-    object.inner.destructors.push(move || notify(context, data));
-    Ok(())
+    check_memory()?;
+    object.inner.destructors.push(move || notify(context, data))
 }

@@ -11,7 +11,7 @@ pub struct Device {
     /// The properties that made this sub-device.
     pub partition: Vec<isize>,
 }
-object!(Device, InvalidDevice, "device");
+object!(Device, InvalidDevice, "device", parent);
 
 pub fn device_type() -> u64 {
     if rt::Settings::get().emulation.is_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
@@ -59,8 +59,9 @@ pub fn partition(
     ensure!(device.inner.compute_units() > 1, InvalidValue, "a device of one compute unit cannot be partitioned");
     let (parts, partition) = match scheme {
         CL_DEVICE_PARTITION_EQUALLY => {
-            let list = properties.slice(2).unwrap_or_default();
-            (device.inner.partition_equally(list[1] as usize)?, [list, &[0]].concat())
+            let list = properties.slice(3).unwrap_or_default();
+            ensure!(list[2] == 0, InvalidValue, "properties goes on after its scheme, with {:#x}", list[2]);
+            (device.inner.partition_equally(list[1] as usize)?, list.to_vec())
         }
         CL_DEVICE_PARTITION_BY_COUNTS => {
             let list = properties.terminated(1, 1);
@@ -71,8 +72,12 @@ pub fn partition(
     };
     if !devices.is_null() {
         ensure!(parts.len() <= capacity as usize, InvalidValue, "{} sub-devices exceed num_devices", parts.len());
-        let make = |&inner| Ref::new(Device { inner, parent: Some(device.clone()), partition: partition.clone() });
-        devices.write_all(&parts.iter().map(|part| make(part).into_raw()).collect::<Vec<_>>());
+        check_memory()?;
+        let make = |&inner| {
+            Ok(Vacancy::new()?.fill(Device { inner, parent: Some(device.clone()), partition: partition.clone() }))
+        };
+        let made = parts.iter().map(make).collect::<Result<Vec<_>>>()?;
+        devices.write_all(&made.into_iter().map(Ref::into_raw).collect::<Vec<_>>());
     }
     count.write(parts.len() as u32);
     Ok(())

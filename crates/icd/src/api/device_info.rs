@@ -179,13 +179,15 @@ fn images_and_pipes(name: u32) -> Option<Info> {
 }
 
 fn arithmetic(name: u32) -> Option<Info> {
-    const FLOAT: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+    const FLOAT: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
     const DIRECTED: u64 = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+    // The bit says that the hardware fuses, but doubles must have it in any case.
+    let fused = feature_bits([("FP_FAST_FMAF", CL_FP_FMA)]);
     let native = |element_size: u32| rt::vector_bytes() / element_size;
     Some(match name {
-        CL_DEVICE_SINGLE_FP_CONFIG => (FLOAT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
-        CL_DEVICE_DOUBLE_FP_CONFIG => with_feature("cl_khr_fp64", FLOAT | DIRECTED),
-        CL_DEVICE_HALF_FP_CONFIG => with_feature("cl_khr_fp16", FLOAT),
+        CL_DEVICE_SINGLE_FP_CONFIG => (FLOAT | fused | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
+        CL_DEVICE_DOUBLE_FP_CONFIG => with_feature("cl_khr_fp64", FLOAT | CL_FP_FMA | DIRECTED),
+        CL_DEVICE_HALF_FP_CONFIG => with_feature("cl_khr_fp16", FLOAT | fused),
         // Kernels are vectorised across work-items, which scalar code suits best.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT

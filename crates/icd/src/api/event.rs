@@ -25,6 +25,16 @@ pub fn set_user_status(event: Raw<Event>, status: i32) -> Result<()> {
     event.get()?.inner.end_user_event(Status(status))
 }
 
+pub fn release(event: Raw<Event>) -> Result<()> {
+    if let Some(event) = event.release_last()?.filter(|event| event.kind == CL_COMMAND_USER) {
+        // Nobody can set its status now. If it has none, failing it lets its callbacks run and its dependents go.
+        if !event.inner.status().has_ended() {
+            let _ = event.inner.end_user_event(Status(Code::InvalidEvent as i32));
+        }
+    }
+    Ok(())
+}
+
 pub fn wait(count: u32, events: In<Raw<Event>>) -> Result<()> {
     let events = events.nonempty(count, "event_list")?;
     let events: SmallVec<[_; 4]> = events.iter().map(|event| event.get()).collect::<Result<_>>()?;
@@ -67,8 +77,8 @@ pub fn set_callback(event: Raw<Event>, status: i32, listener: Listener, data: Us
     let Some(listener) = listener else { bail!(InvalidValue, "pfn_notify is null") };
     let is_valid = [Status::SUBMITTED, Status::RUNNING, Status::COMPLETE].contains(&Status(status));
     ensure!(is_valid, InvalidValue, "a callback cannot wait for status {status}");
+    check_memory()?;
     // The handle has to stay valid for the callback, even if the host releases it first.
     let held = event.clone();
-    event.inner.on_status(Status(status), move |status| listener(held.raw(), status.0, data));
-    Ok(())
+    event.inner.on_status(Status(status), move |status| listener(held.raw(), status.0, data))
 }

@@ -173,6 +173,8 @@ pub fn create_3d(
     slice_pitch: usize,
     host: *mut u8,
 ) -> Result<Mem> {
+    context.get()?;
+    ensure!(depth > 1, InvalidImageSize, "image_depth is {depth}, and this call takes at least 2");
     let description = Description::new(CL_MEM_OBJECT_IMAGE3D, [width, height, depth], row_pitch, slice_pitch);
     create_old(context, flags, format, description, host)
 }
@@ -211,8 +213,8 @@ fn windows(
     access: Access,
 ) -> Result<[Window; 2]> {
     let pixels = pixels(image, place[0], place[1])?;
-    // A slice pitch means nothing for a single image, and programs pass all sorts.
-    let slice = if image.inner.as_image()?.kind.has_slices() { slice } else { 0 };
+    let has_slices = image.inner.as_image()?.kind.has_slices();
+    ensure!(slice == 0 || has_slices, InvalidValue, "the slice pitch is {slice}, and must be 0 for a 1D or 2D image");
     let host = host_window(host, Rect::new([0; 3], pixels.extent(), row, slice)?)?;
     image.inner.check_host_access(access)?;
     Ok([pixels, host])

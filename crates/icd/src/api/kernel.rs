@@ -57,7 +57,11 @@ pub fn clone(kernel: Raw<Kernel>) -> Result<Kernel> {
 
 /// The handle that an argument's value holds: null if there is no value.
 fn handle<T>(size: usize, value: In<u8>) -> Result<Raw<T>> {
-    ensure!(size == size_of::<Raw<T>>(), InvalidArgSize, "it takes a handle, but arg_size is {size}");
+    ensure!(
+        size == size_of::<Raw<T>>() || size == 0 && value.is_null(),
+        InvalidArgSize,
+        "it takes a handle, but arg_size is {size}"
+    );
     Ok(In(value.0.cast()).read().unwrap_or(Raw::NULL))
 }
 

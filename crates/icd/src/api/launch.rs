@@ -75,6 +75,7 @@ pub fn native(
     let mems = mems.list(count, Code::InvalidValue, "mem_list")?;
     let places = places.list(count, Code::InvalidValue, "args_mem_loc")?;
 
+    check_room(size, 1)?;
     let mut copy = vec![Piece([0; 128]); size.div_ceil(size_of::<Piece>())];
     let start = copy.as_mut_ptr().cast::<u8>();
     Out(start).write_all(block.slice(size).unwrap_or_default());
@@ -93,7 +94,7 @@ pub fn native(
     }
     let call = move || {
         function(if size == 0 { std::ptr::null_mut() } else { copy.as_mut_ptr().cast() });
-        held.into_iter().for_each(|buffer| buffer.assume_set());
+        held.iter().for_each(|buffer| buffer.assume_set());
     };
-    Ok(Submission::new(CL_COMMAND_NATIVE_KERNEL, Command::call(call)))
+    Ok(Submission::new(CL_COMMAND_NATIVE_KERNEL, Command::host_call(call)))
 }

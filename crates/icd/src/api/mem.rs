@@ -12,7 +12,7 @@ pub struct Mem {
     pub parent: Option<Ref<Mem>>,
     pub context: Ref<Context>,
 }
-object!(Mem, InvalidMemObject, "memory object");
+object!(Mem, InvalidMemObject, "memory object", parent);
 
 impl Mem {
     pub fn new(context: Ref<Context>, flags: Flags, inner: Arc<rt::Memory>) -> Self {
@@ -89,7 +89,9 @@ pub fn checked_properties(properties: In<u64>) -> Result<Vec<u64>> {
 pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
     let mem = mem.get()?;
     let start = mem.inner.start() as usize;
-    let uses_host = mem.flags.has(CL_MEM_USE_HOST_PTR);
+    let is_buffer = matches!(mem.inner.shape(), Shape::Buffer);
+    // An image that is made from another object inherits the flag, but was given no pointer.
+    let uses_host = mem.flags.has(CL_MEM_USE_HOST_PTR) && (is_buffer || mem.parent.is_none());
     Ok(match name {
         CL_MEM_TYPE => match mem.inner.shape() {
             Shape::Buffer => CL_MEM_OBJECT_BUFFER.into(),
@@ -104,7 +106,9 @@ pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
         CL_MEM_CONTEXT => (&mem.context).into(),
         CL_MEM_ASSOCIATED_MEMOBJECT => (&mem.parent).into(),
         CL_MEM_OFFSET => mem.parent.as_ref().map_or(0, |parent| start - parent.inner.start() as usize).into(),
-        CL_MEM_USES_SVM_POINTER => (uses_host && mem.context.inner.shared_bytes_from(start).is_some()).into(),
+        CL_MEM_USES_SVM_POINTER => {
+            (is_buffer && uses_host && mem.context.inner.shared_bytes_from(start).is_some()).into()
+        }
         CL_MEM_PROPERTIES => mem.properties[..].into(),
         _ => return Err(unknown(name)),
     })
@@ -113,8 +117,8 @@ pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
 pub fn on_destroy(mem: Raw<Mem>, notify: Notify<Mem>, data: UserData) -> Result<()> {
     let object = mem.get()?;
     let Some(notify) = notify else { bail!(InvalidValue, "pfn_notify is null") };
-    object.inner.destructors.push(move || notify(mem, data));
-    Ok(())
+    check_memory()?;
+    object.inner.destructors.push(move || notify(mem, data))
 }
 
 pub fn map_access(flags: u64) -> Result<Access> {
@@ -142,11 +146,10 @@ pub fn map(
     blocking: u32,
     order: Order,
 ) -> Result<usize> {
-    let (command, mapping) = mem.inner.map(&window, map_purpose(flags));
-    super::queue::submit(queue, Submission::new(kind, command).blocking(blocking), order)?;
-    let address = mapping.address();
-    mem.inner.add_mapping(mapping);
-    Ok(address)
+    check_memory()?;
+    let (command, mapping) = mem.inner.map(&window, map_purpose(flags))?;
+    let submitted = super::queue::submit(queue, Submission::new(kind, command).blocking(blocking), order);
+    submitted.inspect_err(|_| mem.inner.cancel_mapping(&mapping)).map(|()| mapping.address())
 }
 
 pub fn unmap(
@@ -159,6 +162,7 @@ pub fn unmap(
 ) -> Result<()> {
     let queue = queue.get()?;
     let memory = &queue.mem(mem)?.inner;
+    ensure!(!matches!(memory.shape(), Shape::Pipe(_)), InvalidMemObject, "the memory object is a pipe");
     // The command must be the mapping's last owner, so all that can fail comes before it is made.
     let order = Order { count, waits, event };
     order.check(&queue)?;

@@ -45,7 +45,8 @@ mod prelude {
     pub use super::queue::{Order, Submission};
     pub use super::{Context, Device, Event, Kernel, Mem, Platform, Program, Queue, Sampler};
     pub use crate::consts::*;
-    pub(crate) use crate::handle::{Raw, Ref, object};
+    pub(crate) use crate::handle::{Raw, Ref, Vacancy, object};
     pub use crate::info::{Info, Reply, unknown, version};
     pub use crate::pointer::{In, Notify, Out, Text, UserData, pairs};
+    pub use crate::reserve::{check_memory, check_room};
 }

@@ -74,13 +74,14 @@ impl Order {
 }
 
 pub fn submit(queue: &Ref<Queue>, submission: Submission, order: Order) -> Result<()> {
+    let vacancy = (!order.event.is_null()).then(Vacancy::new).transpose()?;
     let inner = queue.inner.enqueue(submission.command, &order.wait_list()?)?;
     if submission.blocking {
         inner.wait()?;
     }
-    if !order.event.is_null() {
+    if let Some(vacancy) = vacancy {
         let event = Event { inner, kind: submission.kind, queue: Some(queue.clone()), context: queue.context.clone() };
-        order.event.write(Ref::new(event).into_raw());
+        order.event.write(vacancy.fill(event).into_raw());
     }
     Ok(())
 }
@@ -184,16 +185,19 @@ pub fn barrier(_: &Queue) -> Result<Submission> {
 pub fn old_marker(queue: Raw<Queue>, event: Out<Raw<Event>>) -> Result<()> {
     let queue = queue.get()?;
     ensure!(!event.is_null(), InvalidValue, "event is null");
+    check_memory()?;
     submit(&queue, marker(&queue)?, Order { event, ..Order::NONE })
 }
 
 pub fn old_barrier(queue: Raw<Queue>) -> Result<()> {
     let queue = queue.get()?;
+    check_memory()?;
     submit(&queue, barrier(&queue)?, Order::NONE)
 }
 
 pub fn old_wait(queue: Raw<Queue>, count: u32, waits: In<Raw<Event>>) -> Result<()> {
     let queue = queue.get()?;
     waits.nonempty(count, "event_list")?.iter().try_for_each(|event| event.get().map(drop))?;
+    check_memory()?;
     submit(&queue, barrier(&queue)?, Order { count, waits, ..Order::NONE })
 }

@@ -14,6 +14,7 @@ pub fn allocate(context: Raw<Context>, flags: u64, size: usize, alignment: u32) 
     let grains = [0, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS];
     let is_valid = grains.contains(&grain) && (flags & KERNEL_ACCESS).count_ones() <= 1;
     ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid set of SVM flags");
+    check_memory()?;
     let sharing = rt::Sharing { kernel: mem::Flags(flags & KERNEL_ACCESS).usage().kernel, is_coarse: grain == 0 };
     Ok(context.inner.allocate_shared(size, alignment as usize, sharing, None)? as usize)
 }
@@ -26,7 +27,7 @@ pub fn enqueue_free(queue: &Ref<Queue>, count: u32, list: In<usize>, free: Free,
     let mut addresses = list.list(count, Code::InvalidValue, "svm_pointers")?.to_vec();
     let queue = queue.clone();
     let command = match free {
-        Some(free) => Command::call(move || free(queue.raw(), count, addresses.as_mut_ptr(), data)),
+        Some(free) => Command::host_call(move || free(queue.raw(), count, addresses.as_mut_ptr(), data)),
         None => Command::free_shared(queue.context.inner.clone(), addresses),
     };
     Ok(Submission::new(CL_COMMAND_SVM_FREE, command))
@@ -46,17 +47,14 @@ fn window(queue: &Queue, start: *mut u8, size: usize) -> Result<rt::Window> {
 }
 
 pub fn copy(queue: &Queue, blocking: u32, target: *mut u8, source: *mut u8, size: usize) -> Result<Submission> {
-    let command = match size {
-        0 => Command::nothing(),
-        _ => Command::copy(window(queue, source, size)?, window(queue, target, size)?)?,
-    };
+    let command = Command::copy(window(queue, source, size)?, window(queue, target, size)?)?;
     Ok(Submission::new(CL_COMMAND_SVM_MEMCPY, command).blocking(blocking))
 }
 
 pub fn fill(queue: &Queue, target: *mut u8, pattern: In<u8>, pattern_size: usize, size: usize) -> Result<Submission> {
     let pattern = mem::pattern(pattern, pattern_size)?;
     ensure!(target.addr().is_multiple_of(pattern_size), InvalidValue, "{target:p} is not aligned to {pattern_size}");
-    let command = if size == 0 { Command::nothing() } else { Command::fill(window(queue, target, size)?, pattern)? };
+    let command = Command::fill(window(queue, target, size)?, pattern)?;
     Ok(Submission::new(CL_COMMAND_SVM_MEMFILL, command))
 }
 
@@ -77,7 +75,10 @@ pub fn migrate(queue: &Queue, count: u32, addresses: In<usize>, sizes: In<usize>
     let addresses = addresses.nonempty(count, "svm_pointers")?;
     let sizes = sizes.slice(addresses.len());
     for (index, &address) in addresses.iter().enumerate() {
-        check_range(queue, address, sizes.map_or(0, |sizes| sizes[index]))?;
+        let size = sizes.map_or(0, |sizes| sizes[index]);
+        check_range(queue, address, size)?;
+        let is_known = size == 0 || queue.context.inner.shared_bytes_from(address).is_some();
+        ensure!(is_known, InvalidValue, "{address:#x} is not in a shared allocation of this context");
     }
     mem::check_migration_flags(flags)?;
     Ok(Submission::new(CL_COMMAND_SVM_MIGRATE_MEM, Command::nothing()))

@@ -107,7 +107,6 @@ pub fn info(context: Raw<Context>, address: usize, name: u32) -> Result<Info> {
 }
 
 pub fn fill(queue: &Queue, target: *mut u8, pattern: In<u8>, pattern_size: usize, size: usize) -> Result<Submission> {
-    svm::check_range(queue, target as usize, size)?;
     Ok(svm::fill(queue, target, pattern, pattern_size, size)?.called(CL_COMMAND_MEMFILL_INTEL))
 }
 
@@ -116,7 +115,6 @@ pub fn set(queue: &Queue, target: *mut u8, value: i32, size: usize) -> Result<Su
 }
 
 pub fn copy(queue: &Queue, blocking: u32, target: *mut u8, source: *mut u8, size: usize) -> Result<Submission> {
-    ensure!(!target.is_null() && !source.is_null(), InvalidValue, "dst_ptr or src_ptr is null");
     Ok(svm::copy(queue, blocking, target, source, size)?.called(CL_COMMAND_MEMCPY_INTEL))
 }
 

@@ -2,10 +2,13 @@
 
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +16,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #define NEED(holds) ((holds) ? (void)0 : (printf("line %d: %s\n", __LINE__, #holds), fflush(stdout), _exit(9)))
 #define OK(call) NEED((call) == CL_SUCCESS)
@@ -93,7 +97,6 @@ static void no_memory(void) {
     for (size_t size = 1 << 20; size >= sizeof hoard; size /= 2)
         for (void **piece; (piece = malloc(size)); hoard = piece) *piece = hoard;
 
-    
     for (int round = 0; round < 2000; round++) {
         cl_int error;
         cl_program program;
@@ -107,6 +110,145 @@ static void no_memory(void) {
     OK(start(queue, cold, NULL));
     NEED(last_word(queue, buffer) == 2);
     cycle();
+}
+
+static void CL_CALLBACK ignore(cl_event event, cl_int status, void *data) {}
+
+// Makes more and more of one thing, whose list must double in size at some point, until that is refused.
+static void hoarding(void) {
+    cl_event gate = clCreateUserEvent(context, NULL), event;
+    cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    cl_command_queue on = clCreateCommandQueueWithProperties(context, device, unordered, NULL);
+    cl_mem buffer = new_buffer();
+    for (int kind = 0; kind < 5; kind++) {
+        pid_t child = fork();
+        cl_int error = 0;
+        if (child) {
+            NEED(waitpid(child, &error, 0) == child && error == 0);
+            continue;
+        }
+        alarm(HANG_SECONDS);
+        limit_memory(memory(0) + (150 << 20));
+        while (!error) {
+            if (kind == 0) clCreateUserEvent(context, &error);
+            if (kind == 1) clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, &error);
+            if (kind == 2) error = clSetEventCallback(gate, CL_COMPLETE, ignore, NULL);
+            if (kind == 3) error = clEnqueueMarkerWithWaitList(on, 1, &gate, &event);
+            if (kind == 4) clEnqueueMapBuffer(on, buffer, CL_TRUE, CL_MAP_READ, 0, 1, 0, NULL, NULL, &error);
+        }
+        NEED(is_shortage(error));
+        OK(clSetUserEventStatus(gate, CL_COMPLETE));
+        OK(clFinish(on));
+        _exit(0);
+    }
+}
+
+// A first launch, whose compiling takes far more than its source suggests, with more and more memory until it works.
+static void first_launch(void) {
+    static char source[1 << 20];
+    char *end = source + sprintf(source, "kernel void k(global int *x) { int y = x[get_global_id(0)];\n");
+    for (int i = 0; i < 10 * rounds; i++) end += sprintf(end, "y = y * 3 + x[(y + %d) & 1023];\n", i);
+    sprintf(end, "if (y) x[0] = y; }");
+    cl_kernel kernel = kernel_on(source, new_buffer());
+    cl_int error = CL_OUT_OF_HOST_MEMORY;
+    for (long spare = 0; error; spare += 8 << 20) {
+        NEED(is_shortage(error));
+        limit_memory(memory(0) + spare);
+        error = start(queue, kernel, NULL);
+        limit_memory(RLIM_INFINITY);
+    }
+    OK(clFinish(queue));
+}
+
+static void on_thread(void *(*body)(void *), size_t stack, void *argument) {
+    pthread_t thread;
+    pthread_attr_t attributes;
+    OK(pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, stack));
+    OK(pthread_create(&thread, &attributes, body, argument) || pthread_join(thread, NULL));
+}
+
+static void *launch_and_finish(void *kernel) {
+    OK(start(queue, kernel, NULL));
+    OK(clFinish(queue));
+    return NULL;
+}
+
+// Many values live at once make a large frame.
+static void small_stack(void) {
+    static char source[1 << 16];
+    char *end = source + sprintf(source, "kernel void k(volatile global int *x) { x += get_global_id(0) & 255;\n");
+    for (int i = 0; i < 300; i++) end += sprintf(end, "int v%d = x[%d];\n", i, i);
+    for (int i = 0; i < 300; i++) end += sprintf(end, "x[%d] = v%d;\n", i, i);
+    sprintf(end, "if (get_global_id(0) == 0) printf(\"%%f\\n\", 1e300); }");
+    on_thread(launch_and_finish, 24 << 10, kernel_on(source, new_buffer()));
+}
+
+static _Atomic unsigned float_mode_seen;
+
+static void CL_CALLBACK see_float_mode(cl_event event, cl_int status, void *data) {
+    float_mode_seen = _mm_getcsr();
+}
+
+// Starts the device's threads from one that is pinned, has a low priority and rounds towards zero.
+static void *launch_oddly(void *kernel) {
+    cpu_set_t one = {0};
+    CPU_SET(sched_getcpu(), &one);
+    OK(sched_setaffinity(0, sizeof one, &one) || setpriority(PRIO_PROCESS, gettid(), 19));
+    _MM_SET_ROUNDING_MODE(_MM_ROUND_TOWARD_ZERO);
+    return launch_and_finish(kernel);
+}
+
+static void inheritance(void) {
+    cl_kernel kernel = kernel_on(INCREMENT, new_buffer());
+    on_thread(launch_oddly, 1 << 20, kernel);
+    cl_event gate = clCreateUserEvent(context, NULL), event;
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 1, &gate, &event));
+    OK(clSetEventCallback(event, CL_COMPLETE, see_float_mode, NULL) || clSetUserEventStatus(gate, CL_COMPLETE));
+    while (!float_mode_seen) usleep(1000);
+    NEED((float_mode_seen & _MM_ROUND_MASK) == _MM_ROUND_NEAREST);
+
+    cpu_set_t own, theirs;
+    int workers = 0;
+    OK(sched_getaffinity(0, sizeof own, &own));
+    DIR *threads = opendir("/proc/self/task");
+    for (struct dirent *thread; (thread = readdir(threads));) {
+        char path[300];
+        int id = atoi(thread->d_name), index;
+        sprintf(path, "/proc/self/task/%s/comm", thread->d_name);
+        FILE *name = fopen(path, "r");
+        if (!name || fscanf(name, "lanecl-%d", &index) != 1) continue;
+        OK(sched_getaffinity(id, sizeof theirs, &theirs));
+        NEED(CPU_EQUAL(&own, &theirs) && getpriority(PRIO_PROCESS, id) == getpriority(PRIO_PROCESS, gettid()));
+        workers++;
+    }
+    NEED(workers > 0);
+
+    // A signal that the host blocks only now would end the process if one of the device's threads took it.
+    sigset_t set;
+    int signal;
+    OK(sigemptyset(&set) || sigaddset(&set, SIGTERM) || pthread_sigmask(SIG_BLOCK, &set, NULL));
+    OK(kill(getpid(), SIGTERM) || usleep(10000) || sigwait(&set, &signal));
+}
+
+static int mappings(void) {
+    int lines = 0;
+    FILE *file = fopen("/proc/self/maps", "r");
+    for (int letter; (letter = getc(file)) != EOF;) lines += letter == '\n';
+    fclose(file);
+    return lines;
+}
+
+// The loop that may wait gives each work-item a fiber.
+static void fibers(void) {
+    cl_program program;
+    OK(try_build("kernel void k(volatile global int *x) { while (x[0] == 9); barrier(1); x[get_global_id(0)] = 1; }", &program));
+    OK(clBuildProgram(program, 0, NULL, "-cl-opt-disable", NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    cl_mem buffer = new_buffer();
+    int before = mappings();
+    OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){1024}, 0, NULL, NULL));
+    NEED(last_word(queue, buffer) == 1 && mappings() < before + 200);
 }
 
 static int refuses_threads;
@@ -280,6 +422,7 @@ int main(int count, char **words) {
     queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
 #define TRIAL(name) if (!strcmp(words[1], #name)) return name(), 0;
     TRIAL(no_memory) TRIAL(no_threads) TRIAL(forks) TRIAL(exit_with_work) TRIAL(unloading)
-    TRIAL(stress) TRIAL(growth) TRIAL(split_source)
+    TRIAL(stress) TRIAL(growth) TRIAL(split_source) TRIAL(hoarding) TRIAL(first_launch) TRIAL(small_stack)
+    TRIAL(inheritance) TRIAL(fibers)
     return 2;
 }

@@ -37,3 +37,4 @@ macro_rules! trials {
 }
 
 trials!(no_memory, no_threads, forks, exit_with_work, unloading, stress, growth, split_source);
+trials!(hoarding, first_launch, small_stack, inheritance, fibers);

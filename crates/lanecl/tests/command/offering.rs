@@ -34,7 +34,7 @@ fn an_installed_copy_stands_back_for_the_offered_one() {
     let installed = "env -u LD_LIBRARY_PATH OCL_ICD_VENDORS=etc/OpenCL/vendors/ $HOST copies";
     let [out, _] = folder.run(&format!("lanecl install --prefix . >/dev/null; lanecl exec {installed}"), 9);
     assert!(out.contains(": error -"), "{out}");
-    assert_eq!(folder.run(&format!("LANECL_LIBRARY=lib/lanecl/liblanecl.so lanecl exec {installed}"), 0)[0], COPIES);
+    assert_eq!(folder.run("LANECL_LIBRARY=lib/lanecl/liblanecl.so lanecl exec $HOST copies", 0)[0], COPIES);
 }
 
 #[test]
@@ -43,4 +43,28 @@ fn another_installations_file_is_left_alone() {
     assert!(folder.run("lanecl install --prefix .", 1)[1].contains("another installation"));
     assert!(folder.run("lanecl uninstall --prefix .", 0)[0].starts_with("left "));
     assert_eq!(folder.run("cat etc/OpenCL/vendors/lanecl.icd; ls", 0)[0], "liblanecl.so\netc\n");
+}
+
+#[test]
+fn only_the_stand_ins_have_the_loaders_name() {
+    let folder = Folder::with(&[]);
+    let names = |script: &str| folder.run(script, 0)[0].matches("Library soname: [libOpenCL.so.1]").count();
+    assert_eq!(names("lanecl exec sh -c 'readelf -d \"${LD_LIBRARY_PATH%%:*}\"/libOpenCL.so*'"), 2);
+    assert_eq!(names("lanecl install --prefix . && readelf -d lib/lanecl/libOpenCL.so.1"), 1);
+    assert_eq!(names("readelf -d lib/lanecl/liblanecl.so"), 0);
+}
+
+#[test]
+fn each_function_of_the_systems_loader_is_there_with_its_version() {
+    let folder = Folder::with(&[]);
+    let functions = |prefix: &str, path: &str| {
+        let [out, _] = folder.run(&format!("{prefix} sh -c 'nm -D --defined-only \"{path}\"'"), 0);
+        let names = out.split_whitespace().filter(|word| word.starts_with("cl") && word.contains("@@OPENCL_"));
+        Vec::from_iter(names.map(String::from))
+    };
+    let theirs = functions("", "$(cc -print-file-name=libOpenCL.so)");
+    let ours = functions("lanecl exec", "$LANECL_OFFERED");
+    // Loaders disagree on whether they export an extension's functions, and with which version.
+    let missing = theirs.iter().filter(|name| !name.contains("KHR@") && !name.contains("EXT@") && !ours.contains(name));
+    assert_eq!((theirs.len() > 100, Vec::from_iter(missing)), (true, Vec::new()));
 }

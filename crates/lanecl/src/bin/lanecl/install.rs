@@ -18,10 +18,10 @@ pub struct Options {
 
 /// The paths of one installation.
 struct Places {
-    /// Ours alone, so the link in it shadows the real loader only for those who ask.
+    /// Ours alone, so the stand-in for the loader in it shadows the real one only for those who ask.
     folder: PathBuf,
     library: PathBuf,
-    link: PathBuf,
+    loader: PathBuf,
     vendors: PathBuf,
     icd: PathBuf,
 }
@@ -32,12 +32,12 @@ impl Places {
         let prefix = options.prefix.as_deref().map(absolute).transpose()?;
         let folder = prefix.as_deref().unwrap_or("/usr/local".as_ref()).join("lib/lanecl");
         let vendors = prefix.as_deref().unwrap_or("/".as_ref()).join("etc/OpenCL/vendors");
-        let (library, link, icd) =
+        let (library, loader, icd) =
             (folder.join(library::NAME), folder.join(library::LOADER), vendors.join(library::ICD));
-        Ok(Self { folder, library, link, vendors, icd })
+        Ok(Self { folder, library, loader, vendors, icd })
     }
 
-    /// Those of the `.icd` file and the link that exist, but are someone else's: a package manager's, say.
+    /// Those of the `.icd` file and the loader that exist, but are someone else's: a package manager's, say.
     fn foreign(&self) -> Vec<&Path> {
         // The prefix may have been spelled in another way.
         let folder_of = |library: &Path| library.parent().and_then(|folder| folder.canonicalize().ok());
@@ -48,8 +48,9 @@ impl Places {
         };
         let icd_is_ours =
             std::fs::read(&self.icd).is_ok_and(|text| is_ours(OsStr::from_bytes(text.trim_ascii_end()).as_ref()));
-        let link_is_ours = self.link.read_link().is_ok_and(|target| target == Path::new(library::NAME));
-        let all = [(self.icd.as_path(), icd_is_ours), (&self.link, link_is_ours)];
+        // Every release of the library has the names of its variables in it.
+        let loader_is_ours = std::fs::read(&self.loader).is_ok_and(|bytes| bytes.windows(7).any(|at| at == b"LANECL_"));
+        let all = [(self.icd.as_path(), icd_is_ours), (&self.loader, loader_is_ours)];
         all.into_iter().filter(|(path, is_ours)| !is_ours && path.symlink_metadata().is_ok()).map(|all| all.0).collect()
     }
 }
@@ -72,9 +73,7 @@ pub fn install(options: &Options) -> Result<u8, Failure> {
         show(format_args!("wrote {}", path.display()))
     };
     wrote(&places.library, replace(&places.library, &bytes))?;
-    if !places.link.is_symlink() {
-        wrote(&places.link, std::os::unix::fs::symlink(library::NAME, &places.link))?;
-    }
+    wrote(&places.loader, replace(&places.loader, &library::bytes_as_loader()?))?;
     wrote(&places.icd, replace(&places.icd, &library::icd_text(&places.library)))?;
     if options.prefix.is_some() {
         show(format_args!("to use it through a loader, set OCL_ICD_VENDORS={}/", places.vendors.display()))?;
@@ -87,7 +86,7 @@ pub fn uninstall(options: &Options) -> Result<u8, Failure> {
     let places = Places::new(options)?;
     let foreign = places.foreign();
     let mut removed = 0;
-    for path in [&places.icd, &places.link, &places.library] {
+    for path in [&places.icd, &places.loader, &places.library] {
         if foreign.contains(&path.as_path()) {
             show(format_args!("left {}, which belongs to another installation", path.display()))?;
         } else if path.symlink_metadata().is_ok() {

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::Failure;
+use crate::{Failure, soname};
 
 pub const NAME: &str = "liblanecl.so";
 /// What a program that was linked with `-lOpenCL` asks for.
@@ -37,6 +37,13 @@ pub fn bytes() -> Result<Cow<'static, [u8]>, Failure> {
     }
 }
 
+/// The library, to be used in the loader's place.
+pub fn bytes_as_loader() -> Result<Vec<u8>, Failure> {
+    let mut bytes = bytes()?.into_owned();
+    soname::name_as_loader(&mut bytes);
+    Ok(bytes)
+}
+
 /// What an `.icd` file holds.
 pub fn icd_text(library: &Path) -> Vec<u8> {
     [library.as_os_str().as_bytes(), b"\n"].concat()
@@ -49,7 +56,8 @@ pub fn scratch() -> Result<TempDir, Failure> {
 
 /// Makes the library the only platform of `command` and its children. `scratch` must outlast them.
 pub fn offer(command: &mut Command, scratch: &Path) -> Result<(), Failure> {
-    let library = chosen()?.map_or_else(|| unpack(scratch), Ok)?;
+    // One file serves as both loader and driver, so that a process which uses it in both ways has one set of objects.
+    let library = unpack(scratch)?;
     // Some loaders put a file's name straight after the folder's, so this one ends in a separator.
     let folder = scratch.join("opencl").join("");
     let fill = || {
@@ -80,7 +88,7 @@ fn unpack(scratch: &Path) -> Result<PathBuf, Failure> {
         return Err(unfit(scratch, "it is mounted with noexec"));
     }
     let path = scratch.join(NAME);
-    std::fs::write(&path, bytes()?).map_err(Failure::cannot("write", &path))?;
+    std::fs::write(&path, bytes_as_loader()?).map_err(Failure::cannot("write", &path))?;
     Ok(path)
 }
 

@@ -9,6 +9,7 @@ mod install;
 mod library;
 mod program;
 mod run;
+mod soname;
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};

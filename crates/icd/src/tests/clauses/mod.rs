@@ -1,0 +1,87 @@
+//! Each entry point against its clauses in the specification: what it does, and its main error codes.
+
+mod absent;
+mod buffers;
+mod images;
+mod kernels;
+mod platform;
+mod queues;
+mod shared;
+
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+use super::*;
+
+const OK: i32 = 0;
+
+/// Checks the code of each call: `Ok`, or a variant of [`Code`].
+macro_rules! gives {
+    (@code Ok) => { OK };
+    (@code $code:ident) => { Code::$code as i32 };
+    ($($code:ident => $call:expr;)*) => {$({
+        #[allow(unused_unsafe)]
+        let outcome = unsafe { $call };
+        assert_eq!(Outcome::code(outcome), gives!(@code $code), "{}", stringify!($call));
+    })*};
+}
+use gives;
+
+trait Outcome {
+    fn code(self) -> i32;
+}
+
+impl Outcome for i32 {
+    fn code(self) -> i32 {
+        self
+    }
+}
+
+impl<T> Outcome for Result<T, i32> {
+    fn code(self) -> i32 {
+        self.err().unwrap_or(OK)
+    }
+}
+
+/// The answer to a query, which must have the size of the given type.
+macro_rules! ask {
+    ($type:ty: $function:ident($($argument:expr),*)) => {
+        bytemuck::pod_read_unaligned::<$type>(&query!($function($($argument),*)))
+    };
+}
+use ask;
+
+/// The code of a query.
+macro_rules! try_query {
+    ($function:ident($($argument:expr),*)) => {
+        $function($($argument,)* 0, nowhere(), nowhere())
+    };
+}
+use try_query;
+
+fn bytes_of<T>(value: &T) -> In<u8> {
+    In(std::ptr::from_ref(value).cast())
+}
+
+fn list<T>(values: &[T]) -> In<T> {
+    In(values.as_ptr())
+}
+
+/// A place for a callback to leave a number.
+fn note() -> (&'static AtomicI32, UserData) {
+    let place: &AtomicI32 = Box::leak(Box::new(AtomicI32::new(i32::MAX)));
+    (place, UserData(place.as_ptr().cast()))
+}
+
+fn leave(data: UserData, value: i32) {
+    unsafe { AtomicI32::from_ptr(data.0.cast()) }.store(value, SeqCst);
+}
+
+impl Fixture {
+    fn user_event(&self) -> Raw<Event> {
+        create!(clCreateUserEvent(self.context)).unwrap()
+    }
+
+    fn some_pipe(&self) -> Raw<Mem> {
+        create!(clCreatePipe(self.context, 0, 4, 8, none())).unwrap()
+    }
+}
