@@ -38,10 +38,12 @@ fn first_result(source: &str) -> Result<()> {
     let context = Context::new();
     let program = Program::from_source(context.clone(), source.as_bytes());
     program.build("-cl-std=CL3.0")?;
-    let (kernel, queue) = (Kernel::new(&program, "test")?, Queue::new(context.clone(), Device::root(), QueueMode::default()));
+    let (kernel, queue) =
+        (Kernel::new(&program, "test")?, Queue::new(context.clone(), Device::root(), QueueMode::default()));
     let out = Memory::zeroed(context.clone(), 4 * 64 * 64)?;
     // SAFETY: the input has this many bytes.
-    let input = unsafe { Memory::buffer(context, Usage::ALL, 4 * INPUT.len(), Contents::Copied(INPUT.as_ptr().cast())) }?;
+    let input =
+        unsafe { Memory::buffer(context, Usage::ALL, 4 * INPUT.len(), Contents::Copied(INPUT.as_ptr().cast())) }?;
     kernel.set_argument(0, Argument::Memory(&out))?;
     kernel.set_argument(1, Argument::Memory(&input))?;
     // SAFETY: every shape stays within the buffers.
@@ -69,7 +71,8 @@ fn least_of_three(name: &str, steps: usize, checks: &str) -> Result<[f64; 2], St
         let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
         command.env("GROWTH_CASE", format!("{name} {steps}")).env("LANECL_CHECK", checks);
         let output = command.output().expect("it starts");
-        let figures = Vec::from_iter(String::from_utf8_lossy(&output.stdout).split_whitespace().flat_map(str::parse::<f64>));
+        let figures =
+            Vec::from_iter(String::from_utf8_lossy(&output.stdout).split_whitespace().flat_map(str::parse::<f64>));
         match figures[..] {
             [time, memory] if output.status.success() => Ok([time, memory]),
             _ => Err(format!("{steps} steps: {}: {}", output.status, String::from_utf8_lossy(&output.stderr))),
@@ -81,8 +84,11 @@ fn least_of_three(name: &str, steps: usize, checks: &str) -> Result<[f64; 2], St
 
 /// Prints a row of the table, and says whether it is within the limit.
 fn row(Shape { name, steps, .. }: &Shape, checks: &str) -> bool {
-    let both = least_of_three(name, *steps, checks).and_then(|small| Ok([small, least_of_three(name, 10 * steps, checks)?]));
-    let Ok([[time, memory], [more_time, more_memory]]) = both.inspect_err(|error| println!("{name:22} {checks:13} {error}")) else {
+    let both =
+        least_of_three(name, *steps, checks).and_then(|small| Ok([small, least_of_three(name, 10 * steps, checks)?]));
+    let Ok([[time, memory], [more_time, more_memory]]) =
+        both.inspect_err(|error| println!("{name:22} {checks:13} {error}"))
+    else {
         return false;
     };
     let [time_ratio, memory_ratio] = [more_time / time, more_memory / memory];
@@ -101,7 +107,8 @@ fn main() -> Result<ExitCode> {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     println!("{:22} {:13} steps      ms     x10 ratio    MiB    x10 ratio", "", "checks");
     let chosen = shapes().filter(|shape| shape.name.contains(&filter));
-    let failures = chosen.flat_map(|shape| CHECKS.map(|checks| row(&shape, checks))).filter(|is_within| !is_within).count();
+    let failures =
+        chosen.flat_map(|shape| CHECKS.map(|checks| row(&shape, checks))).filter(|is_within| !is_within).count();
     println!("{failures} over {LARGEST_RATIO} times or failed");
     Ok(ExitCode::from(u8::from(failures > 0)))
 }

@@ -89,7 +89,7 @@ fn static_data_holds_values_and_addresses() {
             &a[1] + 2 };",
     );
     let [(a_id, a), (_, b)] = module.globals.iter().collect::<Vec<_>>()[..] else { panic!() };
-    assert_eq!(a.bytes, [0, 0, 0, 0, 2, 1, 3, 0]);
+    assert_eq!(*a.bytes, [0, 0, 0, 0, 2, 1, 3, 0]);
     assert_eq!((b.size, &b.bytes[..6]), (16, &[b'a', b'b', 0, 0, 2, 3][..]));
     assert_eq!(b.addresses, [lanecl_ir::InitialAddress { offset: 8, target: a_id, addend: 6 }]);
 }

@@ -159,6 +159,7 @@ impl Part {
     unsafe fn run_variant(&self, variant: &Variant, units: Range<u64>, runner: &Runner) -> Result<(), Error> {
         let words = self.complete(variant, runner.words)?;
         let arena = runner.worker.arena(words[usize::from(word::ARENA_BYTES)] as usize)?;
+        runner.checker.iter().for_each(|checker| checker.borrow_mut().start_variant());
         let has_groups = self.piece.layout == Layout::Groups;
         let checker = runner.checker.as_ref().filter(|_| has_groups);
         let one_at_a_time = match has_groups {
@@ -183,7 +184,7 @@ impl Part {
                 }
                 enter(variant, &words, arena, runner, position, count)?;
             }
-            checker.map_or(Ok(()), |checker| checker.borrow_mut().end_group())?;
+            runner.checker.as_ref().map_or(Ok(()), |checker| checker.borrow_mut().end_group())?;
         }
         if variant.plan.techniques.contains(Technique::Stream) {
             streams::settle();

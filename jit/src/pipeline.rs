@@ -57,7 +57,9 @@ pub fn compile(
     plan: Option<Plan>,
 ) -> Result<Variant, Error> {
     match compile_within(program, kernel, prepared, key.clone(), plan, Effort::Usual) {
-        Err(Error::OutOfMemory(_)) if plan.is_none() => compile_within(program, kernel, prepared, key, None, Effort::Least),
+        Err(Error::OutOfMemory(_)) if plan.is_none() => {
+            compile_within(program, kernel, prepared, key, None, Effort::Least)
+        }
         result => result,
     }
 }

@@ -81,7 +81,8 @@ pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
     functions.values_mut().for_each(loops::limit_nesting);
     let usage = Usage::of(functions.values());
-    let waits = usage.polls && (config.optimise || may_wait(program, kernel, &facts)) && find_waits(&mut functions, &facts);
+    let waits =
+        usage.polls && (config.optimise || may_wait(program, kernel, &facts)) && find_waits(&mut functions, &facts);
     let lanes = match (usage.sub_groups, waits) {
         (true, _) => Some(kernel.sub_group_size),
         (false, true) => Some(1),

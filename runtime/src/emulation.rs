@@ -10,6 +10,8 @@ use crate::limits;
 pub struct Emulation {
     /// Whether the device gives its type as GPU, for the many programs that take no other.
     pub is_gpu: bool,
+    /// Whether it gives its type as CPU. Where it is the only device, it is both.
+    pub is_cpu: bool,
     /// For kernels that require none. The compiler's own setting comes first.
     pub sub_group_size: Option<u32>,
     /// Work-items in a group, and along each of its dimensions.
@@ -29,6 +31,7 @@ impl Emulation {
     /// The CPU as it is.
     pub const NONE: Self = Self {
         is_gpu: false,
+        is_cpu: true,
         sub_group_size: None,
         max_group_size: limits::WORK_GROUP_SIZE,
         local_memory: limits::LOCAL_MEMORY,
@@ -48,6 +51,7 @@ impl Emulation {
     const fn gpu(sub_group_size: u32, max_group_size: usize, local_memory: u64) -> Self {
         Self {
             is_gpu: true,
+            is_cpu: false,
             sub_group_size: Some(sub_group_size),
             max_group_size,
             local_memory,

@@ -10,6 +10,7 @@
 //! | `memory` | buffers, images, pipes, and transfers among them |
 //! | `schedule` | queues, events, and the pool |
 //! | `check` | what a checked launch is told of its memory, and where its findings go |
+//! | `offer` | the variables that the `lanecl` command hands to its children |
 //! | `host` | the operating system and the CPU |
 
 pub mod check;
@@ -21,6 +22,7 @@ mod features;
 mod host;
 mod launch;
 mod memory;
+pub mod offer;
 mod program;
 mod schedule;
 mod settings;
@@ -33,15 +35,16 @@ pub use device::{Device, limits};
 pub use emulation::Emulation;
 pub use error::{Code, Error, Result, contain_panic};
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
-pub use host::{Activity, Machine, OFFERED_VARIABLE, another_copy_is_offered, now_ns, vector_bytes};
+pub use host::{Activity, Machine, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
-pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ElementClass, KernelArg, Space, has_room};
+pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, Space, has_room};
 pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
-pub use launch::{Argument, Grid, Kernel};
+pub use launch::{Argument, Grid, Kernel, stdout_has_failed};
 pub use memory::{
     Access, Addressing, Allocation, Contents, Format, Image, ImageKind, Label, Mapping, Memory, Pipe, Purpose, Rect,
     Sampler, Shape, Sharing, Usage, Window,
 };
+pub use offer::another_copy_is_offered;
 pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, check_room, checksum, driver_version};
 pub use schedule::{Command, Destructors, Event, Profile, Queue, QueueMode, Status};
 pub use settings::Settings;

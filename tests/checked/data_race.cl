@@ -30,14 +30,14 @@ kernel void second_barrier_is_missing(global uint *out, local uint *scratch) {
 kernel void barrier_fences_only_local_memory(global uint *out, global uint *spare) {
     out[get_global_id(0)] = 1;
     barrier(FAULT(CLK_LOCAL_MEM_FENCE, CLK_GLOBAL_MEM_FENCE));
-    spare[get_global_id(0)] = out[get_global_id(0) ^ 1]; // data-race: 'out'
+    spare[get_global_id(0)] = out[get_global_id(0) ^ 1]; // data-race: 'out' | the barrier between them, on line 3, lacks CLK_GLOBAL_MEM_FENCE
 }
 
 kernel void barrier_fences_only_global_memory(global uint *out) {
     local uint line[16];
     line[get_local_id(0)] = 1;
     barrier(FAULT(CLK_GLOBAL_MEM_FENCE, CLK_LOCAL_MEM_FENCE));
-    out[get_global_id(0)] = line[get_local_id(0) ^ 1]; // data-race: 'line'
+    out[get_global_id(0)] = line[get_local_id(0) ^ 1]; // data-race: 'line' | lacks CLK_LOCAL_MEM_FENCE
 }
 
 kernel void barrier_does_not_reach_other_groups(global uint *out, global uint *spare) {
@@ -105,7 +105,7 @@ kernel void plain_read_of_a_counter(global uint *out, global uint *spare) {
 }
 
 kernel void atomic_scope_is_too_narrow(global atomic_uint *out) {
-    atomic_fetch_add_explicit(out, 1, memory_order_relaxed, FAULT(memory_scope_work_group, memory_scope_device)); // data-race: another work-group's atomic
+    atomic_fetch_add_explicit(out, 1, memory_order_relaxed, FAULT(memory_scope_work_group, memory_scope_device)); // data-race: another work-group's atomic | needs memory_scope_device
 }
 
 kernel void flag_is_not_released(global uint *out, global atomic_uint *spare) {

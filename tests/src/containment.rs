@@ -94,9 +94,8 @@ fn configurations(random: &mut Random) -> [Config; 2] {
 /// Gives the number of findings, unless the kernel has reached outside its objects.
 pub fn stays_inside(source: &str, seed: u64) -> Result<usize, String> {
     let (case, mut random) = (Case::parse(source)?, Random(!seed));
-    let outcomes = configurations(&mut random).map(|config| {
-        run(&case, config, &mut random).map_err(|fault| format!("{fault}\n  with {config:?}"))
-    });
+    let outcomes = configurations(&mut random)
+        .map(|config| run(&case, config, &mut random).map_err(|fault| format!("{fault}\n  with {config:?}")));
     outcomes.into_iter().sum()
 }
 

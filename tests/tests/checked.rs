@@ -42,9 +42,8 @@ fn memory(queue: &Queue, name: &str, out: &Arc<Memory>) -> Result<Arc<Memory>> {
             "mapped_to_read" | "mapped_to_write" => {
                 let purpose = if name == "mapped_to_read" { Purpose::Reading } else { Purpose::Writing };
                 let buffer = Memory::zeroed(context, BYTES)?;
-                let (command, mapping) = buffer.map(&buffer.bytes(Rect::span(0, BYTES)?)?, purpose);
+                let (command, _) = buffer.map(&buffer.bytes(Rect::span(0, BYTES)?)?, purpose)?;
                 queue.enqueue(command, &[])?.wait()?;
-                buffer.add_mapping(mapping);
                 Ok(buffer)
             }
             "image" => {

@@ -1,6 +1,7 @@
 //! What the host can ask about a kernel and its arguments.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::{Space, named_enum};
 
@@ -46,6 +47,21 @@ pub struct ArgElement {
     pub lanes: u8,
 }
 
+/// A member of a struct that an argument is or points to. Nested structs are flattened, and a union is not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArgMember {
+    pub name: String,
+    pub offset: u64,
+    pub element: ArgElement,
+    /// 1 for all but an array.
+    pub count: u64,
+}
+
+impl ArgMember {
+    /// Flattening visits no more members than this, since arrays of structs multiply them.
+    pub const MOST: usize = 1024;
+}
+
 /// How an argument is set, and how it reaches the kernel's parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgKind {
@@ -71,6 +87,8 @@ pub struct KernelArg {
     pub kind: ArgKind,
     /// `None` for a handle, and for a pointer to a type of unknown size.
     pub element: Option<ArgElement>,
+    /// The layout of a struct, so that a host's records can be checked. Empty if unknown, as in the text form.
+    pub members: Arc<[ArgMember]>,
     pub access: AccessQualifier,
     pub is_const: bool,
     pub is_restrict: bool,

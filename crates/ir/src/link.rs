@@ -164,12 +164,7 @@ impl Module {
         part
     }
 
-    fn copy_global(
-        &self,
-        id: GlobalId,
-        part: &mut Module,
-        copied: &mut FxHashMap<GlobalId, GlobalId>,
-    ) -> GlobalId {
+    fn copy_global(&self, id: GlobalId, part: &mut Module, copied: &mut FxHashMap<GlobalId, GlobalId>) -> GlobalId {
         if let Some(&copy) = copied.get(&id) {
             return copy;
         }

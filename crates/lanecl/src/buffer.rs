@@ -68,7 +68,7 @@ impl<T: Pod> Buffer<T> {
 
     /// A copy of all the elements.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); self.len()];
+        let mut values = self.memory.room()?;
         self.read(0, &mut values)?;
         Ok(values)
     }

@@ -41,7 +41,7 @@ pub struct DeviceBuilder {
 
 impl DeviceBuilder {
     /// Looks for these kinds of fault in every launch, even an unchecked one. A safe launch always looks for
-    /// [`Kind::OutOfBounds`] and [`Kind::Access`] as well.
+    /// [`Kind::OutOfBounds`] and [`Kind::Access`] as well, and under `lanecl check` every launch looks for that command's.
     pub fn checks(self, kinds: &[Kind]) -> Self {
         Self { checks: Some(kinds.into()), ..self }
     }
@@ -71,7 +71,7 @@ impl DeviceBuilder {
         // Findings and timeouts come back as errors, so they are not printed too.
         let mut settings = Settings { quiet: true, ..*Settings::get() };
         if let Some(kinds) = &self.checks {
-            settings.config.checks = kinds.iter().map(|kind| kind.inner()).collect();
+            settings.config.checks = settings.required_checks.union(kinds.iter().map(|kind| kind.inner()).collect());
         }
         if let Some(profile) = self.profile {
             settings.config.sub_group_size = None;

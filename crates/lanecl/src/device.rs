@@ -87,10 +87,12 @@ impl Device {
         turns: impl Iterator<Item = &'a Turn> + Clone,
         after: &[&Event],
     ) -> rt::Result<Arc<rt::Event>> {
+        // A child of `fork` that could not wait for the command must not start it: it may borrow the caller's memory.
+        let _activity = rt::Activity::begin()?;
         let _submitting = self.0.submitting.lock();
         // A failure that is over must not spoil the memory for ever.
         let pending = |turn: &Turn| turn.0.lock().clone().filter(|last| !last.status().has_ended());
-        let named = after.iter().map(|event| event.inner.clone());
+        let named = after.iter().map(|event| event.inner().clone());
         let event =
             self.0.queue.enqueue(command, &turns.clone().filter_map(pending).chain(named).collect::<Vec<_>>())?;
         turns.for_each(|turn| *turn.0.lock() = Some(event.clone()));

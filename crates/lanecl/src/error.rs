@@ -31,7 +31,7 @@ impl Error {
         self.inner.code() as i32
     }
 
-    /// The faults in a kernel that made its launch fail, in the order of the source. Other errors have none.
+    /// The faults in a kernel that made its launch fail, or came before its time limit, in the order of the source. Other errors have none.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
@@ -39,6 +39,12 @@ impl Error {
     /// Not `From`, which would put the runtime's type in the interface.
     pub(crate) fn new(inner: rt::Error) -> Self {
         Self { inner, findings: Vec::new() }
+    }
+
+    /// For a launch that was cut short, with what the checks had found by then.
+    pub(crate) fn after_findings(cause: rt::Error, findings: Vec<Finding>) -> Self {
+        let reports: String = findings.iter().map(|finding| format!("\n{}", finding.to_string().trim_end())).collect();
+        Self { inner: rt::Error::new(cause.code(), cause.message().to_owned() + &reports), findings }
     }
 
     pub(crate) fn from_findings(findings: Vec<Finding>) -> Self {

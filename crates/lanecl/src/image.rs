@@ -195,7 +195,7 @@ impl<T: Pod> Image<T> {
 
     /// A copy of the whole image.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut pixels = vec![T::zeroed(); self.memory.inner.size() / size_of::<T>()];
+        let mut pixels = self.memory.room()?;
         self.read(&mut pixels)?;
         Ok(pixels)
     }

@@ -185,7 +185,7 @@ impl Kernel {
             let turns = bound.iter().filter_map(Bound::turn).chain(self.program.turn());
             device.submit(command, turns, after)
         };
-        start().map(|inner| Event { inner }).map_err(Error::new)
+        start().map(Event::new).map_err(Error::new)
     }
 }
 

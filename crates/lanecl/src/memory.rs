@@ -37,6 +37,15 @@ impl Memory {
             .and_then(|command| self.device.submit(command, [&self.turn].into_iter(), &[])?.wait())
             .map_err(Error::new)
     }
+
+    /// Room for all of it. A `Vec` would abort the process if there were none.
+    pub(crate) fn room<T: Pod>(&self) -> Result<Vec<T>> {
+        let (mut values, size) = (Vec::new(), self.inner.size());
+        let no_room = |_| Error::new(rt::error!(OutOfHostMemory, "the system refused {size} bytes"));
+        values.try_reserve_exact(size / size_of::<T>()).map_err(no_room)?;
+        values.resize(size / size_of::<T>(), T::zeroed());
+        Ok(values)
+    }
 }
 
 /// The host's `bytes`, in the shape of `other`.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use lanecl_runtime as rt;
-use lanecl_runtime::check::{Checks, Kind};
+use lanecl_runtime::check::Checks;
 
 use crate::device::Turn;
 use crate::{Device, Error, Kernel, Result, Source};
@@ -46,8 +46,7 @@ impl Device {
     /// If it does not compile. The error displays the compiler's messages, each with its line.
     pub fn build<'a>(&self, source: impl Into<Source<'a>>) -> Result<Program> {
         let config = self.context().settings().config;
-        let is_on = |kind: &Kind| matches!(kind, Kind::OutOfBounds | Kind::Access) || config.checks.contains(*kind);
-        let config = rt::Config { checks: Kind::ALL.into_iter().filter(is_on).collect(), confined: true, ..config };
+        let config = rt::Config { checks: config.checks.union(Checks::BOUNDS), confined: true, ..config };
         let safe = source.into().build(self.context().clone(), config).map_err(Error::new)?;
         let turn = (safe.global_variable_bytes() > 0).then(Turn::default);
         let (thorough, unchecked) = Default::default();

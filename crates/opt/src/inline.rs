@@ -58,7 +58,8 @@ pub fn inline_calls(functions: &mut Functions, id: FunctionId, choose: &dyn Fn(F
         let callee_id = builder.function[call].op.callee()?;
         let inst = builder.function[call].clone();
         let callee = &functions[callee_id];
-        let has_room = builder.function.insts.len() < LARGEST_CALLER || *sizes.entry(callee_id).or_insert_with(|| crate::size(callee)) <= TINY;
+        let has_room = builder.function.insts.len() < LARGEST_CALLER
+            || *sizes.entry(callee_id).or_insert_with(|| crate::size(callee)) <= TINY;
         let inline = callee.linkage != Linkage::Import && has_room && choose(callee_id, callee);
         if inst.op == Op::Call(callee_id) {
             return inline.then(|| copy_body(builder, callee, &inst.args, 1).unwrap_or(call));

@@ -93,7 +93,8 @@ fn intervals(function: &Function, forest: &Forest) -> (Vec<Interval>, usize) {
         for (start, value) in params.chain((first..).zip(&data.body)) {
             intervals[value.index()] = Interval { start, end: start, weight: 1 };
         }
-        let operands = (first..).zip(&data.body).flat_map(|(at, &inst)| function[inst].args.iter().map(move |&arg| (at, arg)));
+        let operands =
+            (first..).zip(&data.body).flat_map(|(at, &inst)| function[inst].args.iter().map(move |&arg| (at, arg)));
         for (at, value) in operands.chain(data.end.uses().map(|value| (end, value))) {
             let Some(home) = homes[value.index()] else { continue };
             // What a loop uses from outside is live until its latch.
@@ -129,8 +130,11 @@ fn spill(function: &mut Function, blocks: &[Block], chosen: &[Value]) {
     let mut slots = vec![None; function.insts.len()];
     chosen.iter().for_each(|&value| slots[value.index()] = Some(add_slot(function, value)));
     let slot = |value: Value| slots.get(value.index()).copied().flatten();
-    let save = |builder: &mut Builder, value: Value| slot(value).into_iter().for_each(|slot| ssa::save(builder, slot, value));
-    let reload = |builder: &mut Builder, value: Value| slot(value).map_or(value, |slot| ssa::restore(builder, builder.ty(value), slot));
+    let save =
+        |builder: &mut Builder, value: Value| slot(value).into_iter().for_each(|slot| ssa::save(builder, slot, value));
+    let reload = |builder: &mut Builder, value: Value| {
+        slot(value).map_or(value, |slot| ssa::restore(builder, builder.ty(value), slot))
+    };
     for &block in blocks {
         let (body, mut end) = (std::mem::take(&mut function[block].body), std::mem::take(&mut function[block].end));
         let params = function[block].params.clone();

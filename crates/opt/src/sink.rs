@@ -28,7 +28,8 @@ pub fn sink(function: &mut Function) {
             let mut targets = std::mem::take(&mut users[value.index()]);
             targets.sort_unstable();
             targets.dedup();
-            let is_near = |&user: &Block| (1..=LONGEST_MOVE).contains(&(forest.position(user) - forest.position(block)));
+            let is_near =
+                |&user: &Block| (1..=LONGEST_MOVE).contains(&(forest.position(user) - forest.position(block)));
             let moves = function[value].op.is_pure() && !targets.contains(&block) && targets.iter().any(is_near);
             let all_cold = !function[block].cold && targets.iter().all(|&user| function[user].cold);
             if moves && all_cold && targets.len() <= room {

@@ -111,12 +111,12 @@ fn cut_copies(function: &mut Function, found: &[Option<Accesses>], blindly: bool
         let inst = builder.function[value].clone();
         let (Op::Copy(access) | Op::Fill(access)) = inst.op else { return None };
         let sides = inst.args[..2].iter().filter_map(|&pointer| locate(builder.function, pointer));
-        let sides: Vec<_> = sides.filter_map(|(variable, start)| Some((by_offset[variable].as_ref()?, start))).collect();
-        let inside = sides
-            .iter()
-            .flat_map(|&(accesses, start)| accesses.range(start..start + length).map(move |(&at, &ty)| (at - start, ty)));
-        let guide: BTreeMap<u64, Type> =
-            inside.filter(|&(at, ty)| at + u64::from(ty.bytes()) <= length).collect();
+        let sides: Vec<_> =
+            sides.filter_map(|(variable, start)| Some((by_offset[variable].as_ref()?, start))).collect();
+        let inside = sides.iter().flat_map(|&(accesses, start)| {
+            accesses.range(start..start + length).map(move |(&at, &ty)| (at - start, ty))
+        });
+        let guide: BTreeMap<u64, Type> = inside.filter(|&(at, ty)| at + u64::from(ty.bytes()) <= length).collect();
         if sides.is_empty() || (guide.is_empty() && !blindly) {
             return None;
         }

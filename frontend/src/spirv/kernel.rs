@@ -1,7 +1,7 @@
 //! What the host can ask about an entry point.
 
 use ::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op};
-use lanecl_ir::{ArgElement, ArgKind, ElementClass, KernelArg, KernelInfo, Space};
+use lanecl_ir::{ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, KernelInfo, Space};
 
 use super::binary::Instruction;
 use super::declarations::{Declarations, Function};
@@ -84,6 +84,7 @@ impl Declarations<'_> {
             type_name: spelled.map_or_else(|| self.type_name(value), str::to_owned),
             kind,
             element: self.arg_element(value),
+            members: self.arg_members(self.pointee(value).unwrap_or(value)).unwrap_or_default().into(),
             access: emit::access_qualifier(access),
             is_const: kind == ArgKind::Pointer(Space::Constant)
                 || (is_pointer && has(FunctionParameterAttribute::NoWrite)),
@@ -106,6 +107,36 @@ impl Declarations<'_> {
             _ => return None,
         };
         Some(ArgElement { class, size: base.size, lanes })
+    }
+
+    fn arg_members(&self, ty: Type) -> Option<Vec<ArgMember>> {
+        let (mut members, mut pending, mut visited) = (Vec::new(), vec![(ty, 0)], 0);
+        while let Some((whole, offset)) = pending.pop() {
+            let mut ty = whole;
+            while let Kind::Array(..) = ty.kind {
+                ty = self.element(ty).ok()?;
+            }
+            // The argument's element is what its outer arrays are made of.
+            let count = if visited == 0 { 1 } else { whole.size.checked_div(ty.size).unwrap_or(0) };
+            match ty.kind {
+                Kind::Struct(id) => {
+                    visited = count.saturating_mul(self.structs[id].len() as u64 + 1).saturating_add(visited);
+                    (visited <= ArgMember::MOST as u64).then_some(())?;
+                    for start in (0..count).rev().map(|index| offset + index * ty.size) {
+                        for &(member, offset) in self.structs[id].iter().rev() {
+                            pending.push((self.ty(member).ok()?, start + offset));
+                        }
+                    }
+                }
+                _ if visited == 0 => return None,
+                kind => {
+                    let number = self.arg_element(ty).filter(|_| matches!(kind, Kind::Number(_)));
+                    let element = number.unwrap_or(ArgElement { class: ElementClass::Other, size: ty.size, lanes: 1 });
+                    members.push(ArgMember { name: String::new(), offset, element, count });
+                }
+            }
+        }
+        Some(members)
     }
 
     /// SPIR-V's integers have no sign, and its structs need no name.

@@ -69,7 +69,12 @@ impl Backend {
     }
 
     /// Compiles a kernel's entry, which is the first function, and what it calls.
-    pub(crate) fn compile(self, functions: &mut Functions, techniques: Techniques, assumptions: Assumptions) -> Result<Code, Error> {
+    pub(crate) fn compile(
+        self,
+        functions: &mut Functions,
+        techniques: Techniques,
+        assumptions: Assumptions,
+    ) -> Result<Code, Error> {
         match self {
             #[cfg(all(target_arch = "x86_64", unix))]
             Self::X64 => x64::compile(functions, techniques.contains(Technique::Gather), assumptions.race_free),

@@ -25,7 +25,8 @@ fn move_to_frame(function: &mut Function, first: usize, frame_bytes: &mut u64) {
     let mut offsets: FxHashMap<Variable, i64> = FxHashMap::default();
     ssa::expand_insts(function, |builder, value| {
         let Inst { ty, args, .. } = &builder.function[value];
-        let variable = ssa::variable_at(builder.function, *args.first()?).filter(|variable| variable.index() >= first)?;
+        let variable =
+            ssa::variable_at(builder.function, *args.first()?).filter(|variable| variable.index() >= first)?;
         let ty = args.get(1).map_or(*ty, |&stored| builder.ty(stored));
         let offset = *offsets.entry(variable).or_insert_with(|| allocate_in_frame(frame_bytes, ty));
         builder.function[value].args[0] = in_frame(builder, offset);
@@ -39,7 +40,8 @@ fn across_group(function: &Function, forest: &Forest, race_free: bool) -> Diverg
     // The launch block, the first parameter, never changes. Nor does a program's constant.
     let is_immutable = |pointer: Value| {
         let object = root(function, pointer);
-        let is_constant = matches!(function[object].op, Op::GlobalAddr(_)) && function.ty(object) == Type::ptr(Space::Constant);
+        let is_constant =
+            matches!(function[object].op, Op::GlobalAddr(_)) && function.ty(object) == Type::ptr(Space::Constant);
         is_constant || object == function.params()[0]
     };
     Divergence::new(function, forest, &|known, value| {

@@ -13,7 +13,8 @@ const DEEPEST: u32 = 8;
 
 /// `reads` are the loop's atomic and volatile reads.
 pub fn is_retry(function: &Function, forest: &Forest, index: usize, reads: &[Value]) -> bool {
-    let mut updates = reads.iter().filter(|&&read| !matches!(function[read].op, Op::Load(_) | Op::Atomic(Atomic::Load)));
+    let mut updates =
+        reads.iter().filter(|&&read| !matches!(function[read].op, Op::Load(_) | Op::Atomic(Atomic::Load)));
     let (Some(&swap), None) = (updates.next(), updates.next()) else { return false };
     let runs_each_round = |&&block: &&Block| {
         function[block].body.contains(&swap) && forest.dominators.dominates(block, forest.latch(index))
@@ -59,7 +60,8 @@ impl<'a> Candidate<'a> {
     /// Whether a value is, after a failed swap, what the loop has just read from the swapped word.
     fn is_fresh(&self, value: Value, depth: u32) -> bool {
         let inst = &self.function[value];
-        let any_is_fresh = |inputs: &[Value]| depth < DEEPEST && inputs.iter().take(2).any(|&input| self.is_fresh(input, depth + 1));
+        let any_is_fresh =
+            |inputs: &[Value]| depth < DEEPEST && inputs.iter().take(2).any(|&input| self.is_fresh(input, depth + 1));
         match inst.op {
             Op::Load(_) | Op::Atomic(_) => {
                 self.inside.contains(&value) && self.same_address(inst.args[0], self.function[self.swap].args[0])
@@ -116,7 +118,9 @@ impl<'a> Candidate<'a> {
         match (known.get(&value), &self.function[value]) {
             (Some(&known), _) => known,
             (_, &Inst { op: Op::Const(bits), .. }) => Known::Bits(bits),
-            (_, inst) if inst.op == Op::Cast(Cast::Bitcast) && depth < DEEPEST => self.get(inst.args[0], known, depth + 1),
+            (_, inst) if inst.op == Op::Cast(Cast::Bitcast) && depth < DEEPEST => {
+                self.get(inst.args[0], known, depth + 1)
+            }
             _ => Known::Same(value),
         }
     }
@@ -132,12 +136,19 @@ impl<'a> Candidate<'a> {
             _ if inst.ty.is_vector() || !inst.op.is_lanewise() => Known::Same(value),
             // A NaN never equals itself, but a loop that compares floats does not count on meeting one.
             (Op::Compare(op @ (Eq | Ne | FEq | FNe)), &[x, y]) if x == y => Known::Bits(matches!(op, Eq | FEq).into()),
-            (Op::Select, &[Known::Bits(bit), x, y]) => if bit != 0 { x } else { y },
+            (Op::Select, &[Known::Bits(bit), x, y]) => {
+                if bit != 0 {
+                    x
+                } else {
+                    y
+                }
+            }
             (Op::Binary(Binary::And), _) if args.contains(&Known::Bits(0)) => Known::Bits(0),
             (Op::Binary(Binary::Or), _) if inst.ty.is_bool() && args.contains(&Known::Bits(1)) => Known::Bits(1),
             _ => {
                 let args: Option<Vec<u64>> = args.iter().map(bits).collect();
-                let folded = args.and_then(|args| eval::lane(&inst.op, inst.ty, self.function.ty(inst.args[0]), &args, None));
+                let folded =
+                    args.and_then(|args| eval::lane(&inst.op, inst.ty, self.function.ty(inst.args[0]), &args, None));
                 folded.map_or(Known::Same(value), Known::Bits)
             }
         }

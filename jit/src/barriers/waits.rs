@@ -28,7 +28,8 @@ pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn
             false => shared.get_or_insert_with(|| survey.influence(&forest.order)).has_divergent_exit(&forest, index),
         }
     };
-    let latches: Vec<Block> = (0..forest.loops.len()).filter(|&index| waits(index)).map(|index| forest.latch(index)).collect();
+    let latches: Vec<Block> =
+        (0..forest.loops.len()).filter(|&index| waits(index)).map(|index| forest.latch(index)).collect();
     for &latch in &latches {
         Builder::new(function, latch).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
     }
@@ -97,7 +98,8 @@ impl Survey<'_> {
         let mut objects: FxHashSet<Value> = FxHashSet::default();
         for &block in blocks {
             let depends = |value: &&Value| !influenced.is_convergent(block) || !influenced.is_uniform(**value);
-            objects.extend(self.function[block].body.iter().filter(depends).flat_map(|&value| self.pointers(value, true)));
+            objects
+                .extend(self.function[block].body.iter().filter(depends).flat_map(|&value| self.pointers(value, true)));
         }
         (objects.len() <= MOST_OBJECTS).then(|| objects.into_iter().collect())
     }
@@ -106,7 +108,9 @@ impl Survey<'_> {
     fn may_read(&self, value: Value, objects: Option<&[Value]>) -> bool {
         // Buffers are taken to be apart: a wait does not write its flag by one argument and read it by another.
         let facts = Facts { separate_params: self.function.kernel.is_some(), ..*self.facts };
-        let meets = |pointer: Value, objects: &[Value]| objects.iter().any(|&object| may_alias(self.function, &facts, object, pointer));
+        let meets = |pointer: Value, objects: &[Value]| {
+            objects.iter().any(|&object| may_alias(self.function, &facts, object, pointer))
+        };
         self.pointers(value, false).any(|pointer| objects.is_none_or(|objects| meets(pointer, objects)))
     }
 }

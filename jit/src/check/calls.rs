@@ -7,7 +7,7 @@ use lanecl_ir::abi::{fence, order};
 use super::arrivals::{Arrivals, Divergence};
 use super::catalogue::{Extent, id, origin};
 use super::pointers::Pointers;
-use super::races::{Attempt, Manner, Race, Races, is_wide};
+use super::races::{Attempt, Manner, Race, Races, Stamp, is_wide};
 use super::session::{Object, Session, Started, locked};
 use super::*;
 use crate::Error;
@@ -70,6 +70,11 @@ impl<'a> Checker<'a> {
         Self { session, started, races: session.races.as_ref().map(locked), pointers, arrivals, group: 0 }
     }
 
+    /// Called before each run of one variant's code.
+    pub fn start_variant(&mut self) {
+        self.pointers.forget_arena();
+    }
+
     /// # Safety
     /// The arena must be this launch's, and this thread's.
     pub unsafe fn start_group(&mut self, [x, y, z]: [u64; 3], items: usize, arena: *mut u8) {
@@ -81,20 +86,22 @@ impl<'a> Checker<'a> {
         unsafe { self.session.unset_local_memory(self.started, arena) };
     }
 
+    /// Ends a work-group, or a run of work-items that have none. It fails if the checks had to give up.
     pub fn end_group(&mut self) -> Result<(), Error> {
         let divergence = self.arrivals.end_round();
         divergence.into_iter().for_each(|divergence| self.report_divergence(divergence));
-        let has_failed = self.races.as_ref().is_some_and(|races| races.is_out_of_memory);
-        if has_failed { Err(Error::OutOfMemory("the race detector")) } else { Ok(()) }
+        match &self.races {
+            Some(races) if races.order.is_full => Err(Error::OutOfMemory("the race detector")),
+            _ if self.pointers.is_out_of_memory => Err(Error::OutOfMemory("the table of stored pointers")),
+            _ => Ok(()),
+        }
     }
 
-    /// How many bytes from `address` on `printf` may read as a string, if the kernel is confined. It may read only constants.
+    /// How many bytes from `address` on `printf` may read as a string, if the kernel is confined.
     pub fn string_limit(&self, address: usize) -> Option<usize> {
-        let is_constant = |object: &Object| !object.region.writable && object.id & id::GLOBAL == 0;
-        let constant = || self.session.find(self.started, address).filter(is_constant);
-        self.session
-            .confined
-            .then(|| constant().map_or(0, |Object { region, .. }| region.start + region.bytes - address))
+        let is_readable = |object: &Object| self.session.rights(&object.region)[0];
+        let object = || self.session.find(self.started, address).filter(is_readable);
+        self.session.confined.then(|| object().map_or(0, |Object { region, .. }| region.start + region.bytes - address))
     }
 
     fn group_counts(&self) -> [u64; 3] {
@@ -144,6 +151,19 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// What looks as if it ordered two accesses, and why it does not.
+    fn near_miss(&self, attempt: &Attempt, earlier: Stamp, its_group: u64) -> Option<String> {
+        if its_group != self.group {
+            let are_atomic = ![attempt.manner, earlier.manner()].contains(&Manner::Plain);
+            return are_atomic.then(|| "; an atomic between work-groups needs memory_scope_device".into());
+        }
+        let site = self.races.as_ref()?.order.barrier_since(earlier.time(), earlier.item(), attempt.item)?;
+        let line = self.session.location(site).map(|location| location.line).filter(|&line| line != 0);
+        let at = line.map(|line| format!(", on line {line},")).unwrap_or_default();
+        let flag = if attempt.is_local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
+        Some(format!("; the barrier between them{at} lacks {flag}"))
+    }
+
     #[cold]
     fn report_race(&self, attempt: &Attempt, object: u32, touch: Touch, Race { earlier, wrote, address }: Race) {
         let (session, item) = (self.session, self.global_item(self.group, attempt.item));
@@ -154,10 +174,11 @@ impl<'a> Checker<'a> {
             let atomic = |manner: Manner| if manner == Manner::Plain { "" } else { "atomic " };
             let other = format!("{}{}", atomic(earlier.manner()), if wrote { "write" } else { "read" });
             finding.message = format!(
-                "{}{} of '{}' races with another {who}'s {other}",
+                "{}{} of '{}' races with another {who}'s {other}{}",
                 atomic(attempt.manner),
                 touch.describe(),
-                object.name
+                object.name,
+                self.near_miss(attempt, earlier, group).unwrap_or_default()
             );
             finding.target = target(&object, address.wrapping_sub(object.region.start) as u64);
             let other_item = Some(self.global_item(group, earlier.item())).filter(|&other| other != item);
@@ -327,7 +348,7 @@ pub extern "C" fn barrier(context: &Context, item: u64, trail: u64, flags: u64, 
         divergence.into_iter().for_each(|divergence| checker.report_divergence(divergence));
         let Some(Races { order, .. }) = checker.races.as_deref_mut() else { return };
         if is_first {
-            order.barrier(flags as u32, None);
+            order.barrier(trail as u32, flags as u32, None);
         }
         if is_wide(within as u32) && flags as u32 & fence::GLOBAL != 0 {
             order.fence(item as u32, order::ACQ_REL, within as u32);
@@ -335,8 +356,8 @@ pub extern "C" fn barrier(context: &Context, item: u64, trail: u64, flags: u64, 
     });
 }
 
-pub extern "C" fn sub_group_barrier(context: &Context, item: u64, _trail: u64, flags: u64, _within: u64) {
+pub extern "C" fn sub_group_barrier(context: &Context, item: u64, trail: u64, flags: u64, _within: u64) {
     with_checker(context, |checker| {
-        checker.races.iter_mut().for_each(|races| races.order.barrier(flags as u32, Some(item as u32)))
+        checker.races.iter_mut().for_each(|races| races.order.barrier(trail as u32, flags as u32, Some(item as u32)))
     });
 }

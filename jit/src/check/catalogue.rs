@@ -4,6 +4,7 @@ use lanecl_ir::{EntityRef, Function, GlobalId, KernelInfo, Module, Place};
 use rustc_hash::FxHashMap;
 
 use super::Location;
+use crate::Program;
 use crate::env::{arg_positions, arg_words, word};
 
 /// An object's id. Below the flags, it counts null, the trusted object, the arguments and the module's globals.
@@ -87,7 +88,9 @@ pub struct Variable {
 
 #[derive(Default)]
 pub struct Catalogue {
-    pub sites: Vec<Location>,
+    /// Without their texts, which `lines` has once for each line.
+    sites: Vec<Location>,
+    lines: FxHashMap<(String, u32), String>,
     site_numbers: FxHashMap<Location, u32>,
     pub variables: Vec<Variable>,
     /// For each code from [`origin::FIRST_VARIABLE`] on, an index into `variables`.
@@ -96,17 +99,40 @@ pub struct Catalogue {
     pub local_origins: FxHashMap<GlobalId, u8>,
 }
 
+/// A place, and apart from it the text of its line.
+fn locate<'a>(module: &'a Module, function: &Function, place: Place) -> (Location, Option<&'a String>) {
+    let Some(at) = function.places.get(place) else {
+        return (Location { file: function.name.clone(), ..Location::default() }, None);
+    };
+    let text = module.lines.get(&(at.file, at.line)).filter(|text| text.len() <= Location::LONGEST_TEXT);
+    (Location { file: module.files[at.file].clone(), line: at.line, column: at.column, text: None }, text)
+}
+
+impl Program {
+    /// The first place in a kernel, for a report that is about all of it.
+    pub fn kernel_location(&self, kernel: usize) -> Location {
+        let functions = &self.kernels()[kernel].functions;
+        let function = &self.module.functions[functions[functions.len() - 1]];
+        let (location, text) = locate(&self.module, function, Place::new(0));
+        Location { text: text.cloned(), ..location }
+    }
+}
+
 impl Catalogue {
     pub fn site(&mut self, module: &Module, function: &Function, place: Place) -> u32 {
-        let mut location = match function.places.get(place) {
-            Some(at) => Location { file: module.files[at.file].clone(), line: at.line, column: at.column, text: None },
-            None => Location { file: function.name.clone(), ..Location::default() },
-        };
+        let (location, text) = locate(module, function, place);
         *self.site_numbers.entry(location.clone()).or_insert_with(|| {
-            location.text = function.places.get(place).and_then(|at| module.lines.get(&(at.file, at.line))).cloned();
+            if let Some(text) = text {
+                self.lines.entry((location.file.clone(), location.line)).or_insert_with(|| text.clone());
+            }
             self.sites.push(location);
             self.sites.len() as u32 - 1
         })
+    }
+
+    pub fn location(&self, site: u32) -> Option<Location> {
+        let site = self.sites.get(site as usize)?;
+        Some(Location { text: self.lines.get(&(site.file.clone(), site.line)).cloned(), ..site.clone() })
     }
 
     /// Gives its object's id.

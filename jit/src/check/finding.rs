@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Kind {
     OutOfBounds,
     DataRace,
@@ -44,6 +46,8 @@ pub struct Checks(u8);
 impl Checks {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self((1 << Kind::ALL.len()) - 1);
+    /// Those that keep a kernel inside its objects.
+    pub const BOUNDS: Self = Self(1 << Kind::OutOfBounds as u8 | 1 << Kind::Access as u8);
 
     /// Reads `0`, `1` for all, or names with commas between them.
     pub fn parse(text: &str) -> Option<Self> {
@@ -63,6 +67,11 @@ impl Checks {
         !self.contains(Kind::DataRace) && !self.contains(Kind::Uninitialized)
     }
 
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn any(self) -> bool {
         self != Self::NONE
     }
@@ -75,7 +84,7 @@ impl FromIterator<Kind> for Checks {
 }
 
 /// A place in the source. Without debug information, the file is a function's name and the line is 0.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     pub line: u32,
@@ -85,7 +94,7 @@ pub struct Location {
 }
 
 /// Where in an object an access fell.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     pub name: String,
     pub size: u64,
@@ -93,7 +102,7 @@ pub struct Target {
 }
 
 /// The other access of a race, the other barrier, or the origin of a value that was never set.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
     pub message: String,
     pub location: Option<Location>,
@@ -101,7 +110,7 @@ pub struct Note {
 }
 
 /// The faults of one kind at one place. The details are those of the work-item with the lowest global id.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Kind,
     pub message: String,
@@ -115,18 +124,40 @@ pub struct Finding {
 }
 
 impl Location {
+    /// A longer line is not kept, since each finding on it would hold a copy.
+    pub const LONGEST_TEXT: usize = 16 << 10;
+
+    /// How many characters of the line come before the column. A byte that was not UTF-8 is one replacement character.
+    pub fn characters_before(&self) -> usize {
+        let bytes = (self.column as usize).saturating_sub(1);
+        let Some(text) = &self.text else { return bytes };
+        let width = |c: char| if c == char::REPLACEMENT_CHARACTER { 1 } else { c.len_utf8() };
+        let starts = text.chars().scan(0, |next, c| Some(std::mem::replace(next, *next + width(c))));
+        starts.take_while(|&start| start < bytes).count()
+    }
+
     /// The line that starts a report or a note, and the source with a mark under the column.
     fn introduce(&self, out: &mut fmt::Formatter, text: fmt::Arguments) -> fmt::Result {
-        writeln!(out, "{}:{}:{}: {text}", printable(&self.file), self.line, self.column)?;
+        /// A kernel that a macro has made into a string is all one line.
+        const SHOWN_EACH_SIDE: usize = 160;
+        writeln!(out, "{self}: {text}")?;
         let Some(source) = &self.text else { return Ok(()) };
-        let before = source.char_indices().take_while(|&(at, _)| at + 1 < self.column as usize);
-        let indent: String = before.map(|(_, c)| if c == '\t' { c } else { ' ' }).collect();
-        writeln!(out, "{}\n{indent}^", printable(source))
+        let before = self.characters_before();
+        let skipped = before.saturating_sub(SHOWN_EACH_SIDE);
+        let shown: String = source.chars().skip(skipped).take(2 * SHOWN_EACH_SIDE).collect();
+        let indent: String = shown.chars().take(before - skipped).map(|c| if c == '\t' { c } else { ' ' }).collect();
+        writeln!(out, "{}\n{indent}^", printable(&shown))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}:{}", printable(&self.file), self.line, self.column)
     }
 }
 
 /// Names and source text must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\t', "?")
 }
 

@@ -1,5 +1,7 @@
 //! What a checked launch needs to know of the host's memory objects.
 
+use super::Finding;
+
 /// How the host has a buffer mapped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mapped {
@@ -24,11 +26,15 @@ pub struct Region {
     pub unset: usize,
 }
 
-/// The memory of a launch, as it is when that starts to run.
+/// The memory of a launch, as it is when that starts to run, and the host's ear for its faults.
 pub trait HostMemory: Send + Sync {
     /// The buffer that an argument was set to, or the allocation that it points into. `None` for any other argument.
     fn argument(&self, index: usize) -> Option<Region>;
 
     /// The allocation of shared memory that holds an address or ends at it, for a pointer that a kernel finds in memory.
     fn find(&self, address: usize) -> Option<Region>;
+
+    /// Called for the first fault of each kind at each place, as it happens, since the launch may never end.
+    /// It may be on a fiber, with at least 32 KiB of stack left, and must not panic.
+    fn notice(&self, finding: &Finding);
 }

@@ -17,7 +17,7 @@ mod session;
 
 pub(crate) use calls::Checker;
 pub(crate) use catalogue::Catalogue;
-pub use finding::{Checks, Finding, Kind, Location, Note, Target};
+pub use finding::{Checks, Finding, Kind, Location, Note, Target, printable};
 pub(crate) use instrument::{drop_image_tests, instrument};
 pub use memory::{HostMemory, Mapped, Region};
 pub(crate) use session::Session;

@@ -18,6 +18,7 @@ pub struct Pointers {
     stored: FxHashMap<u64, (u64, Extent<u64>)>,
     /// The objects that any pointed into, by their start, for pointers that were copied as bytes or computed.
     objects: BTreeMap<u64, Extent<u64>>,
+    pub is_out_of_memory: bool,
 }
 
 fn moved(extent: Extent<u64>, bytes: u64) -> Extent<u64> {
@@ -31,13 +32,23 @@ fn size(extent: &Extent<u64>) -> u64 {
 impl Pointers {
     /// `place` is where it is stored, or 0.
     pub fn expose(&mut self, place: u64, pointer: u64, extent: Extent<u64>) {
-        if place != 0 {
+        if place != 0 && !self.is_out_of_memory {
+            if self.stored.try_reserve(1).is_err() {
+                *self = Self { is_out_of_memory: true, ..Self::default() };
+                return;
+            }
             self.stored.insert(place, (pointer, extent));
         }
         // The session knows what lies in the host's memory.
         if extent.object as u32 & id::GLOBAL == 0 && (1..UNBOUNDED).contains(&size(&extent)) {
             self.objects.insert(pointer.wrapping_sub(extent.offset), moved(extent, extent.offset.wrapping_neg()));
         }
+    }
+
+    /// Forgets local and private objects, since other code lays the arena out in its own way, or has another.
+    pub fn forget_arena(&mut self) {
+        self.stored.retain(|_, (_, extent)| extent.object as u32 & id::GLOBAL != 0);
+        self.objects.clear();
     }
 
     pub fn recover(&self, session: &Session, started: &Started, place: u64, pointer: u64) -> Extent<u64> {
@@ -57,7 +68,9 @@ impl Pointers {
             [Some((start, &extent)), None] if pointer - start < size(&extent) => moved(extent, pointer - start),
             [Some((start, &extent)), None] => known().unwrap_or(moved(extent, pointer - start)),
             // It is the start of one object and the end of another. Writes to the first must not miss its shadow.
-            [Some((_, extent)), Some(_)] if extent.shadow_mask != 0 || session.confined => *extent,
+            [Some((start, &extent)), Some(_)] if extent.shadow_mask != 0 || session.confined => {
+                moved(extent, pointer - start)
+            }
             [Some(_), Some(_)] => unknown,
             _ => known().unwrap_or(unknown),
         }

@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use lanecl_ir::{ArgKind, KernelInfo, Space};
+use rustc_hash::FxHashMap;
 
 use super::catalogue::{Catalogue, Extent, UNBOUNDED, id, origin};
 use super::races::Races;
@@ -56,7 +57,22 @@ pub struct Started {
     pub memory: Box<dyn HostMemory>,
     /// The launch block, with the arguments' extents.
     pub words: Words,
+    /// The indices of the objects in local memory.
+    locals: Vec<usize>,
+    /// The indices of the module's other globals, by their addresses.
+    globals: OnceLock<Vec<usize>>,
 }
+
+/// Shared allocations that the kernel has found pointers to.
+#[derive(Default)]
+struct Found {
+    objects: Vec<Object>,
+    /// The latest of them at each address.
+    by_start: FxHashMap<usize, usize>,
+}
+
+/// By site and kind, each with its work-item's linear global id.
+type Findings = BTreeMap<(u32, Kind), (u64, Finding)>;
 
 pub struct Session {
     pub checks: Checks,
@@ -68,11 +84,10 @@ pub struct Session {
     /// The objects, but for what the host's memory says of the arguments.
     planned: Vec<Object>,
     pub started: OnceLock<Started>,
-    /// Shared allocations that the kernel has found pointers to.
-    found: Mutex<Vec<Object>>,
+    found: Mutex<Found>,
     pub races: Option<Mutex<Races>>,
-    /// By site and kind, each with its work-item's linear global id.
-    findings: Mutex<BTreeMap<(u32, Kind), (u64, Finding)>>,
+    /// `None` once they have been taken.
+    findings: Mutex<Option<Findings>>,
 }
 
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -123,7 +138,7 @@ impl Session {
         }
         let Config { checks, confined, .. } = program.config;
         let races = checks.contains(Kind::DataRace).then(|| Mutex::new(Races::new(kernel.sub_group_size)));
-        let (started, found, findings) = Default::default();
+        let (started, found, findings) = (OnceLock::new(), Mutex::default(), Mutex::new(Some(Findings::new())));
         let (info, kernel) = (kernel.info.clone(), kernel.name.clone());
         Self { checks, confined, catalogue, range, kernel, info, planned, started, found, races, findings }
     }
@@ -150,7 +165,8 @@ impl Session {
         for (object, position) in arguments.iter().zip(arg_positions(&self.info)) {
             words.extend(self.extent(object, words[position] as usize).fields());
         }
-        self.started.get_or_init(|| Started { objects, memory, words });
+        let locals = (0..objects.len()).filter(|&index| objects[index].is_local()).collect();
+        self.started.get_or_init(|| Started { objects, memory, words, locals, globals: OnceLock::new() });
     }
 
     /// Whether the kernel may read an object, and write it. Without the `access` check it may unless it is freed.
@@ -177,7 +193,7 @@ impl Session {
             return Object::plain(&variable.name, object, 0, variable.size as usize);
         }
         let objects = self.started.get().map_or(&self.planned, |started| &started.objects);
-        if object & id::FOUND == 0 { objects[index].clone() } else { locked(&self.found)[index].clone() }
+        if object & id::FOUND == 0 { objects[index].clone() } else { locked(&self.found).objects[index].clone() }
     }
 
     #[inline]
@@ -188,15 +204,23 @@ impl Session {
 
     #[inline(never)]
     fn start_of_found(&self, index: usize) -> usize {
-        locked(&self.found)[index].region.start
+        locked(&self.found).objects[index].region.start
     }
 
     /// The buffer, shared allocation or program's variable that holds an address, or else one that ends at it.
     pub fn find(&self, started: &Started, address: usize) -> Option<Object> {
-        let known = || {
-            let is_bounded = |object: &&Object| object.region.start != 0 && object.region.bytes < UNBOUNDED as usize;
-            started.objects.iter().filter(is_bounded).filter(|object| !object.is_local())
+        let is_bounded = |object: &&Object| {
+            object.region.start != 0 && object.region.bytes < UNBOUNDED as usize && !object.is_local()
         };
+        let (objects, first_global) = (&started.objects, id::FIRST_ARGUMENT as usize + self.info.args.len());
+        let globals = started.globals.get_or_init(|| {
+            let mut all: Vec<_> = (first_global..objects.len()).filter(|&index| is_bounded(&&objects[index])).collect();
+            all.sort_by_key(|&index| (objects[index].region.start, objects[index].region.bytes));
+            all
+        });
+        // Globals do not overlap, so only the nearest can hold the address.
+        let nearest = globals[..globals.partition_point(|&index| objects[index].region.start <= address)].last();
+        let known = || objects[..first_global].iter().filter(is_bounded).chain(nearest.map(|&index| &objects[index]));
         let offset = |object: &Object| address.wrapping_sub(object.region.start);
         // Of a buffer and its sub-buffer, the pointer may have come from either.
         let holding =
@@ -209,13 +233,15 @@ impl Session {
 
     fn find_shared(&self, started: &Started, address: usize) -> Option<Object> {
         let region = started.memory.find(address)?;
-        let mut found = locked(&self.found);
-        let known = found.iter().rev().take(64).find(|object| object.region == region).cloned();
-        Some(known.unwrap_or_else(|| {
-            let id = id::FOUND | id::GLOBAL | id::WATCHED | found.len() as u32;
-            found.push(Object { name: "shared memory".into(), region, id, ..Object::default() });
-            found[found.len() - 1].clone()
-        }))
+        let Found { objects, by_start } = &mut *locked(&self.found);
+        let known = by_start.get(&region.start).copied().filter(|&index| objects[index].region == region);
+        let index = known.unwrap_or_else(|| {
+            let id = id::FOUND | id::GLOBAL | id::WATCHED | objects.len() as u32;
+            by_start.insert(region.start, objects.len());
+            objects.push(Object { name: "shared memory".into(), region, id, ..Object::default() });
+            objects.len() - 1
+        });
+        Some(objects[index].clone())
     }
 
     /// Gives the shadow of local memory the codes of its objects.
@@ -224,7 +250,8 @@ impl Session {
     /// The arena must be this launch's, and this thread's.
     pub unsafe fn unset_local_memory(&self, started: &Started, arena: *mut u8) {
         let distance = started.words[usize::from(word::LOCAL_SHADOW)] as usize;
-        for Object { region, origin, .. } in started.objects.iter().filter(|object| object.is_local() && distance > 0) {
+        let locals = started.locals.iter().map(|&index| &started.objects[index]);
+        for Object { region, origin, .. } in locals.filter(|_| distance > 0) {
             // SAFETY: the launch has a shadow of each local object at this distance from it.
             unsafe { arena.add(region.start - LOCAL_BASE + distance).write_bytes(*origin, region.bytes) };
         }
@@ -236,7 +263,7 @@ impl Session {
     }
 
     pub fn location(&self, site: u32) -> Option<Location> {
-        self.catalogue.sites.get(site as usize).cloned()
+        self.catalogue.location(site)
     }
 
     /// Counts a fault. `describe` is called for the lowest work-item so far, so the order of threads has no say.
@@ -252,16 +279,25 @@ impl Session {
             describe(&mut finding);
             (item, finding)
         };
-        match locked(&self.findings).entry((site, kind)) {
-            Entry::Vacant(entry) => drop(entry.insert(example(1))),
-            Entry::Occupied(mut entry) if item < entry.get().0 => drop(entry.insert(example(entry.get().1.count + 1))),
-            Entry::Occupied(mut entry) => entry.get_mut().1.count += 1,
-        }
+        let first = match locked(&self.findings).as_mut().map(|findings| findings.entry((site, kind))) {
+            Some(Entry::Vacant(entry)) => entry.insert(example(1)).1.clone(),
+            Some(Entry::Occupied(entry)) => {
+                let kept = entry.into_mut();
+                kept.1.count += 1;
+                if item < kept.0 {
+                    *kept = example(kept.1.count);
+                }
+                return;
+            }
+            None => return,
+        };
+        self.started.get().inspect(|started| started.memory.notice(&first));
     }
 
+    /// Later faults are not counted.
     pub fn take_findings(&self) -> Vec<Finding> {
-        let mut findings: Vec<Finding> =
-            std::mem::take(&mut *locked(&self.findings)).into_values().map(|(_, finding)| finding).collect();
+        let taken = locked(&self.findings).take().unwrap_or_default();
+        let mut findings: Vec<Finding> = taken.into_values().map(|(_, finding)| finding).collect();
         findings.sort_by(|a, b| (&a.location, a.kind).cmp(&(&b.location, b.kind)));
         findings
     }

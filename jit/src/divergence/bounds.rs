@@ -30,8 +30,8 @@ impl Bounds {
 
     /// Whether lanes may come by more than one edge, or in more than one round of a loop, before the block runs.
     pub fn is_join(&self, forest: &Forest, block: Block) -> bool {
-        let has_many_ways_in = forest.follows(block).is_some()
-            || (forest.cfg.preds(block).len() > 1 && forest.headed_by(block).is_none());
+        let has_many_ways_in =
+            forest.follows(block).is_some() || (forest.cfg.preds(block).len() > 1 && forest.headed_by(block).is_none());
         has_many_ways_in && self.diverges_between(forest.position(forest.parent(block)), forest.position(block) - 1)
     }
 }

@@ -165,7 +165,9 @@ impl Divergence {
         let header = forest.loops[index].header;
         match &self.control {
             Control::Exact(schedule) => schedule.waiting(header) != schedule.waiting(forest.preheader(index)),
-            Control::Coarse(bounds) => bounds.diverges_between(forest.position(header), forest.position(forest.latch(index))),
+            Control::Coarse(bounds) => {
+                bounds.diverges_between(forest.position(header), forest.position(forest.latch(index)))
+            }
         }
     }
 }

@@ -34,7 +34,9 @@ fn find_reaches(function: &Function, order: &[Block]) -> Vec<Reach> {
                     (Op::Load(_), 0) => Reach::Elements(inst.ty.lane_bytes()),
                     (Op::Store(_), 0) => Reach::Elements(function.ty(inst.args[1]).lane_bytes()),
                     // The result is too many steps from the variable to be traced back to it.
-                    (Op::PtrAdd(_) | Op::Cast(Cast::Space), 0) if variable_of(function, value).is_none() => Reach::Bytes,
+                    (Op::PtrAdd(_) | Op::Cast(Cast::Space), 0) if variable_of(function, value).is_none() => {
+                        Reach::Bytes
+                    }
                     (Op::PtrAdd(scale), 0) => {
                         steps[variable] |= function.as_const(inst.args[1]).unwrap_or(1).wrapping_mul(*scale as u64);
                         continue;

@@ -64,7 +64,13 @@ fn size(function: &Function, blocks: &[Block]) -> usize {
     blocks.iter().map(|&block| function[block].body.len() + 1).sum()
 }
 
-fn candidate(function: &Function, forest: &Forest, divergence: &Divergence, branch: Block, search: &mut Budget) -> Option<Candidate> {
+fn candidate(
+    function: &Function,
+    forest: &Forest,
+    divergence: &Divergence,
+    branch: Block,
+    search: &mut Budget,
+) -> Option<Candidate> {
     let Terminator::Branch(condition, edges) = &function[branch].end else { return None };
     if divergence.is_uniform(*condition) || !follows_ids(function, divergence, *condition, 0) {
         return None;

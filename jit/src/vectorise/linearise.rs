@@ -71,10 +71,7 @@ impl<'a> Vectoriser<'a> {
             Party { block, mask, args: source[block].params.iter().map(param).collect() }
         };
 
-        Landing {
-            block: landing,
-            parties: [block].iter().chain(schedule.waiting(block)).map(party).collect(),
-        }
+        Landing { block: landing, parties: [block].iter().chain(schedule.waiting(block)).map(party).collect() }
     }
 
     fn enter(&mut self, block: Block, own: &Party, waiting: &[Party], landings: &[Option<Landing>]) {

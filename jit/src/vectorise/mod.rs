@@ -84,13 +84,22 @@ pub fn vectorise(
 ) -> Functions {
     let Lanes { count: lanes, packed } = layout;
     let (kernel, mut instances) = (FunctionId::new(0), Instances::default());
-    instances.request(Instance { source: kernel, params: vec![UNIFORM; functions[kernel].params().len()], masked: false });
+    instances.request(Instance {
+        source: kernel,
+        params: vec![UNIFORM; functions[kernel].params().len()],
+        masked: false,
+    });
     let mut done = Functions::new();
     while let Some(instance) = instances.all.get(done.len()).cloned() {
         let source = &mut functions[instance.source];
         let forest = divergence::normalise(source);
         // Closing loops may have left values in variables.
-        if forest.order.iter().flat_map(|&block| ssa::uses(source, block)).any(|used| ssa::variable_at(source, used).is_some()) {
+        if forest
+            .order
+            .iter()
+            .flat_map(|&block| ssa::uses(source, block))
+            .any(|used| ssa::variable_at(source, used).is_some())
+        {
             private::place(source, lanes, frame_bytes);
         }
         let divergence = shapes::analyse(source, &forest, &instance.params, assumptions.small_objects);

@@ -130,7 +130,8 @@ impl Vectoriser<'_> {
         let mut onward = Edge::from(layout.starts[self.forest.position(block) + 1]);
         for (edge, mask) in end.edges().iter().zip(masks) {
             let (params, target) = (&self.source[edge.to].params, self.forest.position(edge.to));
-            let args = edge.args.iter().zip(params).map(|(&arg, &param)| self.as_shape(arg, self.divergence.shape(param)));
+            let args =
+                edge.args.iter().zip(params).map(|(&arg, &param)| self.as_shape(arg, self.divergence.shape(param)));
             let inputs: Values = [mask].into_iter().chain(args).collect();
             match &mut layout.inputs[target] {
                 Inputs::Params => onward = Edge { to: layout.starts[target], args: inputs },

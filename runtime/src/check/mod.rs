@@ -6,7 +6,10 @@ mod report;
 use std::sync::Arc;
 
 pub use lanecl_jit::check::*;
-pub(crate) use report::{add_source_lines, report_findings, report_launch, report_timeout};
+pub(crate) use report::{
+    add_source_lines, report_failed_launch, report_findings, report_settings, report_timeout, warn,
+};
+pub use report::{print, report_failed_call, report_missing_gpu};
 
 use crate::{Context, Memory};
 
@@ -22,17 +25,26 @@ pub(crate) enum Pointee {
 pub(crate) struct LaunchMemory {
     arguments: Vec<Option<Region>>,
     context: Arc<Context>,
+    on_fault: Box<dyn Fn(&Finding) + Send + Sync>,
 }
 
 impl LaunchMemory {
     /// The caller keeps the buffers alive for as long as the launch runs.
-    pub(crate) fn now(context: &Arc<Context>, arguments: &[Pointee]) -> Self {
+    pub(crate) fn now(
+        context: &Arc<Context>,
+        arguments: &[Pointee],
+        on_fault: impl Fn(&Finding) + Send + Sync + 'static,
+    ) -> Self {
         let region = |argument: &Pointee| match argument {
             Pointee::Buffer(buffer) => Some(buffer.region()),
             Pointee::Address(address) => context.shared.lock().region(*address),
             Pointee::Nothing => None,
         };
-        Self { arguments: arguments.iter().map(region).collect(), context: context.clone() }
+        Self {
+            arguments: arguments.iter().map(region).collect(),
+            context: context.clone(),
+            on_fault: Box::new(on_fault),
+        }
     }
 }
 
@@ -43,6 +55,10 @@ impl HostMemory for LaunchMemory {
 
     fn find(&self, address: usize) -> Option<Region> {
         self.context.shared.lock().region(address)
+    }
+
+    fn notice(&self, finding: &Finding) {
+        (self.on_fault)(finding);
     }
 }
 

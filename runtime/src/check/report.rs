@@ -1,13 +1,13 @@
-//! Tells the user of findings and of kernels that ran too long: through `lanecl check`, or else on standard error.
+//! Tells the user of findings, and of what was not checked: through `lanecl check`, or else on standard error.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 
-use super::journal::{self, Entry, Timeout};
-use super::{Finding, Location};
-use crate::{Lock, Settings};
+use super::journal::{self, Cause, Entry, Gap, Place, Timeout};
+use super::{Finding, Location, printable};
+use crate::{Code, Error, Lock, Settings};
 
 /// No more of a source file than this is searched for a line.
 const MOST_SOURCE_BYTES: u64 = 64 << 20;
@@ -26,43 +26,69 @@ fn read_line(location: &Location) -> Option<String> {
     std::fs::metadata(&location.file).ok().filter(|metadata| metadata.is_file())?;
     let file = File::open(&location.file).ok()?.take(MOST_SOURCE_BYTES);
     let line = BufReader::new(file).split(b'\n').map_while(Result::ok).nth(index as usize)?;
-    Some(String::from_utf8_lossy(&line).trim_end_matches('\r').into())
+    (line.len() <= Location::LONGEST_TEXT).then(|| String::from_utf8_lossy(&line).trim_end_matches('\r').into())
 }
 
-/// Notes that a kernel ran with checks, so that `lanecl check` can tell a clean run from none.
-pub(crate) fn report_launch(kernel: &str) {
-    static SEEN: Lock<BTreeSet<String>> = Lock::new(BTreeSet::new());
-    if journal::is_open() && SEEN.lock().insert(kernel.into()) {
-        journal::append(&Entry::Kernel(kernel.into()));
+/// Called at the first use of the device. A mistyped setting would otherwise pass for one that had its effect.
+pub(crate) fn report_settings(complaints: &[String]) {
+    journal::open();
+    for complaint in complaints {
+        journal::append_once(Entry::Gap(Gap::new(Cause::BadSetting, complaint)));
+        print(format_args!("lanecl: warning: {}\n", printable(complaint)));
     }
 }
 
 pub(crate) fn report_findings(settings: &Settings, findings: &[Finding]) {
-    static WRITTEN: Lock<BTreeSet<u64>> = Lock::new(BTreeSet::new());
-    static PRINTED: Lock<BTreeSet<u64>> = Lock::new(BTreeSet::new());
+    static PRINTED: Lock<BTreeSet<Place>> = Lock::new(BTreeSet::new());
     for finding in findings {
-        let place = journal::place(finding);
-        let mut written = WRITTEN.lock();
-        let entry = match written.contains(&place) {
-            true => Entry::Again { place, count: finding.count },
-            false => Entry::Finding(Box::new(finding.clone())),
-        };
-        if journal::append(&entry) {
-            written.insert(place);
-        } else if !settings.quiet && PRINTED.lock().insert(place) {
+        if !journal::append_finding(finding) && !settings.quiet && PRINTED.lock().insert(Place::of(finding)) {
             print(finding);
         }
     }
 }
 
 /// Many hosts never look at a launch's status, so the failed event alone is not enough.
-pub(crate) fn report_timeout(settings: &Settings, timeout: &Timeout) {
-    if !journal::append(&Entry::Timeout(timeout.clone())) && !settings.quiet {
+pub(crate) fn report_timeout(settings: &Settings, timeout: &Timeout, location: &Location) {
+    if !journal::append_timeout(timeout, location) && !settings.quiet {
         print(format_args!("lanecl: error: {timeout}\n"));
     }
 }
 
-/// In one write, so that the reports of several processes do not mix.
-fn print(text: impl Display) {
+/// For a launch that lanecl could not make or finish. Returns false if there is no journal to hear of it.
+pub(crate) fn report_failed_launch(kernel: &str, error: &Error) -> bool {
+    let message = format!("a launch of kernel '{kernel}' failed: {}", error.message());
+    journal::append_once(Entry::Gap(Gap { kernel: Some(kernel.into()), ..Gap::new(Cause::Failure, message) }))
+}
+
+/// For a call of the C ABI. It may explain why no kernel ran. One that failed for want of memory is no fault of the
+/// program's, which then skips work that it meant to do.
+pub fn report_failed_call(name: &str, error: &Error) {
+    if !journal::is_wanted() {
+        return;
+    }
+    let first_line = error.message().lines().find(|line| !line.contains("warning: ")).unwrap_or_default();
+    let message = format!("{name} failed with {}: {first_line}", error.code().name());
+    journal::append_once(match error.code() {
+        Code::OutOfHostMemory => Entry::Gap(Gap::new(Cause::Failure, message)),
+        _ => Entry::FailedCall(message),
+    });
+}
+
+pub fn report_missing_gpu() {
+    let message = "the program asked for a GPU and found none, since the profile or LANECL_DEVICE_TYPE is cpu";
+    journal::append_once(Entry::Warning(message.into()));
+}
+
+/// Says something once in a process.
+pub(crate) fn warn(message: impl Display) {
+    static PRINTED: Lock<BTreeSet<String>> = Lock::new(BTreeSet::new());
+    let message = message.to_string();
+    if !journal::append_once(Entry::Warning(message.clone())) && PRINTED.lock().insert(message.clone()) {
+        print(format_args!("lanecl: warning: {}\n", printable(&message)));
+    }
+}
+
+/// To standard error in one write, so that the reports of several processes do not mix.
+pub fn print(text: impl Display) {
     let _ = std::io::stderr().write_all(text.to_string().as_bytes());
 }

@@ -1,8 +1,5 @@
-//! What a launch would be told of its memory, and the journal.
+//! What a launch would be told of its memory.
 
-use std::time::Duration;
-
-use super::journal::{Entry, Summary, Timeout, append_to, place};
 use super::*;
 use crate::*;
 
@@ -85,7 +82,7 @@ fn shared_memory_keeps_its_flags_and_is_remembered_when_freed() {
     let sharing = Sharing { kernel: Access::READ, is_coarse: true };
     let start = context.allocate_shared(16, 0, sharing, None).unwrap() as usize;
     let arguments = [Pointee::Address(start + 4), Pointee::Nothing];
-    let memory = || LaunchMemory::now(context, &arguments);
+    let memory = || LaunchMemory::now(context, &arguments, |_| {});
     let region = Region { start, bytes: 16, readable: true, ..Region::default() };
     assert_eq!([0, 1, 2].map(|index| memory().argument(index)), [Some(region), None, None]);
     assert_eq!([start + 16, start + 17].map(|address| memory().find(address)), [Some(region), None]);
@@ -106,7 +103,7 @@ fn shared_memory_keeps_its_flags_and_is_remembered_when_freed() {
     assert_eq!(memory().argument(0), None);
 }
 
-fn finding() -> Finding {
+pub(super) fn finding() -> Finding {
     let location = Location { file: "a\tb%0A.cl".into(), line: 2, column: 3, text: Some("x\n\u{1b}%".into()) };
     Finding {
         kind: Kind::DataRace,
@@ -118,25 +115,6 @@ fn finding() -> Finding {
         note: Some(Note { message: "other".into(), location: Some(location), work_item: Some([1, 2, 3]) }),
         count: 2,
     }
-}
-
-#[test]
-fn a_journal_merges_by_place_and_counts_what_it_cannot_read() {
-    let folder = tempfile::tempdir().unwrap();
-    let earlier = Finding { work_item: [0; 3], ..finding() };
-    let other = Finding { kind: Kind::Access, target: None, note: None, ..finding() };
-    let timeout = Timeout { kernel: "k".into(), limit: Duration::from_millis(1500) };
-    let findings = [other.clone(), finding(), earlier.clone()].map(|finding| Entry::Finding(Box::new(finding)));
-    let rest = [
-        Entry::Again { place: place(&earlier), count: 10 },
-        Entry::Kernel("k".into()),
-        Entry::Timeout(timeout.clone()),
-    ];
-    rest.iter().chain(&findings).for_each(|entry| append_to(folder.path(), entry).unwrap());
-    std::fs::write(folder.path().join("cut"), "again\t1\t2").unwrap();
-    let findings = vec![Finding { count: 14, ..earlier }, other];
-    let expected = Summary { kernels: ["k".into()].into(), findings, timeouts: [(timeout, 1)].into(), damaged: 1 };
-    assert_eq!(Summary::read(folder.path()).unwrap(), expected);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Calls into the C library.
 
 use std::ffi::{CStr, OsStr};
-use std::fs::canonicalize;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use memmap2::MmapMut;
 
@@ -30,21 +30,20 @@ pub(crate) fn use_huge_pages(map: &MmapMut, offset: usize, len: usize) {
     let _ = map.advise_range(memmap2::Advice::HugePage, offset, len);
 }
 
-/// Names the file of the library that `lanecl exec` and `lanecl check` offer to their children.
-pub const OFFERED_VARIABLE: &str = "LANECL_OFFERED";
-
-/// Whether the command has offered this process a copy of the library, and this code is in another.
-pub fn another_copy_is_offered() -> bool {
-    let Some(offered) = std::env::var_os(OFFERED_VARIABLE).and_then(|path| canonicalize(path).ok()) else {
-        return false;
-    };
+/// The file that this code was loaded from, by the name that the loader used.
+pub(crate) fn own_path() -> Option<PathBuf> {
     // SAFETY: zeroes are a valid record. On success, it holds the name of a loaded object, as a C string.
-    let own = unsafe {
+    unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
-        let is_known = libc::dladdr(another_copy_is_offered as *const _, &mut info) != 0 && !info.dli_fname.is_null();
-        is_known.then(|| CStr::from_ptr(info.dli_fname))
-    };
-    own.and_then(|own| canonicalize(OsStr::from_bytes(own.to_bytes())).ok()).is_some_and(|own| own != offered)
+        let is_known = libc::dladdr(own_path as *const _, &mut info) != 0 && !info.dli_fname.is_null();
+        is_known.then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+    }
+}
+
+/// Registers a handler for the process's normal end.
+pub(crate) fn on_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a safe function, and the library is never unmapped.
+    unsafe { libc::atexit(handler) };
 }
 
 /// Registers handlers for every later `fork`.
@@ -54,13 +53,19 @@ pub(crate) fn on_fork(before: extern "C" fn(), in_child: extern "C" fn()) {
 }
 
 /// Writes through the C library's `stdout`, so that a kernel's output keeps its place among the host's.
-pub(crate) fn write_stdout(bytes: &[u8]) {
+pub(crate) fn write_stdout<'a>(mut pieces: impl Iterator<Item = &'a [u8]>) -> std::io::Result<()> {
     unsafe extern "C" {
         static mut stdout: *mut libc::FILE;
+        fn flockfile(stream: *mut libc::FILE);
+        fn funlockfile(stream: *mut libc::FILE);
     }
-    // SAFETY: `stdout` is the C library's own stream, which locks itself, and `bytes` is readable.
+    // SAFETY: `stdout` is the C library's own stream, and each piece is readable.
     unsafe {
-        libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout);
-        libc::fflush(stdout);
+        flockfile(stdout);
+        let is_written = pieces.all(|bytes| libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout) == bytes.len());
+        let outcome =
+            if is_written && libc::fflush(stdout) == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) };
+        funlockfile(stdout);
+        outcome
     }
 }

@@ -7,9 +7,10 @@ use lanecl_jit::{Arg, NdRange};
 use smallvec::SmallVec;
 
 use super::grid::Rules;
+use super::printf::Output;
 use super::supervised::Supervised;
 use super::{Grid, KernelTask};
-use crate::check::Pointee;
+use crate::check::{self, Pointee};
 use crate::program::Executable;
 use crate::stack::run_compiler;
 use crate::{Access, Code, Command, Context, Error, Lock, Memory, Program, Queue, Result, Sampler, Shape};
@@ -232,16 +233,18 @@ impl Kernel {
         let code = &self.executable.code;
         let launch = match code.try_prepare(self.index, &range, &args)? {
             Some(launch) => launch,
-            None => run_compiler(|| Ok(code.prepare(self.index, &range, &args)?))?,
+            None => run_compiler(|| Ok(code.prepare(self.index, &range, &args)?))
+                .inspect_err(|error| _ = check::report_failed_launch(&self.facts().name, error))?,
         };
         let picos_per_item = self.executable.notes[self.index].picos_per_item.clone();
         let items = range.global.iter().product();
-        let task = KernelTask { launch, items, picos_per_item, output: Default::default(), _objects: objects, _constructors: constructors };
+        let output = Output::of(self.facts());
+        let task = KernelTask { launch, items, picos_per_item, output, _objects: objects, _constructors: constructors };
         if !self.executable.is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {
             return Ok(task.into_command());
         }
         let checked = self.executable.is_checked.then(|| values.iter().map(Value::pointee).collect());
-        Ok(Supervised::command(task, &self.facts().name, checked, &self.context))
+        Supervised::command(task, code, self.index, checked, &self.context)
     }
 }
 

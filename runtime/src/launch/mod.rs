@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use grid::Grid;
 pub use kernel::{Argument, Kernel};
 use lanecl_jit::Launch;
+pub use printf::stdout_has_failed;
 use smallvec::SmallVec;
 
 use crate::check::Finding;

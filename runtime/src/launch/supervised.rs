@@ -1,35 +1,47 @@
 //! A launch with checks, a shuffled order or a time limit. It wraps a plain one, which so pays nothing for them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once, OnceLock};
+use std::time::Duration;
 
 use super::KernelTask;
 use super::shuffle::Shuffle;
 use super::watchdog::Alarm;
-use crate::check::journal::Timeout;
-use crate::check::{self, Finding, LaunchMemory, Pointee};
+use crate::check::journal::{self, Pending, Timeout};
+use crate::check::{self, Finding, Kind, LaunchMemory, Location, Pointee, printable};
 use crate::schedule::Task;
-use crate::{Command, Context, Result, bail};
+use crate::{Command, Context, Error, Lock, Result, bail, contain_panic};
+
+/// A faulty read gives zero, which can keep a loop from ending. A launch that runs this long after one is suspect.
+const PATIENCE_AFTER_FAULT: Duration = Duration::from_secs(3);
 
 pub(super) struct Supervised {
-    /// Set when the first thread arrives. First, so that the alarm lets go of the task before this does.
+    /// Set when the first thread arrives. First, so that the alarm lets go of `shared` before this does.
     started: OnceLock<Result<Started>>,
-    task: Arc<KernelTask>,
-    kernel: String,
+    shared: Arc<Shared>,
     /// The arguments, if the kernel was compiled with checks.
     checked: Option<Vec<Pointee>>,
     shuffle: Option<Shuffle>,
-    outcome: Arc<Outcome>,
-    timeout_is_reported: Once,
+    /// Where a timeout is reported, if there is a limit.
+    location: Option<Location>,
+    failure_is_reported: Once,
+    pending: Option<Pending>,
+}
+
+/// What the alarms share with the threads that run the launch.
+struct Shared {
+    task: KernelTask,
+    kernel: String,
+    stop: OnceLock<Stop>,
+    findings: OnceLock<Vec<Finding>>,
+    after_fault: Lock<Option<Alarm>>,
     context: Arc<Context>,
 }
 
-/// What the alarm shares with the threads that run the launch.
-#[derive(Default)]
-struct Outcome {
-    is_overdue: AtomicBool,
-    findings: OnceLock<Vec<Finding>>,
+#[derive(Clone, Copy)]
+enum Stop {
+    TimeLimit(Duration),
+    AfterFault,
 }
 
 struct Started {
@@ -37,67 +49,90 @@ struct Started {
     _alarm: Option<Alarm>,
 }
 
+impl Shared {
+    fn findings(&self) -> &[Finding] {
+        self.findings.get_or_init(|| self.task.launch.take_findings())
+    }
+
+    fn stop(&self, reason: Stop) {
+        self.stop.get_or_init(|| reason);
+        // Work-items that are cut short miss barriers and leave values unset, which is no fault of the kernel's.
+        self.findings();
+        self.task.launch.stop();
+    }
+
+    /// Makes sure that a fault is heard of, even if the launch never ends.
+    fn notice(self: Arc<Self>, finding: &Finding) {
+        if journal::is_wanted() {
+            let mut sighting = Finding { count: 0, ..finding.clone() };
+            check::add_source_lines(&mut sighting);
+            journal::append_finding(&sighting);
+        }
+        let mut alarm = self.after_fault.lock();
+        if alarm.is_none() && matches!(finding.kind, Kind::OutOfBounds | Kind::Access) {
+            let (shared, fault) = (self.clone(), format!("{}: {}", finding.location, printable(&finding.message)));
+            *alarm = Alarm::after(PATIENCE_AFTER_FAULT, move || shared.linger(&fault)).ok();
+        }
+    }
+
+    fn linger(&self, fault: &str) {
+        if self.context.settings().stops_after_fault {
+            return self.stop(Stop::AfterFault);
+        }
+        let kernel = printable(&self.kernel);
+        check::print(format_args!("lanecl: warning: kernel '{kernel}' is still running after a fault at {fault}\n"));
+    }
+}
+
 impl Supervised {
     /// It is never run inside the call that enqueues it, since checks make even a tiny kernel's time uncertain.
     pub(super) fn command(
         task: KernelTask,
-        kernel: &str,
+        program: &lanecl_jit::Program,
+        index: usize,
         checked: Option<Vec<Pointee>>,
         context: &Arc<Context>,
-    ) -> Command {
+    ) -> Result<Command> {
         let (units, strategy, cost_ns) = (task.launch.units(), task.launch.strategy(), task.cost_ns());
+        let (kernel, emulation) = (program.kernels()[index].name.clone(), &context.settings().emulation);
+        let pending = if checked.is_some() { Pending::new(&kernel)? } else { None };
+        let (stop, findings, after_fault) = Default::default();
         let supervised = Self {
             started: OnceLock::new(),
-            task: Arc::new(task),
-            kernel: kernel.into(),
+            shared: Arc::new(Shared { task, kernel, stop, findings, after_fault, context: context.clone() }),
             checked,
-            shuffle: context.settings().emulation.shuffle.map(|seed| Shuffle::new(seed, units)),
-            outcome: Arc::default(),
-            timeout_is_reported: Once::new(),
-            context: context.clone(),
+            shuffle: emulation.shuffle.map(|seed| Shuffle::new(seed, units)),
+            location: emulation.time_limit.map(|_| program.kernel_location(index)),
+            failure_is_reported: Once::new(),
+            pending,
         };
         let mut command = Command::new(supervised, units, cost_ns);
         command.strategy = Some(strategy);
-        command
+        Ok(command)
     }
 
     fn start(&self) -> Result<Started> {
+        let Shared { task, kernel, context, .. } = &*self.shared;
+        self.pending.iter().for_each(|pending| pending.start(kernel));
         if let Some(arguments) = &self.checked {
-            check::report_launch(&self.kernel);
-            self.task.launch.begin_checks(Box::new(LaunchMemory::now(&self.context, arguments)));
+            // The launch owns this closure.
+            let shared = Arc::downgrade(&self.shared);
+            let on_fault = move |finding: &Finding| shared.upgrade().into_iter().for_each(|it| it.notice(finding));
+            task.launch.begin_checks(Box::new(LaunchMemory::now(context, arguments, on_fault)));
         }
-        let alarm = self.context.settings().emulation.time_limit.map(|limit| {
-            let (task, outcome) = (self.task.clone(), self.outcome.clone());
-            Alarm::after(limit, move || {
-                outcome.is_overdue.store(true, Ordering::SeqCst);
-                // Work-items that are cut short miss barriers and leave values unset, which is no fault of the kernel's.
-                outcome.findings.get_or_init(|| task.launch.take_findings());
-                task.launch.stop();
-            })
+        let alarm = context.settings().emulation.time_limit.map(|limit| {
+            let shared = self.shared.clone();
+            Alarm::after(limit, move || shared.stop(Stop::TimeLimit(limit)))
         });
-        Ok(Started { is_serial: self.task.launch.is_serial(), _alarm: alarm.transpose()? })
+        Ok(Started { is_serial: task.launch.is_serial(), _alarm: alarm.transpose()? })
     }
 
-    /// The error also makes the scheduler drop the units that are left.
-    fn run_in_time(&self, units: Range<u64>) -> Result<()> {
-        self.task.run(units)?;
-        let settings = self.context.settings();
-        if let Some(limit) = settings.emulation.time_limit.filter(|_| self.outcome.is_overdue.load(Ordering::SeqCst)) {
-            let timeout = Timeout { kernel: self.kernel.clone(), limit };
-            self.timeout_is_reported.call_once(|| check::report_timeout(settings, &timeout));
-            bail!(OutOfResources, "{timeout}");
-        }
-        Ok(())
-    }
-}
-
-impl Task for Supervised {
-    fn run(&self, units: Range<u64>) -> Result<()> {
+    fn run_in_order(&self, units: Range<u64>) -> Result<()> {
         let started = self.started.get_or_init(|| self.start()).as_ref().map_err(Clone::clone)?;
         // The thread that gets the first unit of a serial launch runs them all.
         let units = match (started.is_serial, units.start) {
             (false, _) => units,
-            (true, 0) => 0..self.task.launch.units(),
+            (true, 0) => 0..self.shared.task.launch.units(),
             (true, _) => return Ok(()),
         };
         match &self.shuffle {
@@ -106,14 +141,55 @@ impl Task for Supervised {
         }
     }
 
-    fn finish(&self, busy_ns: u64) -> Vec<Finding> {
-        self.task.finish(busy_ns);
-        if self.checked.is_none() {
-            return Vec::new();
+    /// The error also makes the scheduler drop the units that are left.
+    fn run_in_time(&self, units: Range<u64>) -> Result<()> {
+        let Shared { task, kernel, stop, .. } = &*self.shared;
+        task.run(units)?;
+        match stop.get() {
+            Some(&Stop::TimeLimit(limit)) => bail!(OutOfResources, "{}", Timeout { kernel: kernel.clone(), limit }),
+            Some(Stop::AfterFault) => {
+                bail!(
+                    OutOfResources,
+                    "kernel '{}' was stopped {PATIENCE_AFTER_FAULT:?} after a fault",
+                    printable(kernel)
+                )
+            }
+            None => Ok(()),
         }
-        let mut findings = self.outcome.findings.get_or_init(|| self.task.launch.take_findings()).clone();
+    }
+
+    /// Many hosts never look at a launch's status.
+    fn report_failure(&self, error: &Error) {
+        let Shared { kernel, stop, context, .. } = &*self.shared;
+        if let (Some(&Stop::TimeLimit(limit)), Some(location)) = (stop.get(), &self.location) {
+            check::report_timeout(context.settings(), &Timeout { kernel: kernel.clone(), limit }, location);
+        } else if self.checked.is_some() && !check::report_failed_launch(kernel, error) && !context.settings().quiet {
+            let (kernel, reason) = (printable(kernel), error.message());
+            check::print(format_args!("lanecl: error: kernel '{kernel}' was not checked to its end: {reason}\n"));
+        }
+    }
+}
+
+impl Task for Supervised {
+    fn run(&self, units: Range<u64>) -> Result<()> {
+        contain_panic(|| self.run_in_order(units))
+            .inspect_err(|error| self.failure_is_reported.call_once(|| self.report_failure(error)))
+    }
+
+    fn finish(&self, busy_ns: u64) -> Vec<Finding> {
+        let mut findings = self.shared.findings().to_vec();
         findings.iter_mut().for_each(check::add_source_lines);
-        check::report_findings(self.context.settings(), &findings);
+        // The kernel's own text comes first on a terminal.
+        self.shared.task.finish(busy_ns);
+        check::report_findings(self.shared.context.settings(), &findings);
         findings
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        // The alarm holds `shared`, which holds the alarm.
+        let alarm = self.shared.after_fault.lock().take();
+        drop(alarm);
     }
 }

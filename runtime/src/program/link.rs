@@ -34,12 +34,13 @@ impl Linked {
             for kernel in module.functions.values().filter(|function| function.kernel.is_some()) {
                 notes.insert(kernel.name.clone(), KernelNotes::of(unit));
             }
-            Result::Ok(module)
+            Ok::<_, crate::Error>(module)
         });
         let mut module = modules.next().transpose()?.unwrap_or_default();
         if units.len() > 1 {
             let mut linker = Linker::new(&mut module);
-            modules.try_for_each(|other| linker.add(other?).map_err(|reason| error!(BuildProgramFailure, "{reason}")))?;
+            modules
+                .try_for_each(|other| linker.add(other?).map_err(|reason| error!(BuildProgramFailure, "{reason}")))?;
         }
         Ok(Self { module, opt_disable: units.iter().any(|unit| unit.options.opt_disable), notes })
     }

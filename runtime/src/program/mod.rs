@@ -323,10 +323,9 @@ impl Program {
     }
 
     /// Has `callback` called after the finalizers. If the program has none, it may never be.
-    pub fn after_finalizers(&self, callback: impl FnOnce() + Send + 'static) {
-        if let Ok(Some(constructors)) = self.with_executable(|executable| executable.constructors.clone()) {
-            constructors.callbacks.push(callback);
-        }
+    pub fn after_finalizers(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
+        let constructors = self.with_executable(|executable| executable.constructors.clone())?;
+        constructors.map_or(Ok(()), |constructors| constructors.callbacks.push(callback))
     }
 
     /// The size of the program-scope variables in the global address space.

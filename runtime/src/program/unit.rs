@@ -56,7 +56,14 @@ impl Unit {
     /// `invalid` is the code for options that cannot be parsed.
     pub(super) fn new(source: Source, option_text: &str, invalid: Code) -> Result<Self> {
         let options = source.parse_options(option_text, invalid)?;
-        Ok(Self { source, option_text: option_text.into(), options, stored: OnceLock::new(), module: None, is_from_binary: false })
+        Ok(Self {
+            source,
+            option_text: option_text.into(),
+            options,
+            stored: OnceLock::new(),
+            module: None,
+            is_from_binary: false,
+        })
     }
 
     /// Refuses a unit whose text was made for a device that reads the source differently.
@@ -93,7 +100,13 @@ impl Unit {
     }
 
     /// The unit's IR. `whole_program` says that no other unit will be linked with it.
-    pub(super) fn module(&self, dialect: Dialect, whole_program: bool, room: &mut Room, log: &mut String) -> Result<Module> {
+    pub(super) fn module(
+        &self,
+        dialect: Dialect,
+        whole_program: bool,
+        room: &mut Room,
+        log: &mut String,
+    ) -> Result<Module> {
         let Some(module) = &self.module else { return self.compile(dialect, &[], whole_program, log) };
         ensure!(room.take(size_of_copy(module), 1), OutOfHostMemory, "too little memory is left for linking");
         Ok(module.clone())

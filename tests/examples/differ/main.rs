@@ -95,8 +95,10 @@ fn main() -> ExitCode {
     };
     let (next, [agreed, settled, unjudged, faults]) = (AtomicU64::new(first), [0; 4].map(AtomicU64::new));
     let job = || {
-        let mut judge =
-            Judge { own: Worker::new(own.clone()), peers: peer.iter().cloned().map(Role::Peer).map(Worker::new).collect() };
+        let mut judge = Judge {
+            own: Worker::new(own.clone()),
+            peers: peer.iter().cloned().map(Role::Peer).map(Worker::new).collect(),
+        };
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&seed| seed < first + count) {
             let counter = match judge.verdict(&kernel(seed, dialect), seed) {
                 Verdict::Agreed => &agreed,

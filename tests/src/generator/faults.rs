@@ -67,7 +67,10 @@ impl Generator<'_> {
             3 => format!("if ({test}) (({ty} *)((uchar *)(uint *){object} + u % 4))[{index}] = {value};\n"),
             4 => format!("vstore3(vload4({index}, in).xyw, {index}, {object});\n"),
             5 => format!("atomic_{}(&gp[{index}], (uint){value});\n", self.random.pick(&["add", "xchg", "max"])),
-            6 => format!("__builtin_memcpy({object} + ({index}), in + g, {});\n", self.random.pick(&["12", "v0 % 99", "in[g]"])),
+            6 => format!(
+                "__builtin_memcpy({object} + ({index}), in + g, {});\n",
+                self.random.pick(&["12", "v0 % 99", "in[g]"])
+            ),
             7 => format!("((Record *)(uint *){object})[{index}] = r;\n"),
             8 => self.far_pointer(object),
             9 => format!("for (int i = {index}, k = 0; k < 9; i++, k++) sum += {object}[i], gp[i] = sum;\n"),
@@ -127,9 +130,12 @@ impl Generator<'_> {
 
     /// Work-items that disagree about a word which all of them read, and then about the barriers that they reach.
     fn race(&mut self, scope: Scope) -> String {
-        let (flag, writer) = (self.random.pick(&["shared[127]", "out[1]"]), self.random.pick(&["l == 0", "l == n / 2", "1"]));
-        let (head, first) = (self.random.pick(&["if (seen)", "if (!seen)", "for (seen %= 3; seen; seen--)"]), self.random.below(2));
-        let before = self.random.pick(&["for (uint k = in[l] & 3; k; k >>= 1) q++;", "q = in[g] & 1 ? q : gp;", "q += seen;"]);
+        let (flag, writer) =
+            (self.random.pick(&["shared[127]", "out[1]"]), self.random.pick(&["l == 0", "l == n / 2", "1"]));
+        let (head, first) =
+            (self.random.pick(&["if (seen)", "if (!seen)", "for (seen %= 3; seen; seen--)"]), self.random.below(2));
+        let before =
+            self.random.pick(&["for (uint k = in[l] & 3; k; k >>= 1) q++;", "q = in[g] & 1 ? q : gp;", "q += seen;"]);
         let inner = if self.random.below(3) == 0 { self.block(Scope { depth: 4, ..scope }, 2) } else { String::new() };
         format!(
             "{flag} = {first};\nbarrier(3);\n{{ uint seen = {flag};\nif ({writer}) {flag} = !seen;\n\

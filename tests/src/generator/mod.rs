@@ -171,7 +171,8 @@ impl Generator<'_> {
 
     fn sound_kernel(&mut self) -> String {
         let local = if self.barriers { "__local uint shared[128];\nbarrier(CLK_LOCAL_MEM_FENCE);\n" } else { "" };
-        let body = self.body(Scope { depth: 0, together: self.barriers, in_free_loop: false, may_return: !self.barriers });
+        let body =
+            self.body(Scope { depth: 0, together: self.barriers, in_free_loop: false, may_return: !self.barriers });
         format!(
             "kernel void test(global uint *out, global const uint *in) {{\n{local}{KERNEL_VARIABLES}\
              for (int i = 0; i < 8; i++) array[i] = x * i;\n{body}}}\n"
@@ -229,7 +230,10 @@ impl Generator<'_> {
         }
         text += &self.declare_vectors();
         if self.is_faulty() {
-            return text + faults::VARIABLES + &self.block(scope, 5) + "out[g] += sum + v0 + v1;\n*p += r.a;\n*gp += w[1];\n";
+            return text
+                + faults::VARIABLES
+                + &self.block(scope, 5)
+                + "out[g] += sum + v0 + v1;\n*p += r.a;\n*gp += w[1];\n";
         }
         text += &self.block(scope, 6);
         let mut observed = vec![

@@ -31,47 +31,154 @@ const NAMED: &[(&str, usize, &str, &[&str])] = &[
     ("variables", 300, "", &["uint v{n} = x * {n}u ^ y; if (v{n} % 5 == 0) y += in[v{n} % 64]; x += v{n};"]),
     ("long_lives", 300, "", &["uint v{n} = in[i + {n}];", "if (x % {n}u == 1) out[i] = x++;", OBSERVE]),
     ("loops", 200, "", &["for (uint k = 0; k < x % 3; k++) y = y * 3 + in[k + {n}]; x += y;"]),
-    ("grid_stride_loops", 120, "", &["for (uint j = i; j < in[{n}] % 256; j += get_global_size(0)) out[j + {n} % 40 * 64] += in[j + {n}];"]),
+    (
+        "grid_stride_loops",
+        120,
+        "",
+        &["for (uint j = i; j < in[{n}] % 256; j += get_global_size(0)) out[j + {n} % 40 * 64] += in[j + {n}];"],
+    ),
     ("breaks", 200, "", &[LOOP, "x = x * {n}u + in[{n}]; if (x % 4096 == 1) break;", "}"]),
     ("breaks_with_work", 200, "", &[LOOP, "x += in[{n}]; if (x % 512 == 1) { out[i] = y += {n}; break; }", "}"]),
-    ("breaks_with_results", 100, "", &[DECLARE, LOOP, "v{n} += in[j + {n}]; if (v{n} % 512 == 1) break;", "}", OBSERVE]),
-    ("results_at_every_exit", 100, "", &["uint v{n};", "for (uint j = 0;; j++) {", "v{n} = in[i + j + {n}];", "if (in[i + {n}] % 512 == j) break;", "if (j == 2) break; }", OBSERVE]),
+    (
+        "breaks_with_results",
+        100,
+        "",
+        &[DECLARE, LOOP, "v{n} += in[j + {n}]; if (v{n} % 512 == 1) break;", "}", OBSERVE],
+    ),
+    (
+        "results_at_every_exit",
+        100,
+        "",
+        &[
+            "uint v{n};",
+            "for (uint j = 0;; j++) {",
+            "v{n} = in[i + j + {n}];",
+            "if (in[i + {n}] % 512 == j) break;",
+            "if (j == 2) break; }",
+            OBSERVE,
+        ],
+    ),
     ("continues", 200, "", &[LOOP, "x = x * {n}u + in[{n}]; if (x % 4096 == 1) continue;", "}"]),
     ("returns", 200, "", &["x = x * {n}u + in[{n}]; if (x % 4096 == 1) { out[i] = {n}; return; }"]),
     ("nested_selections", 90, "", &["x = y & 1023; y =", "x == {n} ? in[{n}] :", "0;"]),
     ("nested_branches", 45, "", &["if ((x += in[{n}]) % 256) {", "} y = y * {n}u + x;"]),
-    ("nested_loops", 40, "", &["for (uint j{n} = 0; j{n} <= (in[i + {n}] % 512 == 0); j{n}++) { x += j{n};", "} y = y * {n}u + x;"]),
+    (
+        "nested_loops",
+        40,
+        "",
+        &["for (uint j{n} = 0; j{n} <= (in[i + {n}] % 512 == 0); j{n}++) { x += j{n};", "} y = y * {n}u + x;"],
+    ),
     ("else_ifs", 200, "", &["if (y % 2048 == {n}) x = in[{n}]; else", "x = 0;"]),
     ("conjunctions", 200, "", &["if (x", "&& in[i + {n}] % 512", ") y++;"]),
     ("fall_through", 200, "", &["switch (y % {last}) {", "case {n}: x = x * 3 + in[{n}];", "}"]),
-    ("interpreter", 100, "", &[DECLARE, "for (int pc = 0; pc < 20; pc++) switch (in[pc + i] % {last}) {", "case {n}: v{n} = v{other} * 3 + y; break;", "}", OBSERVE]),
-    ("shift_register", 200, "", &["uint v0 = y;", "uint v{n} = 0;", "for (uint j = 0; j < in[0] % 900; j++) {", "{down}v{n} = v{prev};", "v0 += x; }", OBSERVE]),
+    (
+        "interpreter",
+        100,
+        "",
+        &[
+            DECLARE,
+            "for (int pc = 0; pc < 20; pc++) switch (in[pc + i] % {last}) {",
+            "case {n}: v{n} = v{other} * 3 + y; break;",
+            "}",
+            OBSERVE,
+        ],
+    ),
+    (
+        "shift_register",
+        200,
+        "",
+        &[
+            "uint v0 = y;",
+            "uint v{n} = 0;",
+            "for (uint j = 0; j < in[0] % 900; j++) {",
+            "{down}v{n} = v{prev};",
+            "v0 += x; }",
+            OBSERVE,
+        ],
+    ),
     ("clean_up_labels", 200, "", &["if (in[i + {n}] % 512 == 0) goto l{n};", "{down}l{n}: x = x * 3 + in[{n}];"]),
     ("crossed_labels", 200, "", &["if (in[i + {n}] % 512 == 0) goto l{n};", "l{n}: x = x * 3 + in[{n}];"]),
-    ("state_machine", 100, "", &["uint left = 50;", "s{n}: x += in[{n}]; if (!left--) goto end; if (x & 4) goto s{other};", "end:;"]),
+    (
+        "state_machine",
+        100,
+        "",
+        &["uint left = 50;", "s{n}: x += in[{n}]; if (!left--) goto end; if (x & 4) goto s{other};", "end:;"],
+    ),
     ("guarded_printfs", 150, "", &["x = x * 3 + y; if (x == 77) printf(\"at {n} %u %f\\n\", y, 1.f);"]),
     ("private_initialiser", 1000, "", &["uint t[] = {", "x * {n}u,", "}; y = t[y % {last}];"]),
     ("private_arrays", 150, "", &["uint a{n}[4] = {x, y};", "x += a{n}[x & 3];"]),
-    ("struct_copies", 200, "", &["struct { uint a, b; } t[{last} + 1]; t[0].a = x; t[0].b = y;", "t[{n}] = t[{prev}]; t[{n}].a += y;", "x = t[{last}].a;"]),
+    (
+        "struct_copies",
+        200,
+        "",
+        &[
+            "struct { uint a, b; } t[{last} + 1]; t[0].a = x; t[0].b = y;",
+            "t[{n}] = t[{prev}]; t[{n}].a += y;",
+            "x = t[{last}].a;",
+        ],
+    ),
     ("atomic_loops", 100, "", &["for (uint k = 0; k < y % 3; k++) atomic_add(out + 64 + k, {n});"]),
-    ("retry_loops", 100, "", &["for (uint old = atomic_or(out + 64, 0), seen; (seen = atomic_cmpxchg(out + 64, old, old + {n})) != old;) old = seen;"]),
+    (
+        "retry_loops",
+        100,
+        "",
+        &[
+            "for (uint old = atomic_or(out + 64, 0), seen; (seen = atomic_cmpxchg(out + 64, old, old + {n})) != old;) old = seen;",
+        ],
+    ),
     ("calls_of_built_ins", 100, "", &["x += as_uint(sin((float)y)); y += {n};"]),
-    ("functions", 300, "uint f{n}(uint a, uint b) { return a % 3 ? a * {n}u + b : b ^ a >> 3; }", &["x = f{n}(x, y); y += x;"]),
-    ("separate_functions", 200, "__attribute__((noinline)) uint f{n}(uint a, uint b) { return a * {n}u + b; }", &["x = f{n}(x, y);"]),
-    ("chained_functions", 300, "uint f{n}(uint a, uint b) { return f{prev}(a * {n}u + b, b ^ a) + 1; }", &["x = f{last}(x, y);"]),
-    ("chained_early_returns", 100, "uint f{n}(uint a, uint b) { if (a % 512 == 1) return b; return f{prev}(a * {n}u + b, b ^ a) + 1; }", &["x = f{last}(x, y);"]),
+    (
+        "functions",
+        300,
+        "uint f{n}(uint a, uint b) { return a % 3 ? a * {n}u + b : b ^ a >> 3; }",
+        &["x = f{n}(x, y); y += x;"],
+    ),
+    (
+        "separate_functions",
+        200,
+        "__attribute__((noinline)) uint f{n}(uint a, uint b) { return a * {n}u + b; }",
+        &["x = f{n}(x, y);"],
+    ),
+    (
+        "chained_functions",
+        300,
+        "uint f{n}(uint a, uint b) { return f{prev}(a * {n}u + b, b ^ a) + 1; }",
+        &["x = f{last}(x, y);"],
+    ),
+    (
+        "chained_early_returns",
+        100,
+        "uint f{n}(uint a, uint b) { if (a % 512 == 1) return b; return f{prev}(a * {n}u + b, b ^ a) + 1; }",
+        &["x = f{last}(x, y);"],
+    ),
     ("unused_functions", 2000, "uint f{n}(uint a, uint b) { return a % 3 ? a * {n}u + b : b; }", &[]),
     ("kernels", 500, "kernel void k{n}(global uint *p) { p[get_global_id(0)] += f0({n}, p[0]); }", &[]),
     ("barriers", 100, "", &[EXCHANGE]),
-    ("barriers_in_branches", 100, "", &["if (in[{n}] & 1) { shared[i] = x; barrier(1); x += shared[63 - i]; barrier(1); }"]),
-    ("barriers_in_loops", 50, "", &["for (uint k = 0; k <= in[{n}] % 2; k++) { shared[i] = x; barrier(1); x += shared[63 - i]; barrier(1); }"]),
+    (
+        "barriers_in_branches",
+        100,
+        "",
+        &["if (in[{n}] & 1) { shared[i] = x; barrier(1); x += shared[63 - i]; barrier(1); }"],
+    ),
+    (
+        "barriers_in_loops",
+        50,
+        "",
+        &["for (uint k = 0; k <= in[{n}] % 2; k++) { shared[i] = x; barrier(1); x += shared[63 - i]; barrier(1); }"],
+    ),
     ("lives_across_barriers", 100, "", &["uint v{n} = in[i + {n}];", EXCHANGE, OBSERVE]),
-    ("sub_groups_and_breaks", 100, "", &[SUB_GROUPS, LOOP, "x += in[{n}]; if (x % 512 == 1) { out[i] = y += {n}; break; }", "}"]),
+    (
+        "sub_groups_and_breaks",
+        100,
+        "",
+        &[SUB_GROUPS, LOOP, "x += in[{n}]; if (x % 512 == 1) { out[i] = y += {n}; break; }", "}"],
+    ),
     ("macros", 2000, "#define M{n}(a) ((a) * 3 + {n}u)", &["x = M{n}(x) ^ y;"]),
 ];
 
 /// What a random shape puts around all its steps.
-const CONTAINERS: &[[&str; 2]] = &[["", ""], ["if (y % 8) {", "}"], [LOOP, "}"], ["for (uint u = 0; u <= in[0] % 2; u++) {", "}"]];
+const CONTAINERS: &[[&str; 2]] =
+    &[["", ""], ["if (y % 8) {", "}"], [LOOP, "}"], ["for (uint u = 0; u <= in[0] % 2; u++) {", "}"]];
 /// What it puts around each step. Those that stay open to the end nest.
 const OPENERS: &[[&str; 2]] = &[
     ["{", "}"],
@@ -116,16 +223,27 @@ impl Shape {
         let rare = random.pick(&["in[i + {n}] % 2048 == 0", "in[{n}] % 2048 == 0", "(x + {n}) % 2048 == 0"]);
         let steps = match random.below(4) {
             0 => vec![format!("s{{n}}: {open} {body}"), format!("{{down}}{close} y += {{n}};")],
-            1 => vec!["switch (y % {last}) {".into(), format!("case {{n}}: s{{n}}: {open} {body} {close} break;"), "}".into()],
+            1 => vec![
+                "switch (y % {last}) {".into(),
+                format!("case {{n}}: s{{n}}: {open} {body} {close} break;"),
+                "}".into(),
+            ],
             _ => vec![format!("s{{n}}: {open} {body} {close}")],
         };
-        let start = ["uint t[8] = {x}; int left = 9; global const uint *p = in;", DECLARE, "uint k{n} = 0;", open_all, "do {"];
-        let labels = if body.contains("goto l") { random.pick(&["l{n}: x += {n};", "{down}l{n}: x += {n};"]) } else { "" };
+        let start =
+            ["uint t[8] = {x}; int left = 9; global const uint *p = in;", DECLARE, "uint k{n} = 0;", open_all, "do {"];
+        let labels =
+            if body.contains("goto l") { random.pick(&["l{n}: x += {n};", "{down}l{n}: x += {n};"]) } else { "" };
         let end = ["} while (0);", close_all, labels, if body.contains("v{") { OBSERVE } else { "" }];
         let parts = start.into_iter().chain(steps.iter().map(String::as_str)).chain(end);
         let parts = parts.map(|part| part.replace("TEST", test).replace("RARE", rare)).collect();
         // Statements nest at most a thousand deep, and a step of a nest takes up to three levels.
-        Self { name: format!("random_{seed}"), steps: if steps.len() == 2 { 30 } else { 100 }, before: String::new(), parts }
+        Self {
+            name: format!("random_{seed}"),
+            steps: if steps.len() == 2 { 30 } else { 100 },
+            before: String::new(),
+            parts,
+        }
     }
 
     /// A kernel file, as `tests/README.md` describes them.
@@ -134,7 +252,9 @@ impl Shape {
             let part = part.replace("{last}", &steps.to_string()) + "\n";
             let step = |n: usize| {
                 let numbers = [("{n}", n), ("{prev}", n - 1), ("{other}", (7 * n + 1) % steps + 1)];
-                numbers.iter().fold(part.replace("{down}", ""), |text, (name, number)| text.replace(name, &number.to_string()))
+                numbers
+                    .iter()
+                    .fold(part.replace("{down}", ""), |text, (name, number)| text.replace(name, &number.to_string()))
             };
             match () {
                 () if part.starts_with("{down}") => (1..=steps).rev().map(step).collect(),

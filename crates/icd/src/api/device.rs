@@ -14,7 +14,8 @@ pub struct Device {
 object!(Device, InvalidDevice, "device", parent);
 
 pub fn device_type() -> u64 {
-    if rt::Settings::get().emulation.is_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
+    let rt::Emulation { is_cpu, is_gpu, .. } = rt::Settings::get().emulation;
+    (u64::from(is_cpu) * CL_DEVICE_TYPE_CPU) | (u64::from(is_gpu) * CL_DEVICE_TYPE_GPU)
 }
 
 /// The root device, if it is of one of the types in `kind`.
@@ -28,6 +29,9 @@ pub fn find(kind: u64) -> Result<&'static Ref<Device>> {
     let is_valid = kind == CL_DEVICE_TYPE_ALL || kind != 0 && kind & !KNOWN == 0;
     ensure!(is_valid, InvalidDeviceType, "{kind:#x} is not a device type");
     let is_ours = kind & (CL_DEVICE_TYPE_DEFAULT | device_type()) != 0;
+    if !is_ours && kind & CL_DEVICE_TYPE_GPU != 0 {
+        rt::check::report_missing_gpu();
+    }
     ensure!(is_ours, DeviceNotFound, "type {kind:#x} leaves out the only device, whose type LANECL_DEVICE_TYPE sets");
     Ok(ROOT.get_or_init(|| Ref::new(Device { inner: rt::Device::root(), parent: None, partition: Vec::new() })))
 }

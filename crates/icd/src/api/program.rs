@@ -63,7 +63,8 @@ impl Program {
 
     /// Whether some build has initializers, and whether some has finalizers.
     fn has_constructors(&self) -> Result<[bool; 2]> {
-        let each = self.builds.executables()?.iter().map(|build| build.has_constructors()).collect::<Result<Vec<_>>>()?;
+        let each =
+            self.builds.executables()?.iter().map(|build| build.has_constructors()).collect::<Result<Vec<_>>>()?;
         Ok([0, 1].map(|kind| each.iter().any(|has| has[kind])))
     }
 }
@@ -161,9 +162,8 @@ pub fn on_release(program: Raw<Program>, notify: Notify<Program>, data: UserData
     let Some(notify) = notify else { bail!(InvalidValue, "pfn_notify is null") };
     // The last build to end lets go of the callback.
     let callback = Arc::new(rt::Destructors::default());
-    callback.push(move || notify(program, data));
-    builds.iter().zip(std::iter::repeat(callback)).for_each(|(build, held)| build.after_finalizers(|| drop(held)));
-    Ok(())
+    callback.push(move || notify(program, data))?;
+    builds.iter().zip(std::iter::repeat(callback)).try_for_each(|(build, held)| build.after_finalizers(|| drop(held)))
 }
 
 pub fn build(
@@ -245,7 +245,8 @@ pub fn link(
     let options = options.string().unwrap_or_default();
     let (mut builds, mut outcome) = (Vec::<Arc<rt::Program>>::new(), Ok(()));
     for (index, list) in lists.iter().enumerate() {
-        let same = lists[..index].iter().position(|other| other.iter().map(Arc::as_ptr).eq(list.iter().map(Arc::as_ptr)));
+        let same =
+            lists[..index].iter().position(|other| other.iter().map(Arc::as_ptr).eq(list.iter().map(Arc::as_ptr)));
         builds.push(match same {
             Some(earlier) => builds[earlier].clone(),
             None if list.is_empty() => Arc::new(rt::Program::unlinked(context.inner.clone())),

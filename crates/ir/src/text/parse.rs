@@ -326,5 +326,5 @@ fn kernel_arg(words: &mut Words) -> Option<KernelArg> {
         false => None,
     };
     let (is_const, is_restrict, is_volatile) = (words.eat("const"), words.eat("restrict"), words.eat("volatile"));
-    Some(KernelArg { name, type_name, kind, element, access, is_const, is_restrict, is_volatile })
+    Some(KernelArg { name, type_name, kind, element, members: [].into(), access, is_const, is_restrict, is_volatile })
 }

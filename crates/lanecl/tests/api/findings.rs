@@ -92,3 +92,11 @@ fn the_time_limit_ends_endless_loops_and_endless_ranges_and_spares_the_device() 
         assert_eq!(device.buffer_from(&[3]).unwrap().to_vec().unwrap(), [3]);
     }
 }
+
+#[test]
+fn a_launch_that_meets_the_time_limit_keeps_its_findings() {
+    let device = Device::builder().time_limit(std::time::Duration::from_millis(500)).build();
+    let error = kernel(&device, "global int *x", "while (*x != 7) x++;").launch(1, args![&[0]]).unwrap_err();
+    assert!(error.to_string().contains("time limit"), "{error}");
+    assert_eq!(error.findings()[0].kind, Kind::OutOfBounds);
+}

@@ -98,6 +98,8 @@ fn run_explains_bad_arguments() {
         ("a=1 x=1 y=1 z=1", "saxpy(a, x, y) has no argument 'z'"),
         ("a=1 x=1 y=1 0=1", "given twice"),
         ("a=one x=1 y=1", "'one' is not a value of type float"),
+        ("a=1e39 x=1 y=1", "out of the range of type float"),
+        ("a=1 x=1 y=1 --save y:double=y.npy", "cannot convert"),
         ("a=1,2 x=1 y=1", "it has 4 bytes, not 8"),
         ("a=1 x=double.npy y=1", "it holds double, not float"),
         ("a=1 x=zeros:99999999999,99999999999 y=1", "a buffer has at most"),
@@ -112,6 +114,23 @@ fn run_explains_bad_arguments() {
 fn run_with_checks_reports_by_line() {
     let [out, err] = Folder::with(&[("k.cl", SAXPY)]).run("lanecl run k.cl --global 2 --check a=1 x=5 y=1,1", 1);
     assert!(out == "y = [6.0, 1.0]\n" && err.starts_with("k.cl:2:") && err.contains("out-of-bounds"), "{out}{err}");
+}
+
+#[test]
+fn run_is_bounded_unless_told_not_to_be() {
+    let folder = Folder::with(&[("k.cl", SAXPY), ("scan.cl", "kernel void k(global int *x) { while (*x != 7) x++; }")]);
+    assert!(folder.run("lanecl run k.cl --global 16 a=1 x=range:16 y=16", 1)[1].contains("past the end of 'y'"));
+    let [out, err] = folder.run("lanecl run k.cl --global 1 --unchecked a=2 x=3 y=1", 0);
+    assert!(out == "y = [7.0]\n" && !err.contains("with checks"), "{out}{err}");
+    let [_, err] = folder.run("lanecl run scan.cl --global 1 x=1", 1);
+    assert!(err.contains("out-of-bounds") && err.contains("after a fault"), "{err}");
+}
+
+#[test]
+fn run_repeats_from_the_same_program_variables() {
+    let source = "global int next = 4; kernel void k(global int *x, int by) { *x += next; next += by; }";
+    let run = "lanecl run k.cl --options -cl-std=CL3.0 --global 1 x=1 by=3 --repeat 3";
+    assert_eq!(Folder::with(&[("k.cl", source)]).run(run, 0)[0], "x = [5]\n");
 }
 
 #[test]

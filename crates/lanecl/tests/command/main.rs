@@ -1,9 +1,13 @@
 //! The `lanecl` command. This file has `check`, run on a C program that was linked against the system's loader.
 
+mod arrays;
 mod files;
 mod guest;
 mod limits;
 mod offering;
+mod outputs;
+mod signals;
+mod unchecked;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,12 +18,13 @@ use serde_json::{Value, json};
 const LANECL: &str = env!("CARGO_BIN_EXE_lanecl");
 const OVERRUN: &str = "x[i + 1] = 1;";
 
-static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
-    let host = Path::new(env!("CARGO_TARGET_TMPDIR")).join("host");
-    let status = Command::new("cc").args(["tests/command/host.c", "-lOpenCL", "-o"]).arg(&host).status();
-    assert!(status.unwrap().success());
-    host
-});
+static HOST: LazyLock<PathBuf> = LazyLock::new(|| compile("host"));
+
+fn compile(name: &str) -> PathBuf {
+    let (source, program) = (format!("tests/command/{name}.c"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+    assert!(Command::new("cc").args([&source, "-lOpenCL", "-o"]).arg(&program).status().unwrap().success());
+    program
+}
 
 #[derive(Debug, PartialEq)]
 struct Run {
@@ -54,7 +59,8 @@ fn run(arguments: &[&str], variables: &[(&str, &str)]) -> Run {
 
 #[test]
 fn a_sound_program_passes_in_silence() {
-    let json = json!({ "version": 1, "exit_code": 0, "kernels": ["k"], "findings": [], "timeouts": [] });
+    let json =
+        json!({ "version": 1, "exit_code": 0, "kernels": ["k"], "findings": [], "timeouts": [], "unchecked": [] });
     assert_eq!(check(&[], "$HOST memory"), Run { code: 0, out: String::new(), err: String::new(), json });
 }
 
@@ -69,8 +75,8 @@ fn findings_of_all_processes_are_merged_even_after_a_crash() {
 
 #[test]
 fn without_the_command_a_process_prints_each_place_once_and_goes_on() {
-    let run = check(&[], &format!("env -u LANECL_JOURNAL_1 $HOST twice '{OVERRUN}' 2>&1"));
-    assert!(run.out.matches(": error: out-of-bounds: ").count() == 1 && run.out.ends_with("0 0 "), "{run:?}");
+    let [out, err] = files::Folder::with(&[]).run(&format!("LANECL_CHECK=1 lanecl exec $HOST twice '{OVERRUN}'"), 0);
+    assert!(err.matches(": error: out-of-bounds: ").count() == 1 && out == "0 0 ", "{out}{err}");
 }
 
 #[test]
@@ -110,7 +116,6 @@ fn separate_memory_shows_a_missing_mapping() {
 #[test]
 fn exit_codes_are_the_usual_ones() {
     assert_eq!(["exit 7", "kill -9 $$"].map(|script| check(&[], script).code), [7, 137]);
-    assert!(check(&[], "true").err.contains("warning: the command ran no kernel"));
     let code = |arguments: &[&str]| run(arguments, &[]).code;
     assert_eq!([code(&[]), code(&["--kinds", "typo", "true"]), code(&["--time-limit", "nan", "true"])], [2; 3]);
     assert_eq!([code(&["--junit", "no/folder", "true"]), code(&["/"]), code(&["./missing"])], [125, 126, 127]);
@@ -122,4 +127,5 @@ fn exit_codes_are_the_usual_ones() {
 fn a_terminated_run_ends_its_program_and_still_reports() {
     let run = check(&[], "$HOST twice ''; kill $PPID; exec sleep 600");
     assert_eq!((run.code, &run.json["kernels"]), (143, &json!(["k"])));
+    assert_eq!(run.json["unchecked"][0]["cause"], "interrupted");
 }

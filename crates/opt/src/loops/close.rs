@@ -100,7 +100,10 @@ impl<'a> ExitFinder<'a> {
         let (own, users) = (forest.innermost(home)?, uses.iter().map(|&(_, block)| block));
         let live = self.live.find(&forest.cfg, users, |block| forest.contains(own, block), &mut self.steps)?;
         let leaves_home = |&(from, to): &Exit| {
-            forest.enclosing(from).take_while(|&left| !forest.contains(left, to)).any(|left| forest.contains(left, home))
+            forest
+                .enclosing(from)
+                .take_while(|&left| !forest.contains(left, to))
+                .any(|left| forest.contains(left, home))
         };
         let edges = live.blocks().iter().map(|&to| (forest.cfg.preds(to)[0].block, to));
         let exits: Vec<Exit> = edges.filter(leaves_home).collect();

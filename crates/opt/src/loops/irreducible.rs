@@ -26,7 +26,8 @@ pub(super) fn make_reducible(function: &mut Function) {
                 let is_entry = |block: &Block| cfg.preds(*block).iter().any(|pred| !inside.contains(&pred.block));
                 let entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
                 if depth == DEEPEST_NEST || (entries.len() > 1 && headers == MOST_NESTED_HEADERS) {
-                    let is_target = |block: &Block| cfg.preds(*block).iter().any(|pred| cfg.rank(pred.block) >= cfg.rank(*block));
+                    let is_target =
+                        |block: &Block| cfg.preds(*block).iter().any(|pred| cfg.rank(pred.block) >= cfg.rank(*block));
                     cycle.retain(|block| is_entry(block) || is_target(block));
                     add_header(function, &cfg, &cycle);
                     function.remark("loops that are deeply nested or entangled by goto are merged into one");

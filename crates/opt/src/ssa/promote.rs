@@ -77,13 +77,17 @@ fn leave_in_memory(function: &mut Function, variables: &[(Variable, Type)]) {
         }
     }
     if variables.iter().any(|(_, ty)| ty.is_bool()) {
-        expand_insts(function, |builder, value| match (&builder.function[value].op, &builder.function[value].args[..]) {
-            (Op::Load(_), &[pointer]) if builder.ty(value).is_bool() => Some(restore(builder, builder.ty(value), pointer)),
-            (Op::Store(_), &[pointer, x]) if builder.ty(x).is_bool() => {
-                save(builder, pointer, x);
-                Some(value)
+        expand_insts(function, |builder, value| {
+            match (&builder.function[value].op, &builder.function[value].args[..]) {
+                (Op::Load(_), &[pointer]) if builder.ty(value).is_bool() => {
+                    Some(restore(builder, builder.ty(value), pointer))
+                }
+                (Op::Store(_), &[pointer, x]) if builder.ty(x).is_bool() => {
+                    save(builder, pointer, x);
+                    Some(value)
+                }
+                _ => None,
             }
-            _ => None,
         });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lanecl_ir::{ArgElement, ArgKind, ElementClass, Inline, KernelArg, KernelInfo, Linkage};
+use lanecl_ir::{ArgElement, ArgKind, ArgMember, ElementClass, Inline, KernelArg, KernelInfo, Linkage};
 
 use super::Parser;
 use super::attribute::Attributes;
@@ -224,6 +224,7 @@ impl Parser<'_> {
             type_name,
             kind,
             element: self.arg_element(pointee.map_or(ty, |to| types.innermost(to.ty))).filter(|_| access.is_none()),
+            members: self.arg_members(pointee.map_or(ty, |to| types.innermost(to.ty))).unwrap_or_default().into(),
             access: emit::access_qualifier(access),
             is_const: pointee.is_some_and(|to| to.is_read_only()),
             is_restrict: pointee.is_some() && param.ty.qualifiers.is_restrict,
@@ -245,6 +246,33 @@ impl Parser<'_> {
             None => ElementClass::Other,
         };
         Some(ArgElement { class, size: self.check.program.types.size(ty)?, lanes })
+    }
+
+    fn arg_members(&self, ty: Type) -> Option<Vec<ArgMember>> {
+        let types = &self.check.program.types;
+        let (mut members, mut pending, mut visited) = (Vec::new(), vec![(None, ty, 0)], 0);
+        while let Some((name, whole, offset)) = pending.pop() {
+            let ty = types.innermost(whole);
+            let size = types.size(ty)?;
+            let count = types.size(whole)?.checked_div(size).unwrap_or(0);
+            match ty {
+                Type::Record(id) if !types.record(id).is_union => {
+                    let fields = &types.record(id).fields;
+                    visited = count.saturating_mul(fields.len() as u64 + 1).saturating_add(visited);
+                    (visited <= ArgMember::MOST as u64).then_some(())?;
+                    for start in (0..count).rev().map(|index| offset + index * size) {
+                        pending
+                            .extend(fields.iter().rev().map(|field| (field.name, field.ty.ty, start + field.offset)));
+                    }
+                }
+                _ if visited == 0 => return None,
+                _ => {
+                    let name = self.check.name(name.unwrap_or_default()).to_string();
+                    members.push(ArgMember { name, offset, element: self.arg_element(ty)?, count });
+                }
+            }
+        }
+        Some(members)
     }
 
     /// The type as it was declared, without qualifiers or white space.

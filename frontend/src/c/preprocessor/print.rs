@@ -68,7 +68,8 @@ impl<'a> Printer<'a> {
         let for_text = 2 * (spelling.len() + at.file.len() + MAX_COLUMN);
         let for_origins = 3 * at.text.len() + 24 * (self.columns.len() + 2);
         [(&mut self.text, for_text), (&mut self.origins, for_origins)].into_iter().all(|(text, more)| {
-            more <= text.capacity() - text.len() || self.room.take(text.len() + more, 3) && text.try_reserve(more).is_ok()
+            more <= text.capacity() - text.len()
+                || self.room.take(text.len() + more, 3) && text.try_reserve(more).is_ok()
         })
     }
 

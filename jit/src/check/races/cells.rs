@@ -45,7 +45,7 @@ impl Cells {
     /// `None` if memory runs out.
     #[inline(always)]
     pub fn at(&mut self, address: usize, bytes: usize) -> Option<(&mut Cell, usize)> {
-        let (page, needed) = (self.page(address >> PAGE_BITS), (address | bytes | 1 << COARSEST).trailing_zeros());
+        let (page, needed) = (self.page(address >> PAGE_BITS)?, (address | bytes | 1 << COARSEST).trailing_zeros());
         if page.piece_bits > needed {
             page.split(needed)?;
         }
@@ -53,19 +53,20 @@ impl Cells {
     }
 
     #[inline]
-    fn page(&mut self, number: usize) -> &mut Page {
+    fn page(&mut self, number: usize) -> Option<&mut Page> {
         let slot = (number ^ number >> 6 ^ number >> 12) % CACHED;
         if self.cache[slot].0 != number {
-            self.cache[slot] = (number, self.find_page(number));
+            self.cache[slot] = (number, self.find_page(number)?);
         }
-        &mut self.pages[self.cache[slot].1]
+        Some(&mut self.pages[self.cache[slot].1])
     }
 
     #[cold]
-    fn find_page(&mut self, number: usize) -> usize {
-        *self.by_number.entry(number).or_insert_with(|| {
+    fn find_page(&mut self, number: usize) -> Option<usize> {
+        self.by_number.try_reserve(1).and(self.pages.try_reserve(1)).ok()?;
+        Some(*self.by_number.entry(number).or_insert_with(|| {
             self.pages.push(Page { piece_bits: PAGE_BITS, cells: Vec::new() });
             self.pages.len() - 1
-        })
+        }))
     }
 }

@@ -23,6 +23,7 @@ pub struct Stamp(u64);
 impl Stamp {
     const SHARED: u64 = 1;
     const LAST_SITE: u32 = 0xffff;
+    const LAST_TIME: u64 = u64::MAX >> 31;
 
     fn new(time: u64, item: u32, site: u32, manner: Manner) -> Self {
         Self(time << 31 | u64::from(item) << 19 | u64::from(site.min(Self::LAST_SITE)) << 3 | (manner as u64) << 1)
@@ -66,21 +67,21 @@ pub struct Race {
 pub struct Races {
     pub order: Order,
     cells: Cells,
-    pub is_out_of_memory: bool,
 }
 
 impl Races {
     pub fn new(sub_group_size: u32) -> Self {
-        Self { order: Order::new(sub_group_size), cells: Cells::new(), is_out_of_memory: false }
+        Self { order: Order::new(sub_group_size), cells: Cells::new() }
     }
 
     /// Records an access, and gives one that it races with.
     #[inline(always)]
     pub fn access(&mut self, attempt: &Attempt) -> Option<Race> {
         let (mut address, end, mut race) = (attempt.address, attempt.address + attempt.bytes, None);
-        while address < end {
+        while address < end && !self.order.is_full {
             let Some((cell, bytes)) = self.cells.at(address, end - address) else {
-                self.is_out_of_memory = true;
+                // The rest of the process needs the memory to report this.
+                (self.order.is_full, self.cells) = (true, Cells::new());
                 break;
             };
             if let Some((earlier, wrote)) = attempt.enter(&self.order, cell) {

@@ -7,6 +7,8 @@
 use lanecl_ir::abi::{fence, order, scope};
 use rustc_hash::FxHashMap;
 
+use super::Stamp;
+
 /// The releases up to a time, on the atomic objects whose addresses hash to these bits.
 #[derive(Clone, Copy, Default)]
 struct Knowledge {
@@ -61,11 +63,15 @@ struct Item {
 struct Team {
     fenced: Fenced,
     known: Knowledge,
+    /// The time and the site of its last barrier, whatever that fenced.
+    barrier: (u64, u32),
 }
 
 #[derive(Default)]
 pub struct Order {
     pub now: u64,
+    /// Memory or the clock has run out, so no more accesses are judged, and the launch fails.
+    pub is_full: bool,
     /// When each work-group started, and its linear id.
     groups: Vec<(u64, u64)>,
     pub group_start: u64,
@@ -98,8 +104,11 @@ impl Order {
     }
 
     pub fn start_group(&mut self, id: u64, items: usize) {
-        self.now += 1;
-        self.groups.push((self.now, id));
+        self.tick();
+        self.is_full |= self.groups.try_reserve(1).is_err();
+        if !self.is_full {
+            self.groups.push((self.now, id));
+        }
         (self.group_start, self.group, self.known_to_any) = (self.now, Team::default(), Knowledge::default());
         self.sub_groups.clear();
         self.sub_groups.resize(items.div_ceil(1 << self.sub_group_bits), Team::default());
@@ -120,17 +129,26 @@ impl Order {
     /// Ends a moment, and gives it.
     fn tick(&mut self) -> u64 {
         self.now += 1;
+        self.is_full |= self.now > Stamp::LAST_TIME;
         self.now - 1
     }
 
     /// A barrier of the work-group, or of this work-item's sub-group.
-    pub fn barrier(&mut self, flags: u32, of_sub_group: Option<u32>) {
+    pub fn barrier(&mut self, site: u32, flags: u32, of_sub_group: Option<u32>) {
         let (time, index) = (self.tick(), of_sub_group.map(|item| self.sub_group(item)));
         let team = index.map_or(&mut self.group, |index| &mut self.sub_groups[index]);
-        team.known = self.known_to_any;
+        (team.known, team.barrier) = (self.known_to_any, (time, site));
         for (fenced, flag) in team.fenced.iter_mut().zip([fence::GLOBAL, fence::LOCAL]) {
             *fenced = if flags & flag == 0 { *fenced } else { time };
         }
+    }
+
+    /// The site of a barrier that both work-items of this group have passed since `time`.
+    pub fn barrier_since(&self, time: u64, earlier: u32, item: u32) -> Option<u32> {
+        let sub_group = (earlier != item && self.sub_group(earlier) == self.sub_group(item))
+            .then(|| self.sub_groups[self.sub_group(item)].barrier);
+        let (passed, site) = self.group.barrier.max(sub_group.unwrap_or_default());
+        (time <= passed).then_some(site)
     }
 
     fn known(&self, item: u32) -> Knowledge {
@@ -178,6 +196,11 @@ impl Order {
         let by_fence = self.items[item as usize].fence;
         let own = releases(how).then(|| (self.publish(item), is_wide(within)));
         for (published, is_wide) in by_fence.into_iter().chain(own) {
+            self.is_full = self.is_full || self.releases.try_reserve(1).and(self.mailboxes.try_reserve(1)).is_err();
+            if self.is_full {
+                (self.releases, self.mailboxes) = Default::default();
+                return;
+            }
             let (time, object) = (self.tick(), 1 << ((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58));
             let release = Release { first: time, last: time, item, object, published };
             // A work-item that spins would otherwise fill the log.
@@ -218,13 +241,16 @@ impl Order {
         }
         let (first, (_, group_end)) =
             (self.releases.partition_point(|release| release.last < time), self.group_at(time));
-        let releases = self.releases[first..]
-            .iter()
-            .take_while(|release| release.first <= known.time && release.first < group_end);
-        releases.filter(|release| release.object & known.objects != 0).any(|Release { item, published, .. }| {
-            (*item == earlier && time <= published.own)
-                || (self.sub_group(*item) == self.sub_group(earlier) && time <= published.sub_group[space])
-                || time <= published.group[space]
-        })
+        let later = &self.releases[first..];
+        let later = &later[..later.partition_point(|release| release.first <= known.time && release.first < group_end)];
+        let publishes = |Release { item, object, published, .. }: &Release| {
+            object & known.objects != 0
+                && ((*item == earlier && time <= published.own)
+                    || (self.sub_group(*item) == self.sub_group(earlier) && time <= published.sub_group[space])
+                    || time <= published.group[space])
+        };
+        // The release is usually the next after the access, or the last before the acquire, however many lie between.
+        let mut pairs = later.iter().zip(later.iter().rev()).take(later.len().div_ceil(2));
+        pairs.any(|(early, late)| publishes(early) || publishes(late))
     }
 }

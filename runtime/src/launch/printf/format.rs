@@ -7,6 +7,7 @@ use super::number;
 
 /// The most that a width or a precision can be.
 const MAX_FIELD: usize = 60_000;
+const FLOATING: &[u8] = b"fFeEgGaA";
 
 /// One conversion: `%[flags][width][.precision][vector][length]conversion`.
 #[derive(Clone, Copy, Default)]
@@ -50,35 +51,66 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Appends the text to `out`. Gives `None` if the format is not valid, or has more conversions than the record.
-pub(super) fn format(out: &mut Vec<u8>, mut format: &[u8], record: &[u8], strings: Strings) -> Option<()> {
-    let mut record = Record(record);
+/// Why a call did not print what it was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Misuse {
+    BadConversion,
+    MissingArgument,
+    BadString,
+    /// An integer for a floating conversion, or the reverse. Its bits are printed all the same.
+    WrongType,
+}
+
+impl Misuse {
+    pub(super) fn consequence(self) -> &'static str {
+        match self {
+            Self::BadConversion => "printed nothing, since a conversion is not valid",
+            Self::MissingArgument => "printed nothing, since it has too few arguments",
+            Self::BadString => "printed nothing, since an argument for %s is not a string that it may read",
+            Self::WrongType => "printed a wrong number, since an argument's type does not suit its conversion",
+        }
+    }
+}
+
+/// Appends the text to `out`. That is whole even after [`Misuse::WrongType`].
+pub(super) fn format(out: &mut Vec<u8>, mut format: &[u8], record: &[u8], strings: Strings) -> Result<(), Misuse> {
+    let (mut record, mut outcome) = (Record(record), Ok(()));
     while let Some(&byte) = format.split_off_first() {
         if byte != b'%' || eat(&mut format, b"%") {
             out.push(byte);
             continue;
         }
-        let spec = parse(&mut format, &mut record)?;
-        let (arg, lanes) = record.next()?;
+        let spec = parse(&mut format, &mut record).ok_or(Misuse::BadConversion)?;
+        let (arg, lanes) = record.next().ok_or(Misuse::MissingArgument)?;
+        if arg.is_float != FLOATING.contains(&spec.conversion) {
+            outcome = Err(Misuse::WrongType);
+        }
         for (index, bits) in lanes.enumerate() {
             if index > 0 {
                 out.push(b',');
             }
-            match spec.conversion {
-                b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => number::integer(out, &spec, bits, arg.lane_bytes.into()),
-                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => number::float(out, &spec, widen(bits, arg)?),
-                b'c' => spec.pad(out, "", &[bits as u8], false),
-                b'p' => spec.pad(out, "0x", format!("{bits:x}").as_bytes(), true),
-                b's' if arg.lane_bytes == 8 && !arg.is_float && bits != 0 => {
-                    let text = strings(bits as usize)?;
-                    spec.pad(out, "", &text[..text.len().min(spec.precision.unwrap_or(usize::MAX))], false);
-                }
-                b's' if bits == 0 => spec.pad(out, "", b"(null)", false),
-                _ => return None,
-            }
+            convert(out, &spec, arg, bits, strings)?;
         }
     }
-    Some(())
+    outcome
+}
+
+fn convert(out: &mut Vec<u8>, spec: &Spec, arg: PrintfArg, bits: u64, strings: Strings) -> Result<(), Misuse> {
+    match spec.conversion {
+        b'c' => spec.pad(out, "", &[bits as u8], false),
+        b'p' => spec.pad(out, "0x", format!("{bits:x}").as_bytes(), true),
+        b's' if bits == 0 => spec.pad(out, "", b"(null)", false),
+        b's' => {
+            let text = (arg.lane_bytes == 8 && !arg.is_float).then(|| strings(bits as usize));
+            let text = text.flatten().ok_or(Misuse::BadString)?;
+            spec.pad(out, "", &text[..text.len().min(spec.precision.unwrap_or(usize::MAX))], false);
+        }
+        letter if FLOATING.contains(&letter) => {
+            number::float(out, spec, widen(bits, arg).ok_or(Misuse::BadConversion)?)
+        }
+        _ => number::integer(out, spec, bits, arg.lane_bytes.into()),
+    }
+    Ok(())
 }
 
 fn widen(bits: u64, arg: PrintfArg) -> Option<f64> {
@@ -130,7 +162,7 @@ fn parse(format: &mut &[u8], record: &mut Record) -> Option<Spec> {
     let lengths: [(&[u8], _); _] = [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8), (b"t", 8)];
     spec.bytes = lengths.into_iter().find(|(name, _)| eat(format, name)).map(|(_, bytes)| bytes);
     spec.conversion = *format.split_off_first()?;
-    Some(spec)
+    (FLOATING.contains(&spec.conversion) || b"diuoxXcps".contains(&spec.conversion)).then_some(spec)
 }
 
 #[cfg(test)]
@@ -144,7 +176,7 @@ mod tests {
         record
     }
 
-    fn text(spec: &str, record: &[u8]) -> Option<String> {
+    fn text(spec: &str, record: &[u8]) -> Result<String, Misuse> {
         let mut out = Vec::new();
         format(&mut out, spec.as_bytes(), record, &|address| (address == 1).then_some(b"abc"))
             .map(|()| String::from_utf8(out).unwrap())
@@ -194,8 +226,9 @@ mod tests {
         assert_eq!(text("%#v3hhx", &arg(false, 1, &[0xfa, 0, 7])).unwrap(), "0xfa,0,0x7");
         assert_eq!(text("%v2hd", &arg(false, 2, &[0xffff, 2])).unwrap(), "-1,2");
         assert_eq!(text("[%-5.2s]", &arg(false, 8, &[1])).unwrap(), "[ab   ]");
-        for bad in ["%d %d", "%", "%n", "%s", "%999999999999999999999d"] {
-            assert_eq!(text(bad, &arg(false, 4, &[1])), None, "{bad}");
-        }
+        use Misuse::*;
+        let bad = ["%d %d", "%", "%n", "%999999999999999999999d", "%s", "%f"];
+        let reasons = [MissingArgument, BadConversion, BadConversion, BadConversion, BadString, WrongType];
+        assert_eq!(bad.map(|bad| text(bad, &arg(false, 4, &[1]))), reasons.map(Err));
     }
 }

@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use crate::{Failure, child, library};
+use lanecl_runtime::Settings;
+
+use crate::child::Supervisor;
+use crate::{Failure, library, say};
 
 /// Run a program with lanecl as its only OpenCL platform
 #[derive(clap::Args)]
@@ -17,8 +20,16 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<u8, Failure> {
+    let mut supervisor = Supervisor::new();
     let scratch = library::scratch()?;
     let mut command = Command::new(&options.command[0]);
     library::offer(command.args(&options.command[1..]), scratch.path())?;
-    child::run(&mut command)
+    // The program names them too, but its output may be captured.
+    for complaint in Settings::complaints_about(&library::variables(&command)) {
+        say(format_args!("lanecl: warning: {complaint}"));
+    }
+    let exit_code = supervisor.run(&mut command);
+    drop(scratch);
+    supervisor.finish();
+    exit_code
 }

@@ -9,11 +9,16 @@ pub fn run() -> Result<u8, Failure> {
     let (Settings { config, emulation, .. }, machine) = (Settings::get(), Machine::get());
     let list = |names: Vec<&str>| if names.is_empty() { "none".into() } else { names.join(&format!("\n{:22}", "")) };
     let backend = if config.backend == Backend::X64 { "x64 (AVX2)" } else { "cranelift" };
+    let kind = match (emulation.is_cpu, emulation.is_gpu) {
+        (true, true) => "CPU and GPU",
+        (_, true) => "GPU",
+        _ => "CPU",
+    };
     let checks = Kind::ALL.into_iter().filter(|&kind| config.checks.contains(kind)).map(Kind::name);
     let rows = [
         ("device", format!("lanecl on {}", machine.cpu_name)),
         ("version", format!("OpenCL {}.{} lanecl {}", VERSION.0, VERSION.1, env!("CARGO_PKG_VERSION"))),
-        ("type", if emulation.is_gpu { "GPU" } else { "CPU" }.into()),
+        ("type", kind.into()),
         ("compute units", Device::root().compute_units().to_string()),
         ("back end", backend.into()),
         ("global memory", format!("{} MiB", machine.memory >> 20)),

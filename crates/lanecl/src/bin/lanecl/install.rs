@@ -60,6 +60,9 @@ pub fn install(options: &Options) -> Result<u8, Failure> {
     if let Some(path) = places.foreign().first() {
         return Err(Failure::new(format!("{} belongs to another installation: remove that first", path.display())));
     }
+    if places.library.as_os_str().as_bytes().contains(&b'\n') {
+        return Err(Failure::usage("an .icd file cannot name a path with a line end in it".into()));
+    }
     let bytes = library::bytes()?;
     if options.prefix.is_none() {
         // SAFETY: the call touches no memory. It lets every user into the new folders, whatever root's own mask is.
@@ -108,6 +111,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;
     file.as_file().set_permissions(Permissions::from_mode(0o644))?;
+    file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lanecl_runtime::offer::{self, LIBRARY as VARIABLE, Variables};
 use tempfile::TempDir;
 
 use crate::{Failure, soname};
@@ -15,7 +16,6 @@ pub const NAME: &str = "liblanecl.so";
 pub const LOADER: &str = "libOpenCL.so.1";
 pub const ICD: &str = "lanecl.icd";
 
-const VARIABLE: &str = "LANECL_LIBRARY";
 static CARRIED: Option<&[u8]> = lanecl_embed::library!();
 
 /// The library that the user wants in place of the one that the command carries.
@@ -51,7 +51,10 @@ pub fn icd_text(library: &Path) -> Vec<u8> {
 
 /// A private folder, which is removed when it is dropped.
 pub fn scratch() -> Result<TempDir, Failure> {
-    tempfile::Builder::new().prefix("lanecl-").tempdir().map_err(Failure::cannot("write to", &std::env::temp_dir()))
+    tempfile::Builder::new()
+        .prefix(offer::FOLDER_PREFIX)
+        .tempdir()
+        .map_err(Failure::cannot("write to", &std::env::temp_dir()))
 }
 
 /// Makes the library the only platform of `command` and its children. `scratch` must outlast them.
@@ -78,8 +81,14 @@ pub fn offer(command: &mut Command, scratch: &Path) -> Result<(), Failure> {
         search.extend([":".as_ref(), rest.as_os_str()]);
     }
     command.env("LD_LIBRARY_PATH", search).env("OCL_ICD_VENDORS", folder).env_remove("OCL_ICD_FILENAMES");
-    command.env(lanecl_runtime::OFFERED_VARIABLE, library);
-    Ok(())
+    command.env(offer::OFFERED, library);
+    offer::save(scratch, &variables(command)).map_err(Failure::cannot("write to", scratch))
+}
+
+/// The variables of ours that `command` will start with.
+pub fn variables(command: &Command) -> Variables {
+    let added = command.get_envs().filter_map(|(name, value)| Some((name.to_str()?.to_owned(), value?.to_owned())));
+    offer::environment().into_iter().chain(added.filter(|(name, _)| name.starts_with(offer::PREFIX))).collect()
 }
 
 fn unpack(scratch: &Path) -> Result<PathBuf, Failure> {

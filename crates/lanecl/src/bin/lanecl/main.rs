@@ -7,6 +7,7 @@ mod exec;
 mod info;
 mod install;
 mod library;
+mod output;
 mod program;
 mod run;
 mod soname;
@@ -72,6 +73,12 @@ impl Failure {
     }
 }
 
+impl Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "lanecl: error: {}", self.message)
+    }
+}
+
 impl From<lanecl_runtime::Error> for Failure {
     fn from(error: lanecl_runtime::Error) -> Self {
         Self::new(error.message().into())
@@ -94,7 +101,12 @@ fn show(text: impl Display) -> Result<(), Failure> {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().action {
+    let action = Arguments::parse().action;
+    if !matches!(action, Action::Exec(_) | Action::Check(_)) {
+        // SAFETY: the call touches no memory. A write past `ulimit -f` then fails, and its temporary file is removed.
+        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    }
+    let outcome = match action {
         Action::Info => info::run(),
         Action::Build(options) => build::run(&options),
         Action::Run(options) => run::run(&options),
@@ -104,7 +116,7 @@ fn main() -> ExitCode {
         Action::Uninstall(options) => install::uninstall(&options),
     };
     ExitCode::from(outcome.unwrap_or_else(|failure| {
-        say(format_args!("lanecl: error: {}", failure.message));
+        say(&failure);
         failure.exit_code
     }))
 }

@@ -48,6 +48,17 @@ impl Source {
         outcome.map(|()| program).map_err(|_| self.failure("the build failed"))
     }
 
+    /// The same program again, with variables of its own. The file is not read again, since it may be a pipe.
+    pub fn rebuild(&self, built: &Program) -> Result<Program, Failure> {
+        let context = built.context().clone();
+        let program = match built.il() {
+            Some(module) => Program::from_il(context, module)?,
+            None => Program::from_source(context, built.source().unwrap_or_default()),
+        };
+        program.build(&self.option_text())?;
+        Ok(program)
+    }
+
     pub fn failure(&self, reason: &str) -> Failure {
         Failure::new(format!("{}: {reason}", self.file.display()))
     }

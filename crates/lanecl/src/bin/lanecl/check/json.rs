@@ -5,16 +5,21 @@ use serde_json::{Value, json};
 
 use super::Report;
 
-pub fn render(Report { summary, exit_code }: &Report) -> String {
+pub fn render(Report { summary, exit_code, .. }: &Report) -> String {
     let timeouts = summary.timeouts.iter().map(
-        |(timeout, count)| json!({ "kernel": timeout.kernel, "seconds": timeout.limit.as_secs_f64(), "count": count }),
+        |(timeout, (_, count))| json!({ "kernel": timeout.kernel, "seconds": timeout.limit.as_secs_f64(), "count": count }),
     );
+    let gaps = summary
+        .gaps
+        .iter()
+        .map(|gap| json!({ "cause": gap.cause.name(), "kernel": gap.kernel, "message": gap.message }));
     let report = json!({
         "version": 1,
         "exit_code": exit_code,
         "kernels": summary.kernels,
-        "findings": Value::from_iter(summary.findings.iter().map(finding)),
+        "findings": Value::from_iter(summary.findings.iter().map(|found| finding(&found.item))),
         "timeouts": Value::from_iter(timeouts),
+        "unchecked": Value::from_iter(gaps),
     });
     format!("{report:#}\n")
 }

@@ -1,5 +1,7 @@
 //! `lanecl check`: runs a program on the checked device, and reports what all its processes found.
 
+mod background;
+mod files;
 mod json;
 mod junit;
 mod sarif;
@@ -7,22 +9,26 @@ mod sarif;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use background::Background;
 use clap::builder::PossibleValuesParser;
-use lanecl_runtime::Emulation;
-use lanecl_runtime::check::Kind;
-use lanecl_runtime::check::journal::{self, Summary};
+use files::{Files, Format};
+use lanecl_runtime::check::journal::{self, Cause, Gap, Journal, Summary};
+use lanecl_runtime::check::{Kind, printable};
+use lanecl_runtime::{Emulation, Settings, offer};
 
-use crate::{Failure, child, library, say};
+use crate::child::Supervisor;
+use crate::{Failure, library, say};
 
+const TOOL: &str = "lanecl check";
 /// What the reports call a launch that the time limit ended, where they name a finding's kind.
 const TIME_LIMIT: &str = "time-limit";
 
 /// Run a program on the checked device, and report the bugs in its kernels
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exit code: the command's own if it failed, or else 1 for a finding or a kernel stopped at the time limit, or else 0.
+Exit code: the command's own if it failed, or else 1 for a finding or for anything that was not checked, or else 0.
 2 is for bad usage, 125 for a failure of lanecl, and 126 or 127 for a command that cannot be run or found.")]
 pub struct Options {
     /// Look only for these kinds of fault, with commas between them
@@ -34,6 +40,9 @@ pub struct Options {
     /// Stop a launch that runs for longer than this; 0 for no limit
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<f64>,
+    /// Pass even if no kernel ran
+    #[arg(long)]
+    allow_no_kernel: bool,
     /// Write the report as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -58,11 +67,12 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 /// What came of a run.
 struct Report {
     summary: Summary,
-    /// The command's.
+    /// The command's, or lanecl's own if the command never started.
     exit_code: u8,
+    /// The exit code for a report that could not be written.
+    own_failure: Option<u8>,
+    duration: Duration,
 }
-
-type Format = fn(&Report) -> String;
 
 impl Options {
     fn outputs(&self) -> impl Iterator<Item = (&Path, Format)> {
@@ -73,7 +83,8 @@ impl Options {
     fn command(&self, journal: &Path) -> Command {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(journal::VARIABLE, journal);
-        command.env("LANECL_CHECK", if self.kinds.is_empty() { "1".into() } else { self.kinds.join(",") });
+        let kinds = if self.kinds.is_empty() { "1".into() } else { self.kinds.join(",") };
+        command.env("LANECL_CHECK", &kinds).env(offer::REQUIRED_CHECKS, &kinds);
         command.envs(self.profile.iter().map(|profile| ("LANECL_PROFILE", profile)));
         command.envs(self.time_limit.map(|seconds| ("LANECL_TIME_LIMIT", seconds.to_string())));
         command
@@ -81,26 +92,60 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<u8, Failure> {
-    let write = |path: &Path, text: &str| std::fs::write(path, text).map_err(Failure::cannot("write", path));
-    // A bad path should show before a long run, and an old report must not pass for this run's.
-    options.outputs().try_for_each(|(path, _)| write(path, ""))?;
-
-    let scratch_failure = |reason| Failure::new(format!("cannot use a temporary folder: {reason}"));
-    let scratch = library::scratch()?;
-    let journal = scratch.path().join("journal");
-    std::fs::create_dir(&journal).map_err(scratch_failure)?;
-    let mut command = options.command(&journal);
-    library::offer(&mut command, scratch.path())?;
-    let exit_code = child::run(&mut command)?;
-
-    let report = Report { summary: Summary::read(&journal).map_err(scratch_failure)?, exit_code };
+    let files = Files::claim(options.outputs(), &options.command)?;
+    let (mut supervisor, start) = (Supervisor::new(), Instant::now());
+    let (summary, exit_code) = supervise(options, &mut supervisor).unwrap_or_else(|failure| {
+        let cause = match failure.exit_code {
+            2 => Cause::BadSetting,
+            126 | 127 => Cause::NotStarted,
+            _ => Cause::Failure,
+        };
+        let gaps = [Gap::new(cause, &failure.message)].into();
+        (Summary { gaps, ..Summary::default() }, failure.beside_child().exit_code)
+    });
+    let mut report = Report { summary, exit_code, own_failure: None, duration: start.elapsed() };
     report.print();
-    options.outputs().try_for_each(|(path, render)| write(path, &render(&report)))?;
-    match report.summary.damaged {
-        0 if exit_code != 0 => Ok(exit_code),
-        0 => Ok(report.faults().min(1) as u8),
-        count => Err(Failure::new(format!("{count} records of findings could not be read: is the disk full?"))),
+    files.write(&mut report);
+    supervisor.finish();
+    Ok(report.own_exit_code())
+}
+
+/// Gives the command's exit code too. It fails if the command never started.
+fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary, u8), Failure> {
+    let scratch = library::scratch()?;
+    let journal =
+        Journal::create(scratch.path().join("journal")).map_err(Failure::cannot("write to", scratch.path()))?;
+    let mut command = options.command(journal.folder());
+    let complaints = Settings::complaints_about(&library::variables(&command));
+    if !complaints.is_empty() {
+        return Err(Failure::usage(complaints.join("; ")));
     }
+    library::offer(&mut command, scratch.path())?;
+    let background = Background::watch();
+    let exit_code = supervisor.run(&mut command)?;
+    let mut summary = background.settle(supervisor, &journal);
+    if let Some(signal) = supervisor.interruption.filter(|_| exit_code != 0) {
+        summary.gaps.insert(Gap::new(Cause::Interrupted, format!("the run was cut short by signal {signal}")));
+    }
+    if summary.kernels.is_empty() && summary.gaps.is_empty() && !options.allow_no_kernel {
+        summary.gaps.insert(no_kernel(&summary));
+    }
+    Ok((summary, exit_code))
+}
+
+/// A program that never reached the device would otherwise look sound.
+fn no_kernel(summary: &Summary) -> Gap {
+    let reason = match (summary.processes, summary.failed_calls.last()) {
+        (0, _) => {
+            "no process opened it: the program may have skipped its OpenCL work, or dropped LD_LIBRARY_PATH and \
+            OCL_ICD_VENDORS from its environment"
+        }
+        (_, Some(call)) => call,
+        (_, None) => "the program opened it and launched nothing: if it takes only a pure GPU, give a --profile",
+    };
+    let message =
+        format!("the command ran no kernel on the checked device, since {reason}. --allow-no-kernel allows that");
+    Gap::new(Cause::NoKernel, message)
 }
 
 impl Report {
@@ -108,13 +153,22 @@ impl Report {
         self.summary.findings.len() + self.summary.timeouts.len()
     }
 
+    fn own_exit_code(&self) -> u8 {
+        let gaps = &self.summary.gaps;
+        self.own_failure.unwrap_or(match self.exit_code {
+            0 if self.faults() == 0 && gaps.iter().any(|gap| gap.cause == Cause::Failure) => 125,
+            0 => u8::from(self.faults() > 0 || !gaps.is_empty()),
+            code => code,
+        })
+    }
+
     fn print(&self) {
-        let Summary { kernels, findings, timeouts, .. } = &self.summary;
-        findings.iter().for_each(|finding| say(finding.to_string().trim_end()));
+        let Summary { findings, timeouts, gaps, warnings, .. } = &self.summary;
+        findings.iter().for_each(|found| say(found.item.to_string().trim_end()));
+        warnings.iter().for_each(|warning| say(format_args!("lanecl: warning: {}", printable(warning))));
         timeouts.keys().for_each(|timeout| say(format_args!("lanecl: error: {timeout}")));
+        gaps.iter().for_each(|gap| say(format_args!("lanecl: error: {}", printable(&gap.message))));
         match self.faults() {
-            // A program that never reached the device would otherwise look sound.
-            0 if kernels.is_empty() => say("lanecl: warning: the command ran no kernel on the checked device"),
             0 => {}
             1 => say("lanecl: 1 fault found"),
             count => say(format_args!("lanecl: {count} faults found")),

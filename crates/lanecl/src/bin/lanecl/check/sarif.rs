@@ -1,55 +1,185 @@
-//! The report as SARIF 2.1.0, which code hosts show beside the source.
+//! The report as SARIF 2.1.0, with all that GitHub's code scanning requires of it.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
 
-use lanecl_runtime::check::journal::Timeout;
+use lanecl_runtime::check::journal::{Located, Timeout};
 use lanecl_runtime::check::{Finding, Kind, Location, Target};
+use lanecl_runtime::checksum;
 use serde_json::{Value, json};
 
 use super::{Report, TIME_LIMIT};
 
-pub fn render(Report { summary, exit_code }: &Report) -> String {
-    let rules = Kind::ALL.map(Kind::name).into_iter().chain([TIME_LIMIT]).map(|id| json!({ "id": id }));
-    let results = summary.findings.iter().map(finding).chain(summary.timeouts.iter().map(timeout));
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
+/// It also refuses a large file, so a longer line is not quoted.
+const LONGEST_SNIPPET: usize = 500;
+
+pub fn render(report: &Report) -> String {
+    let mut results = Results { root: root(), all: Vec::new(), fingerprints: BTreeMap::new() };
+    report.summary.timeouts.iter().for_each(|(timeout, (at, count))| results.add_timeout(timeout, at, *count));
+    let timeouts = std::mem::take(&mut results.all);
+    let room = MOST_RESULTS.saturating_sub(timeouts.len());
+    report.summary.findings.iter().take(room).for_each(|found| results.add_finding(found));
+    results.all.extend(timeouts);
+
+    let rules = Kind::ALL.map(Some).into_iter().chain([None]).map(rule);
     let driver = json!({ "name": "lanecl", "version": env!("CARGO_PKG_VERSION"), "rules": Value::from_iter(rules) });
     let run = json!({
         "tool": { "driver": driver },
-        "invocations": [{ "executionSuccessful": *exit_code == 0, "exitCode": exit_code }],
+        "invocations": [invocation(report, report.summary.findings.len().saturating_sub(room))],
         "columnKind": "unicodeCodePoints",
-        "results": Value::from_iter(results),
+        "results": results.all,
     });
-    format!("{:#}\n", json!({ "version": "2.1.0", "runs": [run] }))
+    format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
 }
 
-fn result(rule: &str, text: &str, kernel: &str, count: u64) -> Value {
+/// It describes lanecl's work, and not the program's.
+fn invocation(report: &Report, left_out: usize) -> Value {
+    let gaps = report.summary.gaps.iter().map(
+        |gap| json!({ "level": "error", "message": message(&gap.message), "properties": { "cause": gap.cause.name() } }),
+    );
+    let overflow = (left_out > 0).then(|| format!("{left_out} more findings are left out of this log"));
+    let warnings = report.summary.warnings.iter().chain(&overflow);
+    let warnings = warnings.map(|text| json!({ "level": "warning", "message": message(text) }));
     json!({
-        "ruleId": rule,
-        "level": "error",
-        "message": message(text),
-        "locations": [{ "logicalLocations": [{ "name": kernel, "kind": "function" }] }],
-        "occurrenceCount": count,
+        "executionSuccessful": report.summary.gaps.is_empty() && report.own_failure.is_none(),
+        "exitCode": report.own_exit_code(),
+        "toolExecutionNotifications": Value::from_iter(gaps.chain(warnings)),
     })
 }
 
-fn timeout((timeout, &count): (&Timeout, &u64)) -> Value {
-    result(TIME_LIMIT, &timeout.to_string(), &timeout.kernel, count)
+/// The rule for a kind of finding, or else for the time limit.
+fn rule(kind: Option<Kind>) -> Value {
+    let [short, full, help] = match kind {
+        Some(Kind::OutOfBounds) => [
+            "Access out of bounds",
+            "A kernel accessed memory outside the object that its pointer came from, or through a null or freed pointer.",
+            "Test the index against the object's size. A range that is rounded up needs a guard on the global id.",
+        ],
+        Some(Kind::DataRace) => [
+            "Data race",
+            "Two work-items accessed one byte, one of them to write, with nothing to order the accesses.",
+            "Within a work-group, put a barrier with that memory's fence flag between them. Otherwise use atomics.",
+        ],
+        Some(Kind::BarrierDivergence) => [
+            "Divergent barrier",
+            "Only some work-items of a work-group or sub-group reached a barrier or a collective function.",
+            "Move the call out of the condition, and let no work-item return before it.",
+        ],
+        Some(Kind::Uninitialized) => [
+            "Use of an unset value",
+            "A value that was never set decided a branch, was used as an address, or was written to global memory.",
+            "Set the variable, the local memory or the buffer before it is read.",
+        ],
+        Some(Kind::Misaligned) => [
+            "Misaligned access",
+            "A kernel accessed memory at an address below its type's alignment.",
+            "Use vloadn and vstoren, which need only the alignment of a scalar.",
+        ],
+        Some(Kind::Access) => [
+            "Access without the right",
+            "A kernel wrote read-only memory, read write-only memory, or used a buffer that the host had mapped.",
+            "Create the buffer with the flags that the kernel needs, and unmap it before the launch.",
+        ],
+        Some(Kind::Arithmetic) => [
+            "Undefined division",
+            "An integer was divided by zero, or the most negative integer by -1.",
+            "Test the divisor first.",
+        ],
+        None => [
+            "Time limit",
+            "A launch was stopped because it ran for longer than the time limit.",
+            "Look for a loop that never ends, or that waits for another work-group. Otherwise raise --time-limit.",
+        ],
+    };
+    json!({
+        "id": kind.map_or(TIME_LIMIT, Kind::name),
+        "shortDescription": { "text": short },
+        "fullDescription": { "text": full },
+        "help": { "text": help },
+        "defaultConfiguration": { "level": "error" },
+    })
 }
 
-fn finding(finding: &Finding) -> Value {
-    let mut text = format!("{}; kernel '{}'{}", finding.message, finding.kernel, work_item(Some(finding.work_item)));
-    if let Some(Target { name, size, offset }) = &finding.target {
-        text += &format!("; object '{name}' of {size} bytes, offset {offset}");
+struct Results {
+    root: PathBuf,
+    all: Vec<Value>,
+    /// How often each has been used.
+    fingerprints: BTreeMap<u64, usize>,
+}
+
+impl Results {
+    fn add_timeout(&mut self, timeout: &Timeout, at: &Located<Location>, count: u64) {
+        let result = self.result(TIME_LIMIT, &timeout.kernel, self.physical(at, &at.item), &at.item, count);
+        self.all.push_mut(result)["message"] = message(&timeout.to_string());
     }
-    let mut result = result(finding.kind.name(), &text, &finding.kernel, finding.count);
-    result["locations"][0]["physicalLocation"] = physical(&finding.location);
-    if let Some(note) = &finding.note {
-        let mut related = json!({ "message": message(&format!("{}{}", note.message, work_item(note.work_item))) });
-        if let Some(location) = &note.location {
-            related["physicalLocation"] = physical(location);
+
+    fn add_finding(&mut self, found: &Located<Finding>) {
+        let Finding { kind, location, kernel, target, note, count, .. } = &found.item;
+        let mut result = self.result(kind.name(), kernel, self.physical(found, location), location, *count);
+        let mut text = format!("{}; kernel '{kernel}'{}", found.item.message, work_item(Some(found.item.work_item)));
+        if let Some(Target { name, size, offset }) = target {
+            text += &format!("; object '{name}' of {size} bytes, offset {offset}");
         }
-        result["relatedLocations"] = json!([related]);
+        text = plain(&text);
+        if let Some(note) = note {
+            let said = format!("{}{}", note.message, work_item(note.work_item));
+            text += &format!("; {}", plain(&said));
+            // GitHub refuses a related location that is nowhere, and shows only one that the message links to.
+            if let Some(location) = &note.location {
+                let physical = self.physical(found, location);
+                result["relatedLocations"] =
+                    json!([{ "id": 1, "message": message(&said), "physicalLocation": physical }]);
+                text += ", [here](1)";
+            }
+        }
+        result["message"] = json!({ "text": text });
+        self.all.push(result);
     }
-    result
+
+    /// The fingerprint leaves out the line's number and indentation, so that an alert outlives edits around it.
+    fn result(&mut self, rule: &str, kernel: &str, physical: Value, location: &Location, count: u64) -> Value {
+        let line = location.text.as_deref().unwrap_or_default();
+        let column = (location.column as usize).saturating_sub(line.len() - line.trim_start().len());
+        let uri = &physical["artifactLocation"]["uri"];
+        let hash = checksum(format!("{rule}\0{kernel}\0{uri}\0{column}\0{}", line.trim()).as_bytes());
+        let repeat = self.fingerprints.entry(hash).and_modify(|repeat| *repeat += 1).or_insert(1);
+        json!({
+            "ruleId": rule,
+            "level": "error",
+            "locations": [{ "physicalLocation": physical, "logicalLocations": [{ "name": kernel, "kind": "function" }] }],
+            "partialFingerprints": { "primaryLocationLineHash": format!("{hash:016x}:{repeat}") },
+            // Readers hold it in 32 bits.
+            "occurrenceCount": count.min(i32::MAX as u64),
+        })
+    }
+
+    fn physical<T>(&self, within: &Located<T>, location: &Location) -> Value {
+        let path = within.resolve(location).unwrap_or_else(|| location.file.clone().into());
+        let line = location.line.clamp(1, i32::MAX as u32);
+        let mut physical = json!({
+            "artifactLocation": { "uri": uri(path.strip_prefix(&self.root).unwrap_or(&path)) },
+            "region": { "startLine": line, "endLine": line },
+        });
+        if location.column > 0 {
+            let (before, text) = (location.characters_before(), location.text.as_deref());
+            let word = text.unwrap_or_default().chars().skip(before).take_while(|&c| c.is_alphanumeric() || c == '_');
+            physical["region"]["startColumn"] = json!(before + 1);
+            physical["region"]["endColumn"] = json!(before + 1 + word.count().max(1));
+            if let Some(text) = text.filter(|text| text.len() <= LONGEST_SNIPPET) {
+                physical["contextRegion"] = json!({ "startLine": line, "snippet": { "text": text } });
+            }
+        }
+        physical
+    }
+}
+
+/// What a code host takes a relative reference to start from: the repository, or else the working folder.
+fn root() -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).into()
 }
 
 fn work_item(id: Option<[u64; 3]>) -> String {
@@ -57,34 +187,27 @@ fn work_item(id: Option<[u64; 3]>) -> String {
 }
 
 /// In SARIF's plain text, braces make a placeholder and `[text](target)` makes a link.
+fn plain(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}").replace("](", "] (")
+}
+
 fn message(text: &str) -> Value {
-    json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (") })
+    json!({ "text": plain(text) })
 }
 
-fn physical(Location { file, line, column, text }: &Location) -> Value {
-    let mut physical = json!({ "artifactLocation": { "uri": uri(file) } });
-    if *line == 0 {
-        return physical;
+fn uri(path: &Path) -> String {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
+            _ => tidy.push(component),
+        }
     }
-    physical["region"] = json!({ "startLine": line });
-    if let Some(bytes) = (*column as usize).checked_sub(1) {
-        let before = text.as_ref().and_then(|text| text.get(..bytes)).map_or(bytes, |text| text.chars().count());
-        physical["region"]["startColumn"] = json!(before + 1);
-    }
-    if let Some(text) = text {
-        physical["contextRegion"] = json!({ "startLine": line, "snippet": { "text": text } });
-    }
-    physical
-}
-
-/// A file below the working folder gets a relative reference, which a code host can find in its repository.
-fn uri(file: &str) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = Path::new(file).strip_prefix(here).unwrap_or(Path::new(file));
     let encode = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
         true => char::from(byte).to_string(),
         false => format!("%{byte:02X}"),
     };
-    let scheme = if path.is_absolute() { "file://" } else { "" };
-    format!("{scheme}{}", path.as_os_str().as_encoded_bytes().iter().map(encode).collect::<String>())
+    let name = Some(tidy.as_os_str().as_encoded_bytes()).filter(|name| !name.is_empty()).unwrap_or(b"<source>");
+    format!("{}{}", if tidy.is_absolute() { "file://" } else { "" }, name.iter().map(encode).collect::<String>())
 }

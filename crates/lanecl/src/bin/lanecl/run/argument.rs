@@ -1,8 +1,9 @@
 //! From `NAME=VALUE` on the command line to the bytes of a kernel's argument.
 
-use lanecl_runtime::{ArgKind, Device, KernelArg, Space};
+use lanecl_runtime::{ArgKind, Device, ElementClass, KernelArg, Space};
 
 use super::element::{Class, Element, Scalar};
+use super::layout::Layout;
 use super::npy::{self, Header};
 use crate::program::Sizes;
 
@@ -14,7 +15,7 @@ const SHOWN_AT_EACH_END: usize = 4;
 #[derive(Clone)]
 pub struct Assignment {
     pub name: String,
-    element: Option<Element>,
+    pub element: Option<Element>,
     pub value: String,
 }
 
@@ -60,32 +61,26 @@ impl Array {
         }
         let bytes = match is_range {
             true => element.parse((0..count * element.lanes).map(|number| number.to_string()))?,
-            false => vec![0; count * element.size()],
+            false => zeroes(count * element.size())?,
         };
         Ok(Self::new(element, shape, bytes))
     }
 
-    /// `wanted` is the type that the kernel takes, if that is known.
-    fn read(path: &str, wanted: Option<Element>) -> Result<Self, String> {
-        let file = std::fs::read(path).map_err(|reason| reason.to_string())?;
-        let (header, bytes) = npy::decode(&file)?;
-        let element = match (header.scalar()?, wanted) {
-            (None, None) => Element { scalar: Scalar::BYTE, lanes: 1 },
-            (Some((scalar, lanes)), None) => Element { scalar, lanes },
-            (None, Some(wanted)) => wanted,
-            (Some((scalar, _)), Some(wanted)) => {
-                // SPIR-V does not say whether an integer has a sign.
-                let kind = |scalar: Scalar| (scalar.class == Class::Float, scalar.size);
-                if kind(scalar) != kind(wanted.scalar) {
-                    return Err(format!("it holds {}, not {}", scalar.name, wanted.scalar.name));
-                }
-                Element { scalar, ..wanted }
-            }
+    /// `wanted` is the type that the kernel takes, if that is made of numbers.
+    fn read(path: &str, wanted: Option<Element>, layout: Option<Layout>) -> Result<Self, String> {
+        let mut bytes = std::fs::read(path).map_err(|reason| reason.to_string())?;
+        let (header, data) = npy::decode(&bytes)?;
+        layout.map_or(Ok(()), |layout| layout.check(&header))?;
+        bytes.drain(..bytes.len() - data.len());
+        let first = &header.item.fields[0];
+        let element = match wanted {
+            // Where the signs differ, the kernel has none.
+            Some(wanted) if first.has_sign && !header.item.is_record => Element { scalar: first.scalar, ..wanted },
+            Some(wanted) => wanted,
+            None if header.item.is_record => Element { scalar: Scalar::BYTE, lanes: 1 },
+            None => Element { scalar: first.scalar, lanes: if first.count == 2 { 2 } else { 1 } },
         };
-        if !bytes.len().is_multiple_of(element.size()) {
-            return Err(format!("it does not hold whole vectors, which take {} numbers each", element.stored_lanes()));
-        }
-        Ok(Self { element, header, bytes: bytes.into() })
+        Ok(Self { element, header, bytes })
     }
 
     /// `bytes` as text, taken as elements of this array's type.
@@ -98,6 +93,13 @@ impl Array {
             _ => format!("[{}, ..., {}] ({count} elements)", list(&bytes[..end]), list(&bytes[bytes.len() - end..])),
         }
     }
+}
+
+fn zeroes(count: usize) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(count).map_err(|_| format!("there is no memory for {count} bytes"))?;
+    bytes.resize(count, 0);
+    Ok(bytes)
 }
 
 impl Assignment {
@@ -121,8 +123,13 @@ impl Assignment {
     }
 
     fn array(&self, parameter: &KernelArg) -> Result<Array, String> {
-        if self.value.ends_with(".npy") {
-            let array = Array::read(&self.value, self.known_element(parameter).ok());
+        if std::path::Path::new(&self.value).extension().is_some_and(|it| it.eq_ignore_ascii_case("npy")) {
+            let wanted = self.known_element(parameter).ok();
+            // A SPIR-V module says `int` for either sign.
+            let is_signless = parameter.element.is_none_or(|it| it.class == ElementClass::Signless);
+            let has_sign = |it: Element| self.element.is_some() || !is_signless || it.scalar.class != Class::Signed;
+            let layout = wanted.map(|it| Layout::of_numbers(it, has_sign(it))).or_else(|| Layout::of_struct(parameter));
+            let array = Array::read(&self.value, wanted, layout);
             return array.map_err(|reason| format!("cannot use {}: {reason}", self.value));
         }
         let element = self.known_element(parameter)?;

@@ -1,7 +1,7 @@
 //! The scalar and vector types of OpenCL C, and their values as text.
 
 use half::f16;
-use lanecl_runtime::{ElementClass, KernelArg};
+use lanecl_runtime::{ArgElement, ElementClass, KernelArg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -47,8 +47,27 @@ impl Scalar {
             _ => self.integer(text),
         };
         let bits = bits.ok_or_else(|| format!("'{text}' is not a value of type {}", self.name))?;
+        if self.class == Class::Float && self.is_lost(text, bits) {
+            return Err(format!("'{text}' is out of the range of type {}", self.name));
+        }
         bytes.extend(&bits.to_le_bytes()[..self.size]);
         Ok(())
+    }
+
+    /// Whether a number that is neither has been rounded to zero or to infinity.
+    fn is_lost(self, text: &str, bits: u64) -> bool {
+        let value = self.float(bits);
+        let has_digits =
+            || text.split(['e', 'E']).next().is_some_and(|digits| digits.contains(|c| matches!(c, '1'..='9')));
+        (value == 0.0 || value.is_infinite()) && has_digits()
+    }
+
+    fn float(self, bits: u64) -> f64 {
+        match self.size {
+            2 => f16::from_bits(bits as u16).into(),
+            4 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
     }
 
     fn integer(self, text: &str) -> Option<u64> {
@@ -64,9 +83,8 @@ impl Scalar {
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         let unused = 64 - 8 * self.size;
         match (self.class, self.size) {
-            (Class::Float, 2) => format!("{:?}", f16::from_bits(bits as u16).to_f32()),
-            (Class::Float, 4) => format!("{:?}", f32::from_bits(bits as u32)),
-            (Class::Float, _) => format!("{:?}", f64::from_bits(bits)),
+            (Class::Float, 8) => format!("{:?}", self.float(bits)),
+            (Class::Float, _) => format!("{:?}", self.float(bits) as f32),
             (Class::Signed, _) => ((bits << unused) as i64 >> unused).to_string(),
             (Class::Unsigned, _) => bits.to_string(),
         }
@@ -83,18 +101,27 @@ pub struct Element {
 impl Element {
     /// The type of a parameter, or the one that it points to. A struct has none.
     pub fn of(parameter: &KernelArg) -> Option<Self> {
-        // Only the name can tell the sign of an integer in SPIR-V.
-        Self::named(parameter.type_name.trim_end_matches('*')).or_else(|| {
-            let element = parameter.element?;
-            let class = match element.class {
-                ElementClass::Signed | ElementClass::Signless => Class::Signed,
-                ElementClass::Unsigned => Class::Unsigned,
-                ElementClass::Float => Class::Float,
-                ElementClass::Other => return None,
-            };
-            let mut all = Scalar::ALL.into_iter().map(|scalar| Self { scalar, lanes: element.lanes.into() });
-            all.find(|one| one.scalar.class == class && one.size() as u64 == element.size)
-        })
+        let named = || Self::named(parameter.type_name.strip_suffix('*').unwrap_or(&parameter.type_name));
+        match parameter.element {
+            // Only the name can tell the sign of an integer in SPIR-V, or that a pointer to bytes is meant as one.
+            Some(it) if it.class == ElementClass::Signless => {
+                named().filter(|named| named.size() as u64 == it.size).or(Self::declared(it))
+            }
+            Some(it) => Self::declared(it),
+            None => named(),
+        }
+    }
+
+    /// An integer of no sign counts as signed.
+    pub fn declared(element: ArgElement) -> Option<Self> {
+        let class = match element.class {
+            ElementClass::Signed | ElementClass::Signless => Class::Signed,
+            ElementClass::Unsigned => Class::Unsigned,
+            ElementClass::Float => Class::Float,
+            ElementClass::Other => return None,
+        };
+        let mut all = Scalar::ALL.into_iter().map(|scalar| Self { scalar, lanes: element.lanes.into() });
+        all.find(|one| one.scalar.class == class && one.size() as u64 == element.size)
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -152,10 +179,20 @@ mod tests {
         assert_eq!(round_trip("char2", "-128,127").unwrap(), "(-128, 127)");
         assert_eq!(round_trip("ulong", "0xffffffffffffffff").unwrap(), u64::MAX.to_string());
         assert_eq!(round_trip("half3", "0.5,-inf,65504").unwrap(), "(0.5, -inf, 65504.0)");
+        assert_eq!(round_trip("float2", "0e9,1e-45").unwrap(), "(0.0, 1e-45)");
         assert_eq!(round_trip("double", "1e-300").unwrap(), "1e-300");
-        for (name, numbers) in
-            [("char", "128"), ("uint", "-1"), ("int", "1.5"), ("int2", "1"), ("int5", "1"), ("T", "1")]
-        {
+        for (name, numbers) in [
+            ("char", "128"),
+            ("uint", "-1"),
+            ("int", "1.5"),
+            ("int2", "1"),
+            ("int5", "1"),
+            ("T", "1"),
+            ("half", "70000"),
+            ("float", "-1e39"),
+            ("float", "1e-50"),
+            ("double", "1e999"),
+        ] {
             assert_eq!(round_trip(name, numbers), None, "{name} {numbers}");
         }
     }

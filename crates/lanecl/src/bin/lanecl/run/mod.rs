@@ -2,10 +2,15 @@
 
 mod argument;
 mod element;
+mod layout;
 mod npy;
+mod python;
 
 use std::ffi::c_int;
+use std::fs::File;
 use std::num::NonZeroU32;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,6 +20,7 @@ use lanecl_runtime::{
     ArgKind, Argument, Code, Context, Grid, Kernel, KernelArg, Memory, Program, Queue, Settings, Space,
 };
 
+use crate::output::Output;
 use crate::program::{self, Sizes, Source};
 use crate::{Failure, say, show};
 
@@ -50,36 +56,71 @@ pub struct Options {
     /// Launch this many times, on the same input, and report the best time
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
-    /// Look for bugs in the kernel, and exit with 1 if there is one
+    /// Look for all kinds of bug in the kernel, and not only for accesses out of bounds
     #[arg(long)]
     check: bool,
+    /// Run at full speed, for timing. A stray access then gives wrong results or a crash
+    #[arg(long, conflicts_with = "check")]
+    unchecked: bool,
 }
 
 pub fn run(options: &Options) -> Result<u8, Failure> {
-    let mut settings = Settings { quiet: true, ..*Settings::get() };
-    if options.check {
-        settings.config.checks = Checks::ALL;
-    }
-    let start = Instant::now();
+    let (settings, start) = (options.settings()?, Instant::now());
     let program = options.source.build(Context::with_settings(settings))?;
     let mut times = Times { build: start.elapsed(), launch: Duration::MAX };
     let kernel = options.choose_kernel(&program)?;
-    let buffers = options.bind(&program, &kernel)?;
+    let bound = options.bind(&program, &kernel)?;
 
-    explain_crashes();
-    let (queue, grid) = (program::queue(&program), program::grid(&options.global, options.local.as_ref()));
-    let mut findings = Vec::new();
-    for _ in 0..options.repeat.get() {
-        buffers.iter().for_each(Buffer::reset);
-        findings = launch(&kernel, &queue, grid, &mut times)?;
-        if !findings.is_empty() {
-            break;
+    if options.unchecked {
+        explain_crashes();
+    }
+    let findings = options.repeat(&program, kernel.clone(), &bound, &mut times)?;
+    findings.iter().for_each(|finding| say(finding.to_string().trim_end()));
+    if lanecl_runtime::stdout_has_failed() {
+        return Err(Failure::new("the kernel's output is not whole".into()));
+    }
+    bound.buffers.iter().try_for_each(|buffer| buffer.print(&kernel))?;
+    match findings.is_empty() {
+        true => save(&bound.buffers)?,
+        false if options.save.is_empty() => {}
+        false => say("lanecl: nothing is saved after a fault"),
+    }
+    let how = if settings.config.checks.any() { " with checks" } else { "" };
+    say(format_args!("lanecl: built in {:.1?}, ran in {:.1?}{how}", times.build, times.launch));
+    Ok(findings.len().min(1) as u8)
+}
+
+/// No file is replaced until all are on the disk.
+fn save(buffers: &[Buffer]) -> Result<(), Failure> {
+    let mut staged = Vec::new();
+    for buffer in buffers {
+        if let Some(file) = &buffer.file {
+            staged.push(file.stage(&[&buffer.input.header.encode(buffer.bytes()), buffer.bytes()])?);
         }
     }
-    findings.iter().for_each(|finding| say(finding.to_string().trim_end()));
-    buffers.iter().try_for_each(|buffer| buffer.report(&kernel))?;
-    say(format_args!("lanecl: built in {:.1?}, ran in {:.1?}", times.build, times.launch));
-    Ok(findings.len().min(1) as u8)
+    staged.into_iter().try_for_each(|staged| staged.commit())
+}
+
+/// While this lives, standard output goes nowhere. It holds the real one.
+struct Muted(OwnedFd);
+
+impl Muted {
+    fn new() -> std::io::Result<Self> {
+        let muted = Self(std::io::stdout().as_fd().try_clone_to_owned()?);
+        Self::redirect(&File::create("/dev/null")?);
+        Ok(muted)
+    }
+
+    fn redirect(to: &impl AsRawFd) {
+        // SAFETY: both descriptors are open, and stay so.
+        unsafe { libc::dup2(to.as_raw_fd(), libc::STDOUT_FILENO) };
+    }
+}
+
+impl Drop for Muted {
+    fn drop(&mut self) {
+        Self::redirect(&self.0);
+    }
 }
 
 struct Times {
@@ -107,6 +148,47 @@ fn launch(kernel: &Kernel, queue: &Queue, grid: Grid, times: &mut Times) -> Resu
 }
 
 impl Options {
+    fn settings(&self) -> Result<Settings, Failure> {
+        if self.check && !Settings::complaints().is_empty() {
+            return Err(Failure::usage("a kernel is not checked with a bad setting".into()));
+        }
+        let mut settings = Settings { quiet: true, ..*Settings::get() };
+        if !self.unchecked {
+            let config = &mut settings.config;
+            config.checks = config.checks.union(if self.check { Checks::ALL } else { Checks::BOUNDS });
+            (config.confined, config.stoppable, settings.stops_after_fault) = (true, true, true);
+        }
+        Ok(settings)
+    }
+
+    /// Launches on the same input each time, until there is a finding. Only the first launch is heard to print.
+    fn repeat(
+        &self,
+        program: &Program,
+        mut kernel: Kernel,
+        bound: &Bound,
+        times: &mut Times,
+    ) -> Result<Vec<Finding>, Failure> {
+        let (queue, grid) = (program::queue(program), program::grid(&self.global, self.local.as_ref()));
+        let mut _muted = None;
+        for round in 0..self.repeat.get() {
+            if round == 1 && kernel.facts().prints {
+                _muted = Some(Muted::new().map_err(Failure::cannot("open", "/dev/null".as_ref()))?);
+            }
+            // Only a new program has its variables' first values.
+            if round > 0 && program.global_variable_bytes() > 0 {
+                kernel = self.choose_kernel(&self.source.rebuild(program)?)?;
+                bound.set(&kernel)?;
+            }
+            bound.buffers.iter().for_each(Buffer::reset);
+            let findings = launch(&kernel, &queue, grid, times)?;
+            if !findings.is_empty() {
+                return Ok(findings);
+            }
+        }
+        Ok(Vec::new())
+    }
+
     fn choose_kernel(&self, program: &Program) -> Result<Kernel, Failure> {
         match (&self.kernel, &program.kernel_names()?[..]) {
             (Some(name), _) | (None, [name]) => Kernel::new(program, name).map_err(Failure::misuse),
@@ -115,28 +197,42 @@ impl Options {
         }
     }
 
-    /// Sets every argument, and gives the buffers among them.
-    fn bind(&self, program: &Program, kernel: &Kernel) -> Result<Vec<Buffer<'_>>, Failure> {
+    /// Makes every argument, and sets it.
+    fn bind(&self, program: &Program, kernel: &Kernel) -> Result<Bound, Failure> {
         let (given, saved) = (by_position(kernel, &self.arguments)?, by_position(kernel, &self.save)?);
-        let mut buffers = Vec::new();
+        let mut bound = Bound::default();
         for (index, parameter) in kernel.facts().info.args.iter().enumerate() {
             let blame = |reason: &str| Failure::misuse(kernel.blame(index, Code::InvalidArgValue, reason));
             let missing = || blame(&format!("it has no value: add {}=VALUE", label(index, parameter)));
             let value = given[index].ok_or_else(missing)?.value_for(parameter).map_err(|reason| blame(&reason))?;
-            let file = saved[index].map(|assignment| assignment.value.as_str());
+            if saved[index].is_some_and(|assignment| assignment.element.is_some()) {
+                return Err(blame("--save cannot convert it: give the type with its value"));
+            }
+            let file = saved[index].map(|assignment| self.output(assignment.value.as_ref())).transpose()?;
             match value {
                 Value::Buffer(input) => {
                     let memory = Memory::zeroed(program.context().clone(), input.bytes.len());
                     let memory = memory.map_err(|error| blame(error.message()))?;
-                    kernel.set_argument(index, Argument::Memory(&memory))?;
-                    buffers.push(Buffer { index, input, memory, file });
+                    bound.buffers.push(Buffer { index, input, memory, file });
                 }
                 _ if file.is_some() => return Err(blame("only a buffer can be saved")),
-                Value::Bytes(bytes) => kernel.set_argument(index, Argument::Bytes(&bytes)).map_err(Failure::misuse)?,
-                Value::Local(bytes) => kernel.set_argument(index, Argument::Local(bytes))?,
+                Value::Bytes(bytes) => bound.values.push((index, bytes)),
+                Value::Local(bytes) => bound.locals.push((index, bytes)),
             }
         }
-        Ok(buffers)
+        Output::check_distinct(bound.buffers.iter().flat_map(|buffer| &buffer.file))?;
+        bound.set(kernel)?;
+        Ok(bound)
+    }
+
+    /// An array may replace another, even an input, but not the kernel, a header or any other file by a slip.
+    fn output(&self, path: &Path) -> Result<Output, Failure> {
+        let output = Output::open(path)?;
+        let is_array = |start: Vec<u8>| start.starts_with(npy::MAGIC) || path.extension().is_some_and(|it| it == "npy");
+        if output.is(&self.source.file) || !output.old_start().is_none_or(is_array) {
+            return Err(Failure::usage(format!("will not save over {}, which is not a .npy file", path.display())));
+        }
+        Ok(output)
     }
 }
 
@@ -163,38 +259,58 @@ fn by_position<'a>(kernel: &Kernel, assignments: &'a [Assignment]) -> Result<Vec
     Ok(places)
 }
 
+/// A kernel's arguments, each with its position.
+#[derive(Default)]
+struct Bound {
+    buffers: Vec<Buffer>,
+    values: Vec<(usize, Vec<u8>)>,
+    locals: Vec<(usize, usize)>,
+}
+
+impl Bound {
+    fn set(&self, kernel: &Kernel) -> Result<(), Failure> {
+        let buffers = self.buffers.iter().map(|buffer| (buffer.index, Argument::Memory(&buffer.memory)));
+        let values = self.values.iter().map(|(index, bytes)| (*index, Argument::Bytes(bytes)));
+        let locals = self.locals.iter().map(|&(index, bytes)| (index, Argument::Local(bytes)));
+        let mut all = buffers.chain(values).chain(locals);
+        all.try_for_each(|(index, argument)| kernel.set_argument(index, argument)).map_err(Failure::misuse)
+    }
+}
+
 /// A buffer argument. Its methods are called only between launches.
-struct Buffer<'a> {
+struct Buffer {
     index: usize,
     input: Array,
     memory: Arc<Memory>,
     /// Where to save it.
-    file: Option<&'a str>,
+    file: Option<Output>,
 }
 
-impl Buffer<'_> {
+impl Buffer {
     fn reset(&self) {
         // SAFETY: the buffer has the input's size, and no kernel is running.
         unsafe { self.memory.start().copy_from_nonoverlapping(self.input.bytes.as_ptr(), self.input.bytes.len()) };
     }
 
-    fn report(&self, kernel: &Kernel) -> Result<(), Failure> {
+    fn bytes(&self) -> &[u8] {
         // SAFETY: these are the buffer's bytes, and no kernel is running.
-        let bytes = unsafe { std::slice::from_raw_parts(self.memory.start(), self.memory.size()) };
+        unsafe { std::slice::from_raw_parts(self.memory.start(), self.memory.size()) }
+    }
+
+    fn print(&self, kernel: &Kernel) -> Result<(), Failure> {
         let parameter = kernel.parameter(self.index)?;
-        match self.file {
-            Some(file) => std::fs::write(file, npy::encode(&self.input.header, bytes))
-                .map_err(Failure::cannot("write", file.as_ref())),
-            None if parameter.is_const || parameter.kind == ArgKind::Pointer(Space::Constant) => Ok(()),
-            None => show(format_args!("{} = {}", label(self.index, parameter), self.input.format(bytes))),
+        if self.file.is_some() || parameter.is_const || parameter.kind == ArgKind::Pointer(Space::Constant) {
+            return Ok(());
         }
+        show(format_args!("{} = {}", label(self.index, parameter), self.input.format(self.bytes())))
     }
 }
 
 /// A kernel that strays from its buffers may take the process with it, and should leave a word of advice.
 fn explain_crashes() {
     extern "C" fn handle(_: c_int) {
-        const ADVICE: &str = "lanecl: error: the kernel made a bad memory access: --check shows where\n";
+        const ADVICE: &str =
+            "lanecl: error: the kernel made a bad memory access: a run without --unchecked shows where\n";
         // SAFETY: a handler may make this call. On return, the access is made again, and ends the process.
         unsafe { libc::write(libc::STDERR_FILENO, ADVICE.as_ptr().cast(), ADVICE.len()) };
     }

@@ -1,0 +1,151 @@
+//! The command's side of the journal.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{File, TryLockError};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Cause, Entry, Finding, Gap, INTACT, LOST, Location, Place, Timeout, WORDS, counter};
+
+/// The folder that the processes write to.
+pub struct Journal(PathBuf);
+
+/// Something that names source files, with the folder that relative names start from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Located<T> {
+    pub item: T,
+    pub folder: PathBuf,
+}
+
+impl<T> Located<T> {
+    /// The file of a location, with no link in its path, if it exists.
+    pub fn resolve(&self, location: &Location) -> Option<PathBuf> {
+        self.folder.join(&location.file).canonicalize().ok().filter(|path| path.is_file())
+    }
+}
+
+/// All that the processes wrote, merged.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    /// How many opened the device.
+    pub processes: usize,
+    pub kernels: BTreeSet<String>,
+    /// One for each place, with the total count, in the order of the source.
+    pub findings: Vec<Located<Finding>>,
+    /// With the kernel's location, and the number of launches that each ended.
+    pub timeouts: BTreeMap<Timeout, (Located<Location>, u64)>,
+    pub gaps: BTreeSet<Gap>,
+    pub warnings: BTreeSet<String>,
+    /// The first few of each process.
+    pub failed_calls: Vec<String>,
+}
+
+impl Journal {
+    pub fn create(folder: PathBuf) -> io::Result<Self> {
+        std::fs::create_dir(&folder)?;
+        File::create(folder.join(INTACT))?;
+        Ok(Self(folder))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    fn files(&self) -> io::Result<Vec<PathBuf>> {
+        let mut files = std::fs::read_dir(&self.0)?.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>()?;
+        files.retain(|path| !path.ends_with(INTACT));
+        files.sort();
+        Ok(files)
+    }
+
+    /// The ids of the processes that still have the device open.
+    pub fn writers(&self) -> Vec<String> {
+        let is_locked = |path: &PathBuf| {
+            File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+        };
+        let locked = self.files().unwrap_or_default().into_iter().filter(is_locked);
+        locked.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
+    }
+
+    pub fn read(&self) -> Summary {
+        let mut reader = Reader::default();
+        let files = self.files();
+        let outcomes: Vec<_> = files.iter().flatten().map(|path| reader.read_file(path)).collect();
+        let Reader { mut summary, places } = reader;
+        if files.is_err() || outcomes.iter().any(Result::is_err) || !self.0.join(INTACT).exists() {
+            let message = "a process could not record what it found: it had no file descriptor left, the temporary \
+                folder was full, or that folder was removed";
+            summary.gaps.insert(Gap::new(Cause::Failure, message));
+        }
+        for (mut found, count) in places.into_values() {
+            found.item.count = count.max(1);
+            summary.findings.push(found);
+        }
+        summary.findings.sort_by_cached_key(|found| Place::of(&found.item));
+        summary
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    summary: Summary,
+    /// With the total count. The key has the file's real name, which processes may spell in different ways.
+    places: BTreeMap<Place, (Located<Finding>, u64)>,
+}
+
+impl Reader {
+    /// Takes what it can from a damaged file, and then fails.
+    fn read_file(&mut self, path: &Path) -> io::Result<()> {
+        self.summary.processes += 1;
+        let (mut file, mut header) = (BufReader::new(File::open(path)?), [[0; 4]; WORDS]);
+        file.read_exact(header.as_flattened_mut())?;
+        let header = header.map(u32::from_ne_bytes);
+        let (mut kernels, mut places, mut is_whole) = (0, BTreeMap::new(), header[LOST] == 0);
+        for frame in file.split(0) {
+            match postcard::from_bytes_cobs(&mut frame?) {
+                Ok(Entry::Enqueued(kernel)) => {
+                    if header[counter(kernels)] != 0 {
+                        let message = format!("a launch of kernel '{kernel}' never ended");
+                        let gap = Gap { kernel: Some(kernel), ..Gap::new(Cause::UnfinishedLaunch, message) };
+                        self.summary.gaps.insert(gap);
+                    }
+                    kernels += 1;
+                }
+                Ok(Entry::Ran(kernel)) => drop(self.summary.kernels.insert(kernel)),
+                Ok(Entry::Finding { number, finding, folder }) => {
+                    places.insert(number, self.add_finding(Located { item: *finding, folder: folder.into() }));
+                }
+                Ok(Entry::Again { number, count }) => {
+                    match places.get(&number).and_then(|it| self.places.get_mut(it)) {
+                        Some((_, total)) => *total = total.saturating_add(count),
+                        None => is_whole = false,
+                    }
+                }
+                Ok(Entry::Timeout { timeout, location, folder }) => {
+                    let location = Located { item: location, folder: folder.into() };
+                    self.summary.timeouts.entry(timeout).or_insert((location, 0)).1 += 1;
+                }
+                Ok(Entry::Gap(gap)) => drop(self.summary.gaps.insert(gap)),
+                Ok(Entry::Warning(message)) => drop(self.summary.warnings.insert(message)),
+                Ok(Entry::FailedCall(message)) => self.summary.failed_calls.push(message),
+                Err(_) => is_whole = false,
+            }
+        }
+        if is_whole { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
+    }
+
+    fn add_finding(&mut self, found: Located<Finding>) -> Place {
+        let mut place = Place::of(&found.item);
+        if let Some(path) = found.resolve(&place.0) {
+            place.0.file = path.to_string_lossy().into_owned();
+        }
+        let (kept, total) = self.places.entry(place.clone()).or_insert_with(|| (found.clone(), 0));
+        *total = total.saturating_add(found.item.count);
+        // The choice must not depend on the order of the processes, or on a sighting by whichever thread came first.
+        let rank = |finding: &Finding| (finding.count == 0, finding.work_item, finding.to_string());
+        if rank(&found.item) < rank(&kept.item) {
+            *kept = found;
+        }
+        place
+    }
+}

@@ -1,0 +1,69 @@
+//! The variables that `lanecl exec` and `lanecl check` hand to their children.
+//!
+//! Test runners and launchers often pass on only the variables that they know. So the command also saves ours in its
+//! temporary folder, where a process that is still offered the library finds them.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::canonicalize;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::host;
+
+/// How the name of each of our variables starts.
+pub const PREFIX: &str = "LANECL_";
+/// Names a library for the command to offer in place of its own.
+pub const LIBRARY: &str = "LANECL_LIBRARY";
+/// Names the file of the library that is on offer.
+pub const OFFERED: &str = "LANECL_OFFERED";
+/// The checks that `lanecl check` asks for, in the form of `LANECL_CHECK`.
+pub const REQUIRED_CHECKS: &str = "LANECL_REQUIRED_CHECKS";
+/// How the name of the command's temporary folder starts.
+pub const FOLDER_PREFIX: &str = "lanecl-offer-";
+/// In that folder: `NAME=VALUE` and a NUL, for each variable.
+const SAVED: &str = "variables";
+
+pub type Variables = BTreeMap<String, OsString>;
+
+/// Those of the environment's variables that are ours.
+pub fn environment() -> Variables {
+    let ours = env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(PREFIX.as_bytes()));
+    ours.map(|(name, value)| (name.to_string_lossy().into_owned(), value)).collect()
+}
+
+/// The environment's as they were at the first call, and any that the command saved and this process has not got.
+pub(crate) fn variables() -> &'static Variables {
+    static ALL: LazyLock<Variables> =
+        LazyLock::new(|| saved().unwrap_or_default().into_iter().chain(environment()).collect());
+    &ALL
+}
+
+pub fn save(folder: &Path, variables: &Variables) -> std::io::Result<()> {
+    let pieces = variables.iter().flat_map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes(), b"\0"]);
+    std::fs::write(folder.join(SAVED), pieces.collect::<Vec<_>>().concat())
+}
+
+/// A process that is not under the command touches no file here.
+fn saved() -> Option<Variables> {
+    let lists = ["LD_LIBRARY_PATH", "OCL_ICD_VENDORS"].map(|name| env::var_os(name).unwrap_or_default());
+    let paths: Vec<PathBuf> = host::own_path().into_iter().chain(lists.iter().flat_map(env::split_paths)).collect();
+    let is_ours =
+        |folder: &&Path| folder.file_name().is_some_and(|name| name.as_bytes().starts_with(FOLDER_PREFIX.as_bytes()));
+    let folder = paths.iter().flat_map(|path| path.ancestors().take(3)).find(is_ours)?;
+    let pair = |entry: &[u8]| {
+        let (name, rest) = entry.split_at(entry.iter().position(|&byte| byte == b'=')?);
+        Some((String::from_utf8_lossy(name).into_owned(), OsStr::from_bytes(&rest[1..]).to_owned()))
+    };
+    Some(std::fs::read(folder.join(SAVED)).ok()?.split(|&byte| byte == 0).filter_map(pair).collect())
+}
+
+/// Whether the command has offered this process a copy of the library, and this code is in another.
+pub fn another_copy_is_offered() -> bool {
+    let offered = variables().get(OFFERED).and_then(|path| canonicalize(path).ok());
+    offered.is_some_and(|offered| {
+        host::own_path().and_then(|own| canonicalize(own).ok()).is_some_and(|own| own != offered)
+    })
+}
