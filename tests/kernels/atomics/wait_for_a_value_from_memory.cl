@@ -1,0 +1,17 @@
+//! ranges: 3/1, 21/7, 128/64
+//! uses: waits
+//! options: -cl-std=CL3.0
+// What the swap expects was loaded, but not from the swapped word, so this is no retry.
+// The last work-item goes first, so each has to let all the later ones run.
+kernel void test(global uint *out, global const uint *in) {
+    __local uint line[3];
+    uint g = get_global_id(0), l = get_local_id(0), turn = get_local_size(0) - 1 - l;
+    if (l == 0) line[0] = line[1] = line[2] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[g] = turn;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    uint wanted = out[g];
+    while (atomic_cmpxchg(&line[0], wanted, wanted) != wanted) {}
+    out[g] = atomic_xchg(&line[1], in[g]);
+    atomic_inc(&line[0]);
+}
