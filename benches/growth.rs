@@ -1,7 +1,7 @@
 //! `cargo bench -p lanecl-benches --bench growth [NAME]`: how time and memory grow when a source grows tenfold.
 //!
-//! It takes the named shapes and some random ones, each without checks, with bounds checks and with all. A figure is the
-//! least of three new processes that have 2 GiB of address space. The time is the CPU's, from source to the first result,
+//! It takes the named shapes and some random ones, each without checks, with bounds checks and with all. Each figure comes
+//! from a new process that has 2 GiB of address space. The time is the CPU's, from source to the first result,
 //! and the memory is what that adds to the resident peak. It fails if a ratio is over the limit or a process dies.
 
 use std::process::{Command, ExitCode};
@@ -13,6 +13,9 @@ use lanecl_tests::generator::shapes::Shape;
 const RANDOM_SHAPES: u64 = 40;
 const CHECKS: [&str; 3] = ["0", "out-of-bounds", "1"];
 const LARGEST_RATIO: f64 = 20.0;
+/// A case whose ratios are below this is measured once, and any other several times.
+const CLEAR_RATIO: f64 = 15.0;
+const TRIES: usize = 3;
 const ADDRESS_SPACE: u64 = 2 << 30;
 
 fn shapes() -> impl Iterator<Item = Shape> {
@@ -66,31 +69,37 @@ fn measure(name: &str, steps: usize) -> Result<()> {
     Ok(())
 }
 
-fn least_of_three(name: &str, steps: usize, checks: &str) -> Result<[f64; 2], String> {
-    let once = |_| {
-        let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
-        command.env("GROWTH_CASE", format!("{name} {steps}")).env("LANECL_CHECK", checks);
-        let output = command.output().expect("it starts");
-        let figures =
-            Vec::from_iter(String::from_utf8_lossy(&output.stdout).split_whitespace().flat_map(str::parse::<f64>));
-        match figures[..] {
-            [time, memory] if output.status.success() => Ok([time, memory]),
-            _ => Err(format!("{steps} steps: {}: {}", output.status, String::from_utf8_lossy(&output.stderr))),
+fn in_new_process(name: &str, steps: usize, checks: &str) -> Result<[f64; 2], String> {
+    let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
+    let output = command.env("GROWTH_CASE", format!("{name} {steps}")).env("LANECL_CHECK", checks).output();
+    let output = output.expect("it starts");
+    let text = String::from_utf8_lossy(&output.stdout);
+    match Vec::from_iter(text.split_whitespace().flat_map(str::parse::<f64>))[..] {
+        [time, memory] if output.status.success() => Ok([time, memory]),
+        _ => Err(format!("{steps} steps: {}: {}", output.status, String::from_utf8_lossy(&output.stderr))),
+    }
+}
+
+/// Time and memory at the shape's size and at ten times that. Noise only adds, so each is the least of its tries.
+fn figures(Shape { name, steps, .. }: &Shape, checks: &str) -> Result<[[f64; 2]; 2], String> {
+    let mut least = [[f64::MAX; 2]; 2];
+    for _ in 0..TRIES {
+        for (least, steps) in least.iter_mut().zip([*steps, 10 * steps]) {
+            let found = in_new_process(name, steps, checks)?;
+            *least = [0, 1].map(|figure| least[figure].min(found[figure]));
         }
-    };
-    let tries: Vec<[f64; 2]> = (0..3).map(once).collect::<Result<_, _>>()?;
-    Ok([0, 1].map(|figure| tries.iter().map(|figures| figures[figure]).fold(f64::MAX, f64::min)))
+        if (0..2).all(|figure| least[1][figure] < CLEAR_RATIO * least[0][figure]) {
+            break;
+        }
+    }
+    Ok(least)
 }
 
 /// Prints a row of the table, and says whether it is within the limit.
-fn row(Shape { name, steps, .. }: &Shape, checks: &str) -> bool {
-    let both =
-        least_of_three(name, *steps, checks).and_then(|small| Ok([small, least_of_three(name, 10 * steps, checks)?]));
-    let Ok([[time, memory], [more_time, more_memory]]) =
-        both.inspect_err(|error| println!("{name:22} {checks:13} {error}"))
-    else {
-        return false;
-    };
+fn row(shape: &Shape, checks: &str) -> bool {
+    let Shape { name, steps, .. } = shape;
+    let figures = figures(shape, checks).inspect_err(|error| println!("{name:22} {checks:13} {error}"));
+    let Ok([[time, memory], [more_time, more_memory]]) = figures else { return false };
     let [time_ratio, memory_ratio] = [more_time / time, more_memory / memory];
     let is_within = time_ratio.max(memory_ratio) <= LARGEST_RATIO;
     println!(

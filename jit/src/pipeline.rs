@@ -27,6 +27,10 @@ const MOST_UNROLLED: usize = 200_000;
 /// The stages after unrolling may multiply a kernel's [`weight`] by this much, up to a limit.
 const MOST_SWELLING: usize = 64;
 const HEAVIEST: usize = 1_500_000;
+/// The most memory that the next stage has been seen to take for each unit of weight. Up to [`LIGHT`], that is within
+/// the margin that was there when compiling began.
+const BYTES_FOR_WEIGHT: usize = 2048;
+const LIGHT: usize = 4000;
 
 /// One variant on its way through the passes.
 struct Compilation<'a> {
@@ -172,7 +176,8 @@ impl<'a> Compilation<'a> {
             pass(&mut self.functions[id], &facts, self.optimise);
         }
         inspect::report_ir(self.program.config.dump, name, &self.functions);
-        if self.heaviest < usize::MAX && weight(&self.functions) > self.heaviest {
+        let weight = weight(&self.functions);
+        if weight > self.heaviest || (weight > LIGHT && !has_room(weight, BYTES_FOR_WEIGHT)) {
             return Err(Error::OutOfMemory("the kernel's code"));
         }
         if cfg!(debug_assertions) {

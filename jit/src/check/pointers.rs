@@ -67,11 +67,8 @@ impl Pointers {
         match [reaching.next(), reaching.next()] {
             [Some((start, &extent)), None] if pointer - start < size(&extent) => moved(extent, pointer - start),
             [Some((start, &extent)), None] => known().unwrap_or(moved(extent, pointer - start)),
-            // It is the start of one object and the end of another. Writes to the first must not miss its shadow.
-            [Some((start, &extent)), Some(_)] if extent.shadow_mask != 0 || session.confined => {
-                moved(extent, pointer - start)
-            }
-            [Some(_), Some(_)] => unknown,
+            // It is the start of one object and the end of another.
+            [Some((start, &extent)), Some(_)] => moved(extent, pointer - start),
             _ => known().unwrap_or(unknown),
         }
     }

@@ -213,8 +213,8 @@ fn windows(
     access: Access,
 ) -> Result<[Window; 2]> {
     let pixels = pixels(image, place[0], place[1])?;
-    let has_slices = image.inner.as_image()?.kind.has_slices();
-    ensure!(slice == 0 || has_slices, InvalidValue, "the slice pitch is {slice}, and must be 0 for a 1D or 2D image");
+    // A slice pitch means nothing for a single image, and programs pass all sorts.
+    let slice = if image.inner.as_image()?.kind.has_slices() { slice } else { 0 };
     let host = host_window(host, Rect::new([0; 3], pixels.extent(), row, slice)?)?;
     image.inner.check_host_access(access)?;
     Ok([pixels, host])

@@ -81,8 +81,7 @@ fn pixels_move_between_images_buffers_and_the_host() {
         InvalidValue => enqueue!(clEnqueueCopyImageToBuffer(queue, a, buffer, zero, square, 5));
         InvalidMemObject => enqueue!(clEnqueueCopyBufferToImage(queue, a, b, 0, zero, square));
         InvalidValue => enqueue!(clEnqueueWriteImage(queue, b, 1, In(&[3, 0, 0]), square, 0, 0, host.as_mut_ptr()));
-        InvalidValue => enqueue!(clEnqueueWriteImage(queue, b, 1, zero, square, 0, 4, host.as_mut_ptr()));
-        InvalidValue => enqueue!(clEnqueueReadImage(queue, b, 1, zero, square, 0, 4, host.as_mut_ptr()));
+        Ok => enqueue!(clEnqueueReadImage(queue, b, 1, zero, square, 0, 4, host.as_mut_ptr()));
     }
     assert_eq!(fixture.read::<u8>(buffer, 8), [8, 8, 0, 2, 8, 8, 3, 6]);
 }

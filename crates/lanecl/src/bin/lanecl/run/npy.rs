@@ -182,7 +182,8 @@ mod tests {
 
     fn file(descr: &str, order: &str, shape: &str, bytes: usize) -> Vec<u8> {
         let text = format!("{:117}\n", format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}"));
-        [b"\x93NUMPY\x01\x00\x76\x00", &*Vec::from_iter(text.chars().map(|c| c as u8)), &vec![1; bytes]].concat()
+        let text = Vec::from_iter(text.chars().map(|c| c as u8));
+        [b"\x93NUMPY\x01\x00", &[text.len() as u8, 0][..], &text, &vec![1; bytes]].concat()
     }
 
     #[test]
