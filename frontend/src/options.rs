@@ -75,6 +75,8 @@ pub struct Options {
     pub debug: bool,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
+    /// The other options that start with `-W`, in order and without that.
+    pub warning_flags: Vec<String>,
     /// Linking only.
     pub create_library: bool,
     /// Linking only.
@@ -203,9 +205,11 @@ impl Options {
             "-g" => self.debug = true,
             "-w" => self.no_warnings = true,
             "-Werror" => self.warnings_are_errors = true,
+            "-Wno-error" => self.warnings_are_errors = false,
+            _ if flag.starts_with("-W") => self.warning_flags.push(flag[2..].into()),
             // These change no result, and programs written for compilers built on clang pass them.
-            "-cl-strict-aliasing" | "-O1" | "-O2" | "-O3" | "-Wall" | "-Wextra" => {}
-            _ => return flag.starts_with("-Wno-"),
+            "-cl-strict-aliasing" | "-O1" | "-O2" | "-O3" => {}
+            _ => return false,
         }
         true
     }

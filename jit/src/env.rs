@@ -79,6 +79,8 @@ pub enum Env {
 
 impl Env {
     const FIRST_WORD: u16 = 7;
+    /// The most words of a launch block that code can name.
+    pub const MAX_WORDS: usize = (u16::MAX - Self::FIRST_WORD) as usize;
 
     pub fn of(op: &Op) -> Option<Self> {
         let &Op::Env(number) = op else { return None };

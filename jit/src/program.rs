@@ -155,6 +155,14 @@ impl Program {
 fn describe(module: &Module, config: &Config, id: FunctionId, info: &KernelInfo) -> Result<Kernel, Error> {
     let name = &module.functions[id].name;
     let refuse = |reason: String| Error::Build(format!("error: in kernel '{name}': {reason}"));
+    // Counted with the extents even if nothing is checked, since `with_checks` may add them later.
+    let words = check::extent_position(info, info.args.len());
+    if words > env::Env::MAX_WORDS {
+        let (bytes, most) = (8 * words, 8 * env::Env::MAX_WORDS);
+        return Err(refuse(format!(
+            "its arguments are far past CL_DEVICE_MAX_PARAMETER_SIZE: a launch would pass {bytes} bytes, and the limit is {most}"
+        )));
+    }
     let functions = inline::callees_first(&module.functions, &[id])
         .map_err(|id| refuse(format!("'{}' is recursive, which OpenCL does not allow", module.functions[id].name)))?;
     let reached = || functions.iter().map(|&id| &module.functions[id]);

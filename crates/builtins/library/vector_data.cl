@@ -71,3 +71,12 @@ HALF_FORMS(, a, 1) HALF_FORMS(2, a, 2) HALF_FORMS(3, a, 4) HALF_FORMS(4, a, 4) H
 EACH_UNSIGNED(FROM_EACH_WIDTH, UNSIGNED_SHUFFLES)
 EACH_SIGNED(FROM_EACH_WIDTH, OTHER_SHUFFLES)
 EACH_FLOAT(FROM_EACH_WIDTH, OTHER_SHUFFLES)
+
+// For `__builtin_memmove`. The IR's copy takes no ranges that overlap.
+BUILTIN void __move_bytes(uchar *to, const uchar *from, size_t count) {
+    bool is_forward = (size_t)to <= (size_t)from;
+    for (size_t step = 0; step < count; step++) {
+        size_t index = is_forward ? step : count - 1 - step;
+        to[index] = from[index];
+    }
+}

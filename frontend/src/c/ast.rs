@@ -1,6 +1,8 @@
 //! A checked program. Names are resolved, conversions are explicit, and constants are folded.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use lanecl_ir as ir;
 use smallvec::SmallVec;
@@ -68,9 +70,15 @@ pub enum Storage {
 /// The first bytes of an object; the rest are zero.
 #[derive(Clone, Default)]
 pub struct Data {
-    pub bytes: Vec<u8>,
-    /// The pointers among them: an offset, and the object and displacement that it points to.
-    pub addresses: Vec<(u64, ObjectId, i64)>,
+    pub bytes: Arc<Vec<u8>>,
+    /// The pointers among them: by its offset, the object and displacement that each points to.
+    pub addresses: BTreeMap<u64, (ObjectId, i64)>,
+}
+
+impl From<Vec<u8>> for Data {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes: bytes.into(), addresses: BTreeMap::new() }
+    }
 }
 
 /// Values for the parts of an object at these offsets, in order. An aggregate's other parts are zero.
@@ -85,6 +93,8 @@ pub struct Function {
     pub linkage: ir::Linkage,
     pub inline: ir::Inline,
     pub overloadable: bool,
+    pub never_returns: bool,
+    pub is_deprecated: bool,
     pub widths: Widths,
     /// The library's name for a built-in.
     pub symbol: Option<String>,

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::source::{Location, Pos, Sources};
+use super::warning::{Level, Levels, Warning};
 use crate::Options;
 
 /// After this many errors the rest are most likely echoes.
@@ -34,16 +35,23 @@ pub struct Diagnostics {
     list: Vec<Diagnostic>,
     errors: usize,
     warnings: usize,
-    /// What a warning counts as, if it is shown at all.
-    warning_severity: Option<Severity>,
+    /// Those of the options, which hold at the start of the unit.
+    first_levels: Levels,
+    pub levels: Levels,
+    /// `-w`, which no pragma overrides.
+    no_warnings: bool,
     stopped: bool,
 }
 
 impl Diagnostics {
     pub fn new(options: &Options) -> Self {
-        let severity = if options.warnings_are_errors { Severity::Error } else { Severity::Warning };
-        let warning_severity = (!options.no_warnings).then_some(severity);
-        Self { list: Vec::new(), errors: 0, warnings: 0, warning_severity, stopped: false }
+        let (levels, no_warnings) = (Levels::new(options), options.no_warnings);
+        Self { list: Vec::new(), errors: 0, warnings: 0, first_levels: levels, levels, no_warnings, stopped: false }
+    }
+
+    /// Forgets the pragmas, for a stage that reads the unit from its start again.
+    pub fn rewind(&mut self) {
+        self.levels = self.first_levels;
     }
 
     #[cold]
@@ -67,12 +75,14 @@ impl Diagnostics {
     }
 
     #[cold]
-    pub fn warning(&mut self, pos: Pos, message: impl Into<String>) {
-        match self.warning_severity {
-            Some(Severity::Error) => _ = self.error(pos, message),
-            Some(severity) if self.warnings < MAX_WARNINGS => {
+    pub fn warning(&mut self, kind: Warning, pos: Pos, message: impl Into<String>) {
+        let message = || format!("{} [-W{}]", message.into(), kind.flag());
+        match self.levels.of(kind) {
+            _ if self.no_warnings => {}
+            Level::Error => _ = self.error(pos, message()),
+            Level::Warning if self.warnings < MAX_WARNINGS => {
                 self.warnings += 1;
-                self.push(severity, pos, message.into());
+                self.push(Severity::Warning, pos, message());
             }
             _ => {}
         }

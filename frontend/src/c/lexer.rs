@@ -1,5 +1,6 @@
 //! Cleaned text to preprocessing tokens.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::rc::Rc;
 
@@ -116,8 +117,14 @@ impl Lexer {
                 Some(length) => (if quote == b'"' { Kind::String } else { Kind::Character }, length),
                 None => (Kind::Other, 1),
             },
-            [first, ..] if continues_identifier(first) => {
-                (Kind::Identifier, rest.iter().take_while(|&&byte| continues_identifier(byte)).count())
+            [b'L', quote @ (b'"' | b'\''), ..] if quoted_length(&rest[1..]).is_some() => {
+                (if quote == b'"' { Kind::String } else { Kind::Character }, 1 + quoted_length(&rest[1..])?)
+            }
+            [first, ..] if continues_identifier(first) || universal_character(rest).is_some() => {
+                let (name, length) = identifier(rest);
+                let token = Token { after_space, ..Token::new(Kind::Identifier, intern(&name, names), self.pos()) };
+                self.at += length;
+                return Some(token);
             }
             _ => punct(rest).map_or((Kind::Other, 1), |(punct, length)| (Kind::Punct(punct), length)),
         };
@@ -129,6 +136,31 @@ impl Lexer {
         self.at += length;
         Some(token)
     }
+}
+
+/// The character and the length of `\u03b1` or `\U000003b1`, if an identifier may have it.
+fn universal_character(text: &[u8]) -> Option<(char, usize)> {
+    let length = match text {
+        [b'\\', b'u', ..] => 6,
+        [b'\\', b'U', ..] => 10,
+        _ => return None,
+    };
+    let code =
+        text.get(2..length)?.iter().try_fold(0, |code, &byte| Some(code << 4 | char::from(byte).to_digit(16)?))?;
+    char::from_u32(code).filter(|&c| c > '\u{A0}' || c == '$').map(|c| (c, length))
+}
+
+/// The name that starts `text`, with its universal characters in UTF-8, and the length of its spelling.
+fn identifier(text: &[u8]) -> (Cow<'_, [u8]>, usize) {
+    let plain = |from: usize| &text[from..][..text[from..].iter().take_while(|&&c| continues_identifier(c)).count()];
+    let mut name = Cow::Borrowed(plain(0));
+    let mut at = name.len();
+    while let Some((c, length)) = universal_character(&text[at..]) {
+        let rest = plain(at + length);
+        name.to_mut().extend(c.encode_utf8(&mut [0; 4]).as_bytes().iter().chain(rest));
+        at += length + rest.len();
+    }
+    (name, at)
 }
 
 /// Bytes that are not UTF-8 become octal escapes, which in a literal mean the same.

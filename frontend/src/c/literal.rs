@@ -52,6 +52,7 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Number, String> {
 
 fn float(text: &str, radix: u32, unsuffixed: Scalar) -> Option<Number> {
     let (digits, scalar) = match text.as_bytes().last()? {
+        _ if text.ends_with("f16") || text.ends_with("F16") => (&text[..text.len() - 3], Scalar::Half),
         b'f' | b'F' => (&text[..text.len() - 1], Scalar::Float),
         b'h' | b'H' => (&text[..text.len() - 1], Scalar::Half),
         b'l' | b'L' => (&text[..text.len() - 1], Scalar::Double),
@@ -123,6 +124,10 @@ fn round(mantissa: u64, exponent: i64, scalar: Scalar) -> f64 {
 
 /// The value of a character constant, whose type is `int`.
 pub fn character(text: &str) -> Result<i32, String> {
+    if text.starts_with('L') {
+        let [code] = *unescape_wide(text)? else { return Err("a wide character constant has one character".into()) };
+        return Ok(code as i32);
+    }
     match *unescape(text)? {
         [] => Err("empty character constant".into()),
         [byte] => Ok((byte as i8).into()),
@@ -130,46 +135,64 @@ pub fn character(text: &str) -> Result<i32, String> {
     }
 }
 
+/// What a part of a literal stands for.
+enum Item {
+    Character(char),
+    /// An octal or hexadecimal escape, which is not encoded.
+    Code(u32),
+}
+
 /// The bytes between the quotes of a string or a character constant.
 pub fn unescape(text: &str) -> Result<Vec<u8>, String> {
-    let mut rest = &text.as_bytes()[1..text.len() - 1];
-    let mut bytes = Vec::with_capacity(rest.len());
-    let take_digits = |rest: &mut &[u8], radix: u32, most: usize| {
-        let digits = rest.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (count, value) =
-            digits.fold((0, 0u32), |(count, value), digit| (count + 1, value.saturating_mul(radix) | digit));
-        *rest = &rest[count..];
-        (count > 0).then_some(value)
-    };
-    let byte = |value: Option<u32>| value.and_then(|value| u8::try_from(value).ok()).ok_or("invalid escape sequence");
-    loop {
-        match *rest {
-            [] => return Ok(bytes),
-            [b'\\', b'0'..=b'7', ..] => {
-                rest = &rest[1..];
-                bytes.push(byte(take_digits(&mut rest, 8, 3))?);
-            }
-            [b'\\', escape, ..] => {
-                rest = &rest[2..];
-                match escape {
-                    b'x' => bytes.push(byte(take_digits(&mut rest, 16, usize::MAX))?),
-                    b'u' | b'U' => {
-                        let code = take_digits(&mut rest, 16, if escape == b'u' { 4 } else { 8 });
-                        let c = code.and_then(char::from_u32).ok_or("invalid universal character name")?;
-                        bytes.extend(c.encode_utf8(&mut [0; 4]).bytes());
-                    }
-                    _ => {
-                        let index = b"abefnrtv".iter().position(|&letter| letter == escape);
-                        bytes.push(index.map_or(escape, |index| b"\x07\x08\x1B\x0C\n\r\t\x0B"[index]));
-                    }
-                }
-            }
-            [plain, ..] => {
-                rest = &rest[1..];
-                bytes.push(plain);
-            }
+    let mut bytes = Vec::with_capacity(text.len());
+    for item in items(text) {
+        match item.ok_or(INVALID_ESCAPE)? {
+            Item::Character(c) => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+            Item::Code(code) => bytes.push(code.try_into().or(Err(INVALID_ESCAPE))?),
         }
     }
+    Ok(bytes)
+}
+
+/// The same in UTF-32, for a wide literal.
+pub fn unescape_wide(text: &str) -> Result<Vec<u32>, String> {
+    let code = |item: Option<Item>| match item.ok_or(INVALID_ESCAPE)? {
+        Item::Character(c) => Ok(c.into()),
+        Item::Code(code) => Ok(code),
+    };
+    items(text).map(code).collect()
+}
+
+const INVALID_ESCAPE: &str = "invalid escape sequence";
+
+/// Gives none for an escape sequence that is not valid.
+fn items(text: &str) -> impl Iterator<Item = Option<Item>> {
+    let quoted = text.trim_start_matches('L');
+    let mut rest = &quoted[1..quoted.len() - 1];
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
+        rest = &rest[first.len_utf8()..];
+        Some(if first == '\\' { escape(&mut rest) } else { Some(Item::Character(first)) })
+    })
+}
+
+/// Takes what follows a backslash.
+fn escape(rest: &mut &str) -> Option<Item> {
+    let letter = rest.chars().next()?;
+    if !letter.is_digit(8) {
+        *rest = &rest[letter.len_utf8()..];
+    }
+    let mut digits = |radix: u32, most: usize| {
+        let (digits, after) = rest.split_at(rest.chars().take(most).take_while(|c| c.is_digit(radix)).count());
+        *rest = after;
+        u32::from_str_radix(digits, radix).ok()
+    };
+    Some(match letter {
+        '0'..='7' => Item::Code(digits(8, 3)?),
+        'x' => Item::Code(digits(16, usize::MAX)?),
+        'u' | 'U' => Item::Character(char::from_u32(digits(16, if letter == 'u' { 4 } else { 8 })?)?),
+        _ => Item::Character("abefnrtv".find(letter).map_or(letter, |at| b"\x07\x08\x1B\x0C\n\r\t\x0B"[at].into())),
+    })
 }
 
 /// A string literal that means `text`.

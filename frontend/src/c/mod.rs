@@ -16,6 +16,7 @@ mod preprocessor;
 mod source;
 mod token;
 mod types;
+mod warning;
 
 use lanecl_ir::{Room, has_room};
 

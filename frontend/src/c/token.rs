@@ -90,6 +90,7 @@ pub struct Token {
     pub kind: Kind,
     pub after_space: bool,
     /// Marks a macro's name met during that macro's own expansion, which is never replaced.
+    /// After preprocessing, it marks every token that came out of a macro.
     pub inert: bool,
     pub symbol: Symbol,
     pub pos: Pos,
@@ -102,6 +103,11 @@ impl Token {
 
     pub fn end(pos: Pos) -> Self {
         Self::new(Kind::End, Symbol::default(), pos)
+    }
+
+    /// For a token that the preprocessor has given.
+    pub fn is_from_macro(self) -> bool {
+        self.inert
     }
 
     pub fn is(self, punct: Punct) -> bool {
@@ -181,9 +187,11 @@ macro_rules! keywords {
 
 keywords! {
     Void = "void", Bool = "bool" | "_Bool", Char = "char", Short = "short", Int = "int", Long = "long",
-    Half = "half" | "_Float16", Float = "float", Double = "double", Signed = "signed" | "__signed" | "__signed__",
+    Half = "half" | "_Float16" | "__fp16", Float = "float", Double = "double", Signed = "signed" | "__signed" | "__signed__",
     Unsigned = "unsigned", Struct = "struct", Union = "union", Enum = "enum",
     Typeof = "typeof" | "__typeof" | "__typeof__",
+    TypeofUnqual = "__typeof_unqual" | "__typeof_unqual__", AutoType = "__auto_type", Label = "__label__",
+    Hint = "_Nonnull" | "_Nullable" | "_Null_unspecified" | "__cdecl" | "__stdcall" | "__fastcall",
     Const = "const" | "__const" | "__const__", Volatile = "volatile" | "__volatile" | "__volatile__",
     Restrict = "restrict" | "__restrict" | "__restrict__",
     Global = "global" | "__global", Local = "local" | "__local", Constant = "constant" | "__constant",

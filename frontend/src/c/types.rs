@@ -156,6 +156,9 @@ pub struct Qualifiers {
     pub is_restrict: bool,
     /// Always known for an object and for what a pointer points to.
     pub space: Option<Space>,
+    /// The space of the lvalue that `typeof` took this from. It holds only where a declaration could name it, so that
+    /// `typeof(p[i]) copy` declares a private variable.
+    pub inferred_space: Option<Space>,
     /// The logarithm of an alignment that replaces the type's own.
     pub align: Option<u8>,
 }
@@ -179,7 +182,7 @@ impl Qualified {
     }
 
     pub fn in_space(mut self, space: Space) -> Self {
-        self.qualifiers.space = Some(space);
+        (self.qualifiers.space, self.qualifiers.inferred_space) = (Some(space), None);
         self
     }
 
@@ -218,6 +221,8 @@ pub struct Record {
     pub is_union: bool,
     pub tag: Option<Symbol>,
     pub fields: Vec<Field>,
+    /// For each member's name, the field that it is or that has it among its anonymous members.
+    pub indices: FxHashMap<Symbol, usize>,
     /// Absent until the record is defined.
     pub size: Option<u64>,
     pub align: u32,
@@ -279,7 +284,8 @@ impl Types {
     }
 
     pub fn add_record(&mut self, is_union: bool, tag: Option<Symbol>) -> RecordId {
-        self.records.push(Record { is_union, tag, fields: Vec::new(), size: None, align: 1 });
+        let (fields, indices) = Default::default();
+        self.records.push(Record { is_union, tag, fields, indices, size: None, align: 1 });
         RecordId(self.records.len() as u32 - 1)
     }
 
@@ -293,15 +299,23 @@ impl Types {
 
     /// The fields that lead to the member `name` through anonymous ones, innermost first, each with its index.
     pub fn member_path(&self, id: RecordId, name: Symbol) -> Option<smallvec::SmallVec<[(usize, Field); 1]>> {
-        self.record(id).fields.iter().enumerate().find_map(|(index, field)| {
-            let mut path = match (field.name, field.ty.ty) {
-                (None, Type::Record(inner)) => self.member_path(inner, name)?,
-                (own, _) if own == Some(name) => smallvec::SmallVec::new(),
-                _ => return None,
-            };
-            path.push((index, *field));
-            Some(path)
-        })
+        let index = *self.record(id).indices.get(&name)?;
+        let field = self.record(id).fields[index];
+        let mut path = match (field.name, field.ty.ty) {
+            (None, Type::Record(inner)) => self.member_path(inner, name)?,
+            _ => smallvec::SmallVec::new(),
+        };
+        path.push((index, field));
+        Some(path)
+    }
+
+    /// The array of unknown length that ends a struct, if it has one.
+    pub fn flexible_array(&self, ty: Type) -> Option<(Array, u64)> {
+        let Type::Record(id) = ty else { return None };
+        let &Field { ty: Qualified { ty: Type::Array(array), .. }, offset, .. } = self.record(id).fields.last()? else {
+            return None;
+        };
+        Some((self.array(array), offset)).filter(|(array, _)| array.length.is_none())
     }
 
     /// Absent for an incomplete type.

@@ -16,7 +16,7 @@ mod races;
 mod session;
 
 pub(crate) use calls::Checker;
-pub(crate) use catalogue::Catalogue;
+pub(crate) use catalogue::{Catalogue, extent_position};
 pub use finding::{Checks, Finding, Kind, Location, Note, Target, printable};
 pub(crate) use instrument::{drop_image_tests, instrument};
 pub use memory::{HostMemory, Mapped, Region};

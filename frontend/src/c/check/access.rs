@@ -55,6 +55,7 @@ impl Checker<'_> {
         if self.ty(base).is_vector() && self.ty(index).is_integer() {
             return self.element(base, index, pos);
         }
+        self.lint_index(base, index, pos);
         let base = self.value(base)?;
         let (a, b) = (self.ty(base), self.ty(index));
         if !(a.is_pointer() && b.is_integer() || a.is_integer() && b.is_pointer()) {

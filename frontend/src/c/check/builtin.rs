@@ -6,7 +6,7 @@ use super::Checker;
 use crate::c::ast::{ExprId, ExprKind, Lanes, Operator, Stmt};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
-use crate::c::token::Symbol;
+use crate::c::token::{Punct, Symbol};
 use crate::c::types::Type;
 use crate::{Scalar, Space};
 
@@ -29,6 +29,11 @@ enum Gnu<'a> {
     Memcpy,
     Memset,
     Shuffle,
+    Magnitude,
+    /// Combines a vector's lanes, or with a comparison chooses the one for which that holds against all others.
+    Reduce(Punct),
+    StringLength,
+    CompareStrings,
     /// A function of the library, with its arguments converted to this type if one is given.
     Library(&'a str, Option<Scalar>),
 }
@@ -60,8 +65,24 @@ impl<'a> Gnu<'a> {
             "bswap16" => Self::SwapBytes(UShort),
             "bswap32" => Self::SwapBytes(UInt),
             "bswap64" => Self::SwapBytes(ULong),
-            "memcpy" => Self::Memcpy,
-            "memset" => Self::Memset,
+            "memcpy" | "memcpy_inline" => Self::Memcpy,
+            "memset" | "memset_inline" => Self::Memset,
+            "strlen" => Self::StringLength,
+            "strcmp" => Self::CompareStrings,
+            "reduce_add" => Self::Reduce(Punct::Plus),
+            "reduce_mul" => Self::Reduce(Punct::Star),
+            "reduce_and" => Self::Reduce(Punct::Amp),
+            "reduce_or" => Self::Reduce(Punct::Pipe),
+            "reduce_xor" => Self::Reduce(Punct::Caret),
+            "reduce_min" => Self::Reduce(Punct::Lt),
+            "reduce_max" => Self::Reduce(Punct::Gt),
+            "elementwise_abs" => Self::Magnitude,
+            "elementwise_roundeven" | "elementwise_nearbyint" => Self::Library("rint", None),
+            _ if name.starts_with("elementwise_") => {
+                let name = name.trim_start_matches("elementwise_");
+                let others = ["min", "max", "add_sat", "sub_sat", "popcount"];
+                Self::Library(MATH.split(' ').chain(others).find(|&function| function == name)?, None)
+            }
             "shufflevector" => Self::Shuffle,
             "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" => Self::Library(name, None),
             _ if name.starts_with("rotate") => {
@@ -96,7 +117,7 @@ impl Checker<'_> {
             return self.gnu_builtin(builtin, name, args, pos);
         }
         match name {
-            "printf" => self.printf(args, pos),
+            "printf" | "__builtin_printf" => self.printf(args, pos),
             "to_global" if self.dialect.generic_space => self.narrow_space(name, Space::Global, &args, pos),
             "to_local" if self.dialect.generic_space => self.narrow_space(name, Space::Local, &args, pos),
             "to_private" if self.dialect.generic_space => self.narrow_space(name, Space::Private, &args, pos),
@@ -104,21 +125,6 @@ impl Checker<'_> {
             _ if self.dialect.is_library && name.starts_with("__lanecl_") => self.intrinsic(name, args, pos),
             _ => self.call(symbol, &[], args, pos),
         }
-    }
-
-    fn printf(&mut self, mut args: Vec<ExprId>, pos: Pos) -> Result<ExprId> {
-        let format = args.first().and_then(|&format| self.program.types.pointee(self.ty(format)));
-        if format.is_none_or(|format| format.space() != Space::Constant) {
-            return self.error(pos, "the format of 'printf' must be a string in the constant address space");
-        }
-        for arg in &mut args {
-            *arg = match self.ty(*arg) {
-                Type::Number(scalar, 1) if scalar.is_float() => self.convert(*arg, Type::DOUBLE),
-                Type::Number(..) | Type::Pointer(_) => self.promote(*arg),
-                ty => return self.error(self.pos(*arg), format!("'printf' cannot print {}", self.show(ty))),
-            };
-        }
-        Ok(self.add(ExprKind::Printf(args), Type::INT, pos))
     }
 
     fn narrow_space(&mut self, name: &str, space: Space, args: &[ExprId], pos: Pos) -> Result<ExprId> {
@@ -162,7 +168,10 @@ impl Checker<'_> {
                 _ => args.first().copied().ok_or_else(|| self.wrong_count(name, 2, 0, pos)),
             },
             Gnu::Ignored => Ok(self.add(ExprKind::Statements(Vec::new(), None), Type::Void, pos)),
-            Gnu::Unreachable => Ok(self.add(ExprKind::Statements(vec![Stmt::Unreachable], None), Type::Void, pos)),
+            Gnu::Unreachable => {
+                self.reachable = false;
+                Ok(self.add(ExprKind::Statements(vec![Stmt::Unreachable], None), Type::Void, pos))
+            }
             Gnu::IsConstant => {
                 let [operand] = self.exactly(name, &args, pos)?;
                 Ok(self.constant(self.bits(operand).is_some().into(), Type::INT, pos))
@@ -207,6 +216,28 @@ impl Checker<'_> {
                 self.operation(name, op, &[self.ty(to), source, Type::ULONG], Type::Void, args, pos)
             }
             Gnu::Shuffle => self.shuffle_vector(&args, pos),
+            Gnu::Magnitude => {
+                let [operand] = self.exactly(name, &args, pos)?;
+                let ty = self.ty(operand);
+                let op = match ty.element() {
+                    Some(scalar) if scalar.is_float() => Unary::FAbs,
+                    Some(scalar) if scalar.is_signed() => Unary::Abs,
+                    _ => return self.error(pos, format!("'{name}' takes signed or floating numbers")),
+                };
+                self.operation(name, Op::Unary(op), &[ty], ty, args, pos)
+            }
+            Gnu::Reduce(operator) => {
+                let [vector] = self.exactly(name, &args, pos)?;
+                self.reduce(name, operator, vector, pos)
+            }
+            Gnu::StringLength | Gnu::CompareStrings => {
+                let strings: Option<Vec<_>> = args.iter().map(|&arg| self.constant_string(arg)).collect();
+                match (builtin, strings.as_deref()) {
+                    (Gnu::StringLength, Some([text])) => Ok(self.constant(text.len() as u64, Type::ULONG, pos)),
+                    (Gnu::CompareStrings, Some([a, b])) => Ok(self.constant(a.cmp(b) as i64 as u64, Type::INT, pos)),
+                    _ => self.error(pos, format!("'{name}' is supported only on constant strings")),
+                }
+            }
             Gnu::Library(function, scalar) => {
                 if let Some(scalar) = scalar {
                     for arg in &mut args {
@@ -217,6 +248,33 @@ impl Checker<'_> {
                 self.call(function, &[], args, pos)
             }
         }
+    }
+
+    fn reduce(&mut self, name: &str, operator: Punct, vector: ExprId, pos: Pos) -> Result<ExprId> {
+        let ty = self.ty(vector);
+        if !ty.is_vector() {
+            return self.error(pos, format!("'{name}' takes a vector, not {}", self.show(ty)));
+        }
+        let mut steps = Vec::new();
+        let vector = self.save(vector, &mut steps);
+        let mut result = self.select_lanes(vector, Lanes::from_slice(&[0]), pos);
+        for index in 1..ty.lanes() {
+            let lane = self.select_lanes(vector, Lanes::from_slice(&[index]), pos);
+            result = match operator {
+                Punct::Lt | Punct::Gt => {
+                    let names = if operator == Punct::Lt { ["min", "fmin"] } else { ["max", "fmax"] };
+                    let function = self.cx.names.intern(names[usize::from(ty.has_floats())]);
+                    self.call(function, &[], vec![result, lane], pos)?
+                }
+                _ => {
+                    // Integers wrap.
+                    let left = if ty.has_floats() { result } else { self.convert(result, Type::ULONG) };
+                    let combined = self.binary(operator, left, lane, pos)?;
+                    self.convert(combined, ty.with_lanes(1))
+                }
+            };
+        }
+        Ok(self.sequence(steps, result))
     }
 
     fn shuffle_vector(&mut self, args: &[ExprId], pos: Pos) -> Result<ExprId> {

@@ -12,6 +12,7 @@ use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::Symbol;
 use crate::c::types::Type;
+use crate::c::warning::Warning;
 use crate::{Scalar, Space, Widths};
 
 /// How well an argument fits a parameter, best first.
@@ -78,6 +79,8 @@ impl Checker<'_> {
                     linkage: Linkage::Import,
                     inline: Inline::Auto,
                     overloadable: true,
+                    never_returns: false,
+                    is_deprecated: false,
                     widths: signature.widths,
                     symbol: Some(signature.symbol),
                     kernel: None,
@@ -203,7 +206,11 @@ impl Checker<'_> {
             }
             *arg = self.coerce(*arg, widen(param, lanes), "initializing a parameter of type")?;
         }
-        let result = self.program[id].result;
+        let Function { name, result, never_returns, is_deprecated, .. } = self.program[id];
+        if is_deprecated {
+            self.cx.log.warning(Warning::Deprecated, pos, format!("'{}' is deprecated", self.name(name)));
+        }
+        self.reachable &= !never_returns;
         if result != Type::Void {
             self.size_of(result, pos)?;
         }

@@ -1,10 +1,11 @@
 //! Conversions: of lvalues to values, as if by assignment, and by casts.
 
 use super::Checker;
-use crate::c::ast::{ExprId, ExprKind};
+use crate::c::ast::{ExprId, ExprKind, Storage};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::types::{Qualified, Type};
+use crate::c::warning::Warning;
 use crate::{Scalar, Space};
 
 /// Whether a pointer to `from` is also a pointer to `to`.
@@ -85,7 +86,8 @@ impl Checker<'_> {
             |this: &Self, fault: &str| format!("{action} {} from {} {fault}", this.show(to), this.show(from));
         match (from, to) {
             _ if from == to && to != Type::Void => {}
-            (Type::Number(_, 1), Type::Number(..)) | (Type::Pointer(_), Type::BOOL) => {}
+            (Type::Number(_, 1), Type::Number(..)) => self.lint_conversion(expr, to),
+            (Type::Pointer(_), Type::BOOL) => {}
             (_, Type::Pointer(_) | Type::Event) if self.is_null(expr) => {}
             (_, Type::Sampler) if from.is_integer() => {}
             (Type::Pipe(_, given), Type::Pipe(packet, wanted))
@@ -98,13 +100,21 @@ impl Checker<'_> {
                     return self.error(pos, describe(self, "changes the address space of the pointer"));
                 }
                 if given.ty != Type::Void && wanted.ty != Type::Void && !self.compatible(given.ty, wanted.ty) {
-                    self.cx.log.warning(pos, describe(self, "mixes incompatible pointer types"));
+                    self.cx.log.warning(
+                        Warning::IncompatiblePointers,
+                        pos,
+                        describe(self, "mixes incompatible pointer types"),
+                    );
                 } else if drops_qualifiers(given, wanted) {
-                    self.cx.log.warning(pos, describe(self, "discards qualifiers"));
+                    self.cx.log.warning(Warning::DiscardedQualifiers, pos, describe(self, "discards qualifiers"));
                 }
             }
             _ if (from.is_pointer() && to.is_integer()) || (from.is_integer() && to.is_pointer()) => {
-                self.cx.log.warning(pos, describe(self, "converts between an integer and a pointer without a cast"));
+                self.cx.log.warning(
+                    Warning::IntegerPointer,
+                    pos,
+                    describe(self, "converts between an integer and a pointer without a cast"),
+                );
             }
             _ if from.is_vector() && to.lanes() == from.lanes() => {
                 let function = self.program.types.display(to, &self.cx.names);
@@ -125,6 +135,9 @@ impl Checker<'_> {
     pub fn cast(&mut self, expr: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
         let expr = self.value(expr)?;
         let from = self.ty(expr);
+        if let Some(union) = self.cast_to_union(expr, to, pos) {
+            return Ok(union);
+        }
         let is_word = |ty: Type| ty.is_integer() || ty.is_pointer();
         let is_opaque =
             |ty| matches!(ty, Type::Image(..) | Type::Pipe(..) | Type::Sampler | Type::Event | Type::ReserveId);
@@ -136,7 +149,10 @@ impl Checker<'_> {
                 let overlap = encloses(a, b) || encloses(b, a) || self.is_null(expr) || self.dialect.is_library;
                 (!overlap).then(|| " changes the address space of the pointer".to_owned())
             }
-            _ if is_word(from) && is_word(to) => None,
+            _ if is_word(from) && is_word(to) => {
+                self.lint_pointer_cast(from, to, pos);
+                None
+            }
             (_, Type::Event) if self.is_null(expr) => None,
             (_, Type::Sampler) if from.is_integer() => None,
             _ if self.dialect.is_library && [from, to].iter().all(|&ty| is_word(ty) || is_opaque(ty)) => None,
@@ -149,6 +165,17 @@ impl Checker<'_> {
             Some(fault) => self.error(pos, format!("casting {} to {}{fault}", self.show(from), self.show(to))),
             None => Ok(self.convert(expr, to)),
         }
+    }
+
+    /// GNU's cast to a union that has a member of the value's type.
+    fn cast_to_union(&mut self, value: ExprId, to: Type, pos: Pos) -> Option<ExprId> {
+        let Type::Record(id) = to else { return None };
+        let record = self.program.types.record(id);
+        record.fields.iter().find(|field| record.is_union && field.ty.ty == self.ty(value))?;
+        let ty = Qualified::from(to).in_space(Space::Private);
+        let object = self.add_object(Default::default(), ty, Storage::Automatic, pos);
+        let literal = self.compound_literal(object, vec![(0, value)], pos);
+        Some(self.load(literal))
     }
 
     /// `as_type`.

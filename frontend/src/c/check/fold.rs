@@ -1,6 +1,7 @@
 //! Operations on constants. They give what the IR would compute.
 
 use half::f16;
+use lanecl_ir::{Binary, Op, Unary};
 
 use super::Checker;
 use crate::Scalar;
@@ -17,7 +18,7 @@ pub fn integer(bits: u64, scalar: Scalar) -> i128 {
     if scalar.is_signed() { ((bits << spare) as i64 >> spare).into() } else { bits.into() }
 }
 
-fn float(bits: u64, scalar: Scalar) -> f64 {
+pub fn float(bits: u64, scalar: Scalar) -> f64 {
     match scalar {
         Scalar::Half => f16::from_bits(bits as u16).to_f64(),
         Scalar::Float => f32::from_bits(bits as u32).into(),
@@ -89,6 +90,27 @@ fn binary(operator: Operator, x: u64, y: u64, scalar: Scalar) -> Option<u64> {
     Some(truncate(value as u64, scalar))
 }
 
+/// The operations behind the `__builtin_*` that C lets a constant expression call.
+fn intrinsic(op: &Op, operands: &[u64], scalar: Scalar) -> Option<u64> {
+    let width = 8 * scalar.bytes();
+    Some(match (op, operands) {
+        (Op::Unary(Unary::Clz), &[x]) => (x.leading_zeros() - (64 - width)).into(),
+        (Op::Unary(Unary::Ctz), &[x]) => x.trailing_zeros().min(width).into(),
+        (Op::Unary(Unary::Popcount), &[x]) => x.count_ones().into(),
+        (Op::Unary(Unary::FAbs), &[x]) => x & !(1 << (width - 1)),
+        (Op::Binary(Binary::RotL), &[x, y]) => {
+            let shifted = u128::from(x) << (y % u64::from(width));
+            truncate((shifted | shifted >> width) as u64, scalar)
+        }
+        (Op::Binary(op @ (Binary::FMin | Binary::FMax)), &[x, y]) => {
+            let (a, b) = (float(x, scalar), float(y, scalar));
+            let takes_second = a.is_nan() || if *op == Binary::FMin { b < a } else { a < b };
+            if takes_second { y } else { x }
+        }
+        _ => return None,
+    })
+}
+
 fn compare(comparison: Comparison, x: u64, y: u64, scalar: Scalar) -> bool {
     let ordering = match scalar.is_float() {
         true => float(x, scalar).partial_cmp(&float(y, scalar)),
@@ -138,6 +160,17 @@ impl Checker<'_> {
         Some(match *kind {
             ExprKind::Load(place) => self.read_constant(place)?,
             ExprKind::AddressOf(place) => one(self.absolute_address(place)?),
+            ExprKind::Convert(x) if ty == Type::BOOL && self.is_static_address(x) => one(1),
+            ExprKind::Compare(comparison @ (Comparison::Eq | Comparison::Ne), x, y)
+                if self.bits(y) == Some(&[0]) && self.is_static_address(x) =>
+            {
+                one((comparison == Comparison::Ne).into())
+            }
+            ExprKind::Comma(x, y) => self.bits(x).and(self.bits(y))?.into(),
+            ExprKind::Intrinsic(ref op, ref args) if ty.is_arithmetic() => {
+                let operands: Option<Bits> = args.iter().map(|&arg| Some(self.bits(arg)?[0])).collect();
+                one(intrinsic(op, &operands?, scalar)?)
+            }
             ExprKind::Convert(x) if ty != Type::Void => {
                 self.bits(x)?.iter().map(|&bits| convert(bits, scalar_of(self.ty(x)), scalar)).collect()
             }

@@ -7,7 +7,9 @@ mod call;
 mod convert;
 mod fold;
 mod intrinsic;
+mod lint;
 mod operator;
+mod printf;
 mod static_data;
 
 use std::rc::Rc;
@@ -36,6 +38,12 @@ pub struct Checker<'a> {
     pub contract: bool,
     /// The greatest depth of an expression since this was last cleared.
     pub deepest: u16,
+    /// Whether what is being read may run. As in clang, only such code draws warnings about its values.
+    pub reachable: bool,
+    /// The last floating constant of the source, which unlike a folded expression has no reason to become an integer.
+    pub last_literal: Option<ExprId>,
+    /// The bytes of all initial values so far.
+    data_bytes: u64,
     library: &'a dyn Library,
     /// The library's answers so far.
     builtins: FxHashMap<Symbol, Rc<[FunctionId]>>,
@@ -44,7 +52,18 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(cx: &'a mut Context, dialect: Dialect, library: &'a dyn Library) -> Self {
         let (program, builtins) = Default::default();
-        Self { cx, dialect, program, contract: !dialect.is_library, deepest: 0, library, builtins }
+        Self {
+            cx,
+            dialect,
+            program,
+            contract: !dialect.is_library,
+            deepest: 0,
+            reachable: true,
+            last_literal: None,
+            data_bytes: 0,
+            library,
+            builtins,
+        }
     }
 
     pub fn error<T>(&mut self, pos: Pos, message: impl Into<String>) -> Result<T> {
@@ -167,17 +186,42 @@ impl<'a> Checker<'a> {
         self.object(id, pos)
     }
 
-    pub fn string(&mut self, mut bytes: Vec<u8>, pos: Pos) -> ExprId {
-        bytes.push(0);
-        let ty = self.program.types.array_of(Type::CHAR, Some(bytes.len() as u64));
-        self.constant_object("string literal", ty, Data { bytes, addresses: Vec::new() }, pos)
+    /// A string literal, from the bytes of its characters and its terminator.
+    pub fn string(&mut self, bytes: Vec<u8>, character: Scalar, pos: Pos) -> ExprId {
+        let length = bytes.len() as u64 / u64::from(character.bytes());
+        let ty = self.program.types.array_of(Type::Number(character, 1), Some(length));
+        self.constant_object("string literal", ty, bytes.into(), pos)
+    }
+
+    /// A new private variable with no name, which lives as long as the function runs.
+    pub fn temporary(&mut self, ty: Type, pos: Pos) -> ExprId {
+        let id =
+            self.add_object(Symbol::default(), Qualified::from(ty).in_space(Space::Private), Storage::Automatic, pos);
+        self.object(id, pos)
+    }
+
+    /// Gives an expression for a value that may be used many times, after those in `steps` have been evaluated.
+    pub fn save(&mut self, value: ExprId, steps: &mut Vec<ExprId>) -> ExprId {
+        if self.bits(value).is_some() {
+            return value;
+        }
+        let (ty, pos) = (self.ty(value), self.pos(value));
+        let place = self.temporary(ty, pos);
+        steps.push(self.add(ExprKind::Assign(place, value), ty, pos));
+        self.load(place)
+    }
+
+    /// Evaluates `steps` in order, and then `result`.
+    pub fn sequence(&mut self, steps: Vec<ExprId>, result: ExprId) -> ExprId {
+        let join = |left, right| self.add(ExprKind::Comma(left, right), self.ty(right), self.pos(right));
+        steps.into_iter().chain([result]).reduce(join).unwrap_or(result)
     }
 
     pub fn compound_literal(&mut self, id: ObjectId, parts: super::ast::Initializer, pos: Pos) -> ExprId {
         self.push(ExprKind::Literal(id, parts), self.program[id].ty, pos, true)
     }
 
-    fn wrong_count(&mut self, name: &str, expected: usize, given: usize, pos: Pos) -> Failed {
+    pub fn wrong_count(&mut self, name: &str, expected: usize, given: usize, pos: Pos) -> Failed {
         let plural = if expected == 1 { "" } else { "s" };
         self.cx.log.error(pos, format!("'{name}' takes {expected} argument{plural}, not {given}"))
     }

@@ -3,11 +3,12 @@
 use super::Checker;
 use super::convert::encloses;
 use crate::Scalar;
-use crate::c::ast::{Comparison, ExprId, ExprKind, Operator, Stmt, Storage};
+use crate::c::ast::{Comparison, ExprId, ExprKind, Operator};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
-use crate::c::token::{Punct, Symbol};
+use crate::c::token::Punct;
 use crate::c::types::Type;
+use crate::c::warning::Warning;
 
 /// The usual arithmetic conversions. Scalars are declared in order of rank, each unsigned type after its signed one.
 fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
@@ -101,7 +102,7 @@ impl Checker<'_> {
         if from > to && harmless {
             let message =
                 format!("this '{}' has a greater rank than the components of {}", from.name(), self.show(vector));
-            self.cx.log.warning(self.pos(scalar), message);
+            self.cx.log.warning(Warning::Portability, self.pos(scalar), message);
         }
         from <= to || harmless
     }
@@ -109,6 +110,7 @@ impl Checker<'_> {
     fn arithmetic(&mut self, operator: Operator, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
         let (left, right) = self.balance(left, right)?;
         let ty = self.ty(left);
+        self.lint_arithmetic(operator, left, right, pos);
         let kind = match (operator, ty.has_floats()) {
             (Operator::Add | Operator::Sub, true) if self.contract => ExprKind::Contractible(operator, left, right),
             (Operator::Rem | Operator::And | Operator::Or | Operator::Xor, true) => return None,
@@ -130,6 +132,11 @@ impl Checker<'_> {
             Operator::Sub if a.is_pointer() && b.is_pointer() => {
                 let step = self.step(a).filter(|&step| self.step(b) == Some(step) && step > 0)?;
                 self.common_pointer(left, right)?;
+                if let (Some((Some(object), x)), Some((other, y))) = (self.address(left), self.address(right))
+                    && other == Some(object)
+                {
+                    return Some(self.constant((x.wrapping_sub(y) / step) as u64, Type::LONG, pos));
+                }
                 let (left, right) = (self.convert(left, Type::LONG), self.convert(right, Type::LONG));
                 let bytes = self.add(ExprKind::Binary(Operator::Sub, left, right), Type::LONG, pos);
                 let (operator, by) = match step.count_ones() {
@@ -162,6 +169,7 @@ impl Checker<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+        self.lint_pointer_comparison(left, right, pos);
         let (left, right) = self.balance(left, right).or_else(|| self.balance_pointers(left, right, pos))?;
         Some(self.add(ExprKind::Compare(comparison, left, right), self.ty(left).truth(), pos))
     }
@@ -171,7 +179,7 @@ impl Checker<'_> {
             (ty @ Type::Pointer(_), _) if self.is_null(right) => ty,
             (_, ty @ Type::Pointer(_)) if self.is_null(left) => ty,
             (ty @ Type::Pointer(_), other) | (other, ty @ Type::Pointer(_)) if other.is_integer() => {
-                self.cx.log.warning(pos, "this mixes a pointer and an integer");
+                self.cx.log.warning(Warning::IntegerPointer, pos, "this mixes a pointer and an integer");
                 ty
             }
             _ => self.common_pointer(left, right)?,
@@ -229,14 +237,10 @@ impl Checker<'_> {
     /// GNU's `first ?: second`, which evaluates `first` once.
     pub fn value_or(&mut self, first: ExprId, second: ExprId, pos: Pos) -> Result<ExprId> {
         let first = self.condition(first)?;
-        if self.bits(first).is_some() {
-            return self.conditional(first, first, second, pos);
-        }
-        let id = self.add_object(Symbol::default(), self.ty(first).into(), Storage::Automatic, pos);
-        let saved = self.object(id, pos);
-        let choice = self.conditional(saved, saved, second, pos)?;
-        let save = vec![Stmt::Declare(id, Some(vec![(0, first)]))];
-        Ok(self.add(ExprKind::Statements(save, Some(choice)), self.ty(choice), pos))
+        let mut steps = Vec::new();
+        let first = self.save(first, &mut steps);
+        let choice = self.conditional(first, first, second, pos)?;
+        Ok(self.sequence(steps, choice))
     }
 
     /// Gives both arms the shape of a vector condition.

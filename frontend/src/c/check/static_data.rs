@@ -1,12 +1,20 @@
 //! Addresses and contents that are known before the program runs.
 
+use std::collections::BTreeMap;
+
 use super::{Checker, fold};
 use crate::Scalar;
 use crate::c::ast::{Bits, Data, ExprId, ExprKind, Initializer, ObjectId, Operator, Storage};
+use crate::c::diagnostics::Result;
+use crate::c::source::Pos;
 use crate::c::types::Type;
 
 /// An initialiser may set no byte past this offset.
 pub const MAX_DATA: u64 = 1 << 28;
+/// Nor may those of a unit together set more than this.
+const MAX_DATA_OF_UNIT: u64 = 1 << 32;
+/// What a pointer takes in an initial value, here and in the IR.
+const BYTES_PER_ADDRESS: usize = 100;
 
 /// A displacement from an object, or from address 0.
 type Address = (Option<ObjectId>, i64);
@@ -25,7 +33,7 @@ impl Checker<'_> {
     }
 
     /// What a pointer, or an integer as wide as one, points to.
-    fn address(&self, value: ExprId) -> Option<Address> {
+    pub(super) fn address(&self, value: ExprId) -> Option<Address> {
         if !matches!(self.ty(value), Type::Pointer(_) | Type::Number(Scalar::Long | Scalar::ULong, 1)) {
             return None;
         }
@@ -78,49 +86,113 @@ impl Checker<'_> {
         Some(fold::from_bytes(data.bytes.get(at as usize..).unwrap_or_default(), ty))
     }
 
-    /// The data that an initialiser gives, or its first part that is not constant.
-    pub fn static_data(&self, parts: &Initializer) -> Result<Data, ExprId> {
-        let mut data = Data::default();
-        self.write_parts(&mut data, 0, parts)?;
-        Ok(data)
+    /// The bytes from where a pointer points to the end of a string that never changes.
+    pub(super) fn constant_string(&self, pointer: ExprId) -> Option<&[u8]> {
+        let (object, at) = self.address(pointer)?;
+        let object = Some(&self.program[object?]).filter(|object| object.ty.is_read_only())?;
+        object.data.as_ref()?.bytes.get(usize::try_from(at).ok()?..)?.split(|&byte| byte == 0).next()
     }
 
-    fn write_parts(&self, data: &mut Data, start: u64, parts: &Initializer) -> Result<(), ExprId> {
+    /// Whether a static object's initialiser can have this value.
+    pub fn is_static_value(&self, value: ExprId) -> bool {
+        match self.program[value].kind {
+            ExprKind::Constant(_) => true,
+            ExprKind::Load(place) => match &self.program[place].kind {
+                ExprKind::Literal(_, parts) => parts.iter().all(|&(_, part)| self.is_static_value(part)),
+                _ => self.constant_storage(place).is_some(),
+            },
+            _ => matches!(self.address(value), Some((Some(object), _)) if self.has_one_address(object)),
+        }
+    }
+
+    /// The data that an initialiser of static values gives to an object of type `ty`.
+    pub fn static_data(&mut self, parts: &Initializer, ty: Type, pos: Pos) -> Result<Data> {
+        let mut end = self.end_of(parts);
+        if let Some((array, offset)) = self.program.types.flexible_array(ty).filter(|&(_, offset)| end > offset) {
+            end = offset + (end - offset).next_multiple_of(array.element_size.max(1));
+        }
+        if end > MAX_DATA {
+            return self.error(pos, "the initializer of this object is too large");
+        }
+        self.count_data(end, pos)?;
+        self.cx.take_memory(end as usize, 1, pos)?;
+        self.cx.take_memory(self.most_addresses(parts), BYTES_PER_ADDRESS, pos)?;
+        // The pages that no part sets are never touched.
+        let (mut bytes, mut addresses) = (vec![0; end as usize], BTreeMap::new());
+        self.write_parts(&mut bytes, &mut addresses, 0, parts);
+        Ok(Data { bytes: bytes.into(), addresses })
+    }
+
+    /// Counts an initial value against the unit's limit.
+    pub fn count_data(&mut self, bytes: u64, pos: Pos) -> Result<()> {
+        self.data_bytes += bytes;
+        if self.data_bytes > MAX_DATA_OF_UNIT {
+            let message = format!("the initializers are too large: the limit is {} GiB in all", MAX_DATA_OF_UNIT >> 30);
+            return Err(self.cx.log.fatal(pos, message));
+        }
+        Ok(())
+    }
+
+    /// The offset after the last byte that an initialiser sets.
+    pub fn end_of(&self, parts: &Initializer) -> u64 {
+        let size = |value| self.program.types.size(self.ty(value)).unwrap_or(0);
+        parts.iter().map(|&(offset, value)| offset + size(value)).max().unwrap_or(0)
+    }
+
+    fn most_addresses(&self, parts: &Initializer) -> usize {
+        let count = |value: ExprId| match self.program[value].kind {
+            ExprKind::Constant(_) => 0,
+            ExprKind::Load(place) => match &self.program[place].kind {
+                ExprKind::Literal(_, inner) => self.most_addresses(inner),
+                _ if self.ty(value).is_aggregate() => {
+                    self.constant_storage(place).map_or(0, |(data, _)| data.addresses.len())
+                }
+                _ => 1,
+            },
+            _ => 1,
+        };
+        parts.iter().map(|&(_, value)| count(value)).sum()
+    }
+
+    fn write_parts(
+        &self,
+        bytes: &mut [u8],
+        addresses: &mut BTreeMap<u64, (ObjectId, i64)>,
+        start: u64,
+        parts: &Initializer,
+    ) {
         for &(offset, value) in parts {
             let at = start + offset;
-            let end = at + self.program.types.size(self.ty(value)).unwrap_or(0);
-            if end > MAX_DATA {
-                return Err(value);
+            let size = self.program.types.size(self.ty(value)).unwrap_or(0);
+            // A designator may have gone back over a pointer.
+            while let Some((&pointer, _)) = addresses.range(at.saturating_sub(7)..at + size).next().filter(|_| size > 0)
+            {
+                addresses.remove(&pointer);
             }
-            // A designator has gone back, perhaps over a pointer.
-            if at < data.bytes.len() as u64 {
-                data.addresses.retain(|&(pointer, ..)| pointer + 8 <= at || pointer >= end);
-            }
-            data.bytes.resize(data.bytes.len().max(end as usize), 0);
-            let target = &mut data.bytes[at as usize..end as usize];
+            let target = &mut bytes[at as usize..(at + size) as usize];
             target.fill(0);
             match self.program[value].kind {
                 ExprKind::Constant(ref bits) => {
                     target.iter_mut().zip(fold::to_bytes(bits, self.ty(value))).for_each(|(to, byte)| *to = byte);
                 }
-                ExprKind::Load(place) => match &self.program[place].kind {
-                    ExprKind::Literal(_, inner) => self.write_parts(data, at, inner)?,
-                    _ => {
-                        let (source, from) = self.constant_storage(place).ok_or(value)?;
+                ExprKind::Load(place) => match (&self.program[place].kind, self.constant_storage(place)) {
+                    (ExprKind::Literal(_, inner), _) => self.write_parts(bytes, addresses, at, inner),
+                    (_, Some((source, from))) => {
                         target.iter_mut().zip(source.bytes.iter().skip(from as usize)).for_each(|(to, b)| *to = *b);
-                        let inside = source.addresses.iter().filter(|a| a.0 >= from && a.0 + 8 <= from + end - at);
-                        data.addresses.extend(inside.map(|&(offset, to, addend)| (offset - from + at, to, addend)));
+                        let inside = source.addresses.range(from..from + size.saturating_sub(7));
+                        addresses.extend(inside.map(|(&offset, &target)| (offset - from + at, target)));
                     }
+                    _ => {}
                 },
-                _ => match self.address(value) {
-                    Some((Some(object), addend)) if self.has_one_address(object) => {
-                        data.addresses.push((at, object, addend));
-                    }
-                    _ => return Err(value),
-                },
+                _ => addresses.extend(self.address(value).and_then(|(object, addend)| Some((at, (object?, addend))))),
             }
         }
-        Ok(())
+    }
+
+    /// Whether a pointer is to a static object, and so is not null.
+    pub(super) fn is_static_address(&self, pointer: ExprId) -> bool {
+        self.ty(pointer).is_pointer()
+            && matches!(self.address(pointer), Some((Some(id), 0..)) if self.has_one_address(id))
     }
 
     fn has_one_address(&self, id: ObjectId) -> bool {

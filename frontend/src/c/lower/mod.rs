@@ -188,13 +188,15 @@ impl UnitLowering<'_> {
             linkage = Linkage::Weak;
         }
         let space = if object.ty.space() == Space::Private { Space::Constant } else { object.ty.space() };
+        let bytes = object.data.as_ref().map(|data| data.bytes.clone()).unwrap_or_default();
         let global = self.module.globals.push(ir::Global {
             name: if is_shared { format!("cl.{name}") } else { name.to_string() },
             linkage,
             space: emit::space(space),
-            size: self.program.types.size(object.ty.ty).unwrap_or(0),
+            // The elements of a flexible array come after the end of the type.
+            size: self.program.types.size(object.ty.ty).unwrap_or(0).max(bytes.len() as u64),
             align: object.align,
-            bytes: object.data.as_ref().map(|data| data.bytes.clone().into()).unwrap_or_default(),
+            bytes,
             addresses: Vec::new(),
         });
         self.globals.insert(id, global);
@@ -215,7 +217,7 @@ impl UnitLowering<'_> {
         }
         while let Some((id, global)) = self.pending_globals.pop() {
             let object = &self.program[id];
-            for &(offset, target, addend) in object.data.iter().flat_map(|data| &data.addresses) {
+            for (&offset, &(target, addend)) in object.data.iter().flat_map(|data| &data.addresses) {
                 let target = self.global(target, object.pos);
                 self.module.globals[global].addresses.push(ir::InitialAddress { offset, target, addend });
             }

@@ -1,28 +1,42 @@
-//! `__attribute__((...))`.
+//! `__attribute__((...))` and `[[...]]`.
 
 use lanecl_ir::Inline;
 
 use super::Parser;
-use crate::Widths;
 use crate::c::ast::Unroll;
 use crate::c::diagnostics::Result;
+use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct};
 use crate::c::types::Type;
+use crate::c::warning::Warning;
+use crate::{Scalar, Space, Widths};
 
 const MAX_ALIGN: i128 = 1 << 16;
 /// What `aligned` without a number means: the alignment of the largest type.
 const GREATEST_ALIGN: u32 = 128;
 
 /// Attributes that need no action.
-const IGNORED: &str = "access artificial assume cold const constructor convergent deprecated endian fallthrough \
-    flatten format hot leaf malloc may_alias maybe_unused noalias nodebug noduplicate noescape nonnull noreturn nosvm \
-    nothrow optnone pure returns_nonnull section unused used visibility warn_unused_result";
-const UNDERSTOOD: &str = "aligned always_inline ext_vector_type intel_reqd_sub_group_size noinline opencl_unroll_hint \
-    overloadable packed reqd_work_group_size vec_type_hint vector_size weak work_group_size_hint";
+const IGNORED: &str = "access align_value alloc_align alloc_size annotate artificial assume assume_aligned cdecl cold \
+    const constructor convergent endian fallthrough flatten format gnu_inline hot internal_linkage leaf malloc may_alias \
+    maybe_unused minsize no_builtin no_sanitize noalias nodebug nodiscard noduplicate noescape nomerge nonnull nosvm \
+    nothrow optnone pure retain returns_nonnull section target unused used visibility warn_unused_result";
+const UNDERSTOOD: &str = "aligned always_inline deprecated ext_vector_type intel_reqd_sub_group_size mode noinline \
+    noreturn opencl_constant opencl_generic opencl_global opencl_local opencl_private opencl_unroll_hint overloadable \
+    packed reqd_work_group_size vec_type_hint vector_size weak work_group_size_hint";
+/// Those that need no `gnu::` or `clang::` between brackets.
+const STANDARD: [&str; 5] = ["deprecated", "fallthrough", "maybe_unused", "nodiscard", "noreturn"];
 
 /// The answer of `__has_attribute`.
 pub fn has_attribute(name: &str) -> bool {
     IGNORED.split(' ').chain(UNDERSTOOD.split(' ')).any(|known| known == plain_name(name))
+}
+
+/// The answer of `__has_c_attribute`.
+pub fn has_bracketed_attribute(name: &str) -> bool {
+    match name.split_once("::") {
+        Some((vendor, name)) => matches!(plain_name(vendor), "gnu" | "clang" | "_Clang") && has_attribute(name),
+        None => STANDARD.contains(&plain_name(name)),
+    }
 }
 
 fn plain_name(name: &str) -> &str {
@@ -35,6 +49,12 @@ pub struct Attributes {
     pub packed: bool,
     pub overloadable: bool,
     pub weak: bool,
+    pub never_returns: bool,
+    pub is_deprecated: bool,
+    /// It acts as the qualifier would.
+    pub space: Option<Space>,
+    /// The signed integer of the size that `mode` names.
+    pub mode: Option<Scalar>,
     pub widths: Option<Widths>,
     pub inline: Option<Inline>,
     pub unroll: Option<Unroll>,
@@ -54,21 +74,65 @@ pub enum VectorSize {
 impl Parser<'_> {
     /// Adds any attributes that stand here to `all`.
     pub(super) fn attributes(&mut self, all: &mut Attributes) -> Result<()> {
-        while self.eat_keyword(Keyword::Attribute) {
-            self.expect(Punct::LParen)?;
-            self.parenthesized(|this| {
-                loop {
-                    if matches!(this.peek().kind, Kind::Identifier | Kind::Keyword(_)) {
-                        this.attribute(all)?;
-                    }
-                    if !this.eat(Punct::Comma) {
-                        return Ok(());
-                    }
+        while self.at_attribute(0) {
+            let is_bracketed = !self.eat_keyword(Keyword::Attribute);
+            let [open, close] =
+                if is_bracketed { [Punct::LBracket, Punct::RBracket] } else { [Punct::LParen, Punct::RParen] };
+            self.expect(open).and_then(|()| self.expect(open))?;
+            loop {
+                if matches!(self.peek().kind, Kind::Identifier | Kind::Keyword(_)) {
+                    if is_bracketed { self.bracketed_attribute(all)? } else { self.attribute(all)? }
                 }
-            })?;
-            self.expect(Punct::RParen)?;
+                if !self.eat(Punct::Comma) {
+                    break;
+                }
+            }
+            self.expect(close).and_then(|()| self.expect(close))?;
         }
         Ok(())
+    }
+
+    /// Whether attributes start at the token `ahead` of this one.
+    pub(super) fn at_attribute(&self, ahead: usize) -> bool {
+        match self.peek_at(ahead).kind {
+            Kind::Punct(Punct::LBracket) => self.peek_at(ahead + 1).is(Punct::LBracket),
+            kind => kind == Kind::Keyword(Keyword::Attribute),
+        }
+    }
+
+    fn bracketed_attribute(&mut self, all: &mut Attributes) -> Result<()> {
+        let (pos, mut name) = (self.pos(), self.check.name(self.peek().symbol).to_string());
+        if self.peek_at(1).is(Punct::Colon) && self.peek_at(2).is(Punct::Colon) {
+            self.at += 3;
+            name = format!("{name}::{}", self.check.name(self.peek().symbol));
+        }
+        if has_bracketed_attribute(&name) {
+            return self.attribute(all);
+        }
+        self.advance();
+        self.skip_attribute(&name, false, pos);
+        Ok(())
+    }
+
+    /// Passes over any arguments.
+    fn skip_attribute(&mut self, name: &str, is_known: bool, pos: Pos) {
+        if !is_known {
+            self.check.cx.log.warning(Warning::UnknownAttribute, pos, format!("unknown attribute '{name}' ignored"));
+        }
+        if self.peek().is(Punct::LParen) {
+            self.skip_group();
+        }
+    }
+
+    fn mode(&mut self) -> Result<Scalar> {
+        let (pos, name) = (self.pos(), self.identifier()?);
+        match plain_name(&self.check.name(name)) {
+            "QI" | "byte" => Ok(Scalar::Char),
+            "HI" => Ok(Scalar::Short),
+            "SI" => Ok(Scalar::Int),
+            "DI" | "word" | "pointer" => Ok(Scalar::Long),
+            name => self.check.error(pos, format!("the mode '{name}' is not supported")),
+        }
     }
 
     fn attribute(&mut self, all: &mut Attributes) -> Result<()> {
@@ -81,6 +145,15 @@ impl Parser<'_> {
             "packed" => all.packed = true,
             "overloadable" => all.overloadable = true,
             "weak" => all.weak = true,
+            "noreturn" => all.never_returns = true,
+            name @ "deprecated" => {
+                all.is_deprecated = true;
+                self.skip_attribute(name, true, token.pos);
+            }
+            "mode" => all.mode = Some(self.parenthesized(Self::mode)?),
+            name @ ("opencl_global" | "opencl_local" | "opencl_constant" | "opencl_private" | "opencl_generic") => {
+                all.space = Space::from_name(name.trim_start_matches("opencl_"));
+            }
             "always_inline" => all.inline = Some(Inline::Always),
             "noinline" => all.inline = Some(Inline::Never),
             "lanewise" if self.check.dialect.is_library => all.widths = Some(Widths::All),
@@ -109,17 +182,10 @@ impl Parser<'_> {
                 all.kernel_text.push(format!("{name}({})", self.check.program.types.display(ty, &self.check.cx.names)));
             }
             // Ignoring these would change what the program means.
-            name @ ("address_space" | "alias" | "cleanup" | "mode") => {
+            name @ ("address_space" | "alias" | "cleanup") => {
                 return self.check.error(token.pos, format!("the attribute '{name}' is not supported"));
             }
-            name => {
-                if !has_attribute(name) {
-                    self.check.cx.log.warning(token.pos, format!("unknown attribute '{name}' ignored"));
-                }
-                if has_arguments {
-                    self.skip_group();
-                }
-            }
+            name => self.skip_attribute(name, has_attribute(name), token.pos),
         }
         Ok(())
     }
@@ -149,6 +215,8 @@ impl Parser<'_> {
             return Ok(self.check.program.types.align_of(ty));
         }
         match self.constant_expression()? {
+            // C gives this no effect.
+            0 => Ok(1),
             align @ 1..=MAX_ALIGN if align.count_ones() == 1 => Ok(align as u32),
             _ => self.check.error(pos, format!("an alignment must be a power of two up to {MAX_ALIGN}")),
         }

@@ -6,9 +6,8 @@ use super::Parser;
 use super::attribute::Attributes;
 use super::declarator::Declarator;
 use super::scope::Binding;
-use super::specifier::{Specifiers, StorageClass};
+use super::specifier::{MISPLACED_AUTO, Specifiers, StorageClass};
 use crate::c::ast::{ExprId, ExprKind, Initializer, ObjectId, Stmt, Storage};
-use crate::c::check::MAX_DATA;
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
@@ -17,6 +16,8 @@ use crate::{Scalar, Space};
 
 /// A private object with this many constant parts is copied from constant memory and not stored part by part.
 const PARTS_WORTH_COPYING: usize = 65;
+/// The most that lowering takes for the store of one part.
+const BYTES_PER_STORE: usize = 400;
 
 impl Parser<'_> {
     /// Parses a declaration or a function's definition, and appends what it does at run time to `statements`.
@@ -26,15 +27,22 @@ impl Parser<'_> {
             self.static_assertion()?;
             return self.expect(Punct::Semicolon);
         }
-        let specifiers = self.specifiers(attributes).inspect_err(|_| self.poison_declared_name())?;
+        let specifiers = self.declaration_specifiers(attributes).inspect_err(|_| self.poison_declared_name())?;
         if self.eat(Punct::Semicolon) {
             return Ok(());
         }
         loop {
             let start = self.at;
-            let declarator = self.declarator(&specifiers).inspect_err(|_| self.poison_first_name(start))?;
+            let mut declarator = self.declarator(&specifiers).inspect_err(|_| self.poison_first_name(start))?;
             let Some(name) = declarator.name else { return self.expected("a name") };
-            if specifiers.storage == Some(StorageClass::Typedef) {
+            if let Some(params) = declarator.params.take_if(|params| !params.names.is_empty()) {
+                declarator.params = Some(self.old_style_params(&params.names)?.into());
+            }
+            let is_typedef = specifiers.storage == Some(StorageClass::Typedef);
+            if specifiers.is_deduced && (is_typedef || declarator.params.is_some() || !self.peek().is(Punct::Assign)) {
+                return self.check.error(declarator.pos, MISPLACED_AUTO);
+            }
+            if is_typedef {
                 self.typedef(name, &declarator)?;
             } else if declarator.params.is_none() {
                 self.variable(name, &specifiers, &declarator, statements).inspect_err(|_| self.poison(name))?;
@@ -75,9 +83,9 @@ impl Parser<'_> {
         let pos = self.advance().pos;
         self.parenthesized(|this| {
             let holds = this.constant_expression()? != 0;
-            let message = if this.eat(Punct::Comma) { this.string_bytes()? } else { Vec::new() };
+            let message = if this.eat(Punct::Comma) { this.text()? } else { String::new() };
             if !holds {
-                this.check.cx.log.error(pos, format!("static assertion failed: {}", String::from_utf8_lossy(&message)));
+                this.check.cx.log.error(pos, format!("static assertion failed: {message}"));
             }
             Ok(())
         })
@@ -103,8 +111,8 @@ impl Parser<'_> {
     }
 
     fn typedef(&mut self, name: Symbol, declarator: &Declarator) -> Result<()> {
-        if declarator.params.is_some() {
-            return self.check.error(declarator.pos, "a typedef cannot name a function type");
+        if let Some(params) = &declarator.params {
+            return self.declare(name, Binding::FunctionType(declarator.ty, params.clone()), declarator.pos);
         }
         let ty = declarator.attributes.align.map_or(declarator.ty, |align| declarator.ty.aligned(align));
         match self.scopes.local(name) {
@@ -123,10 +131,15 @@ impl Parser<'_> {
         let pos = declarator.pos;
         let initialized = self.eat(Punct::Assign);
         let at_program_scope = self.function.is_none();
+        let (ty, value) = match specifiers.is_deduced {
+            true => self.deduce(declarator).map(|(ty, value)| (ty, Some(value)))?,
+            false => (declarator.ty, None),
+        };
         let space = self
-            .variable_space(specifiers, declarator.ty, initialized)
+            .inferred_space(specifiers, ty, initialized)
+            .map_or_else(|| self.variable_space(specifiers, ty, initialized), Ok)
             .or_else(|fault| self.check.error(pos, fault))?;
-        let ty = declarator.ty.in_space(space);
+        let ty = ty.in_space(space);
         let linkage = match specifiers.storage {
             Some(StorageClass::Extern) if !initialized => Linkage::Import,
             Some(StorageClass::Static) => Linkage::Internal,
@@ -146,7 +159,9 @@ impl Parser<'_> {
         let object = &mut self.check.program[id];
         object.align = object.align.max(declarator.attributes.align.unwrap_or(1));
         let mut parts = None;
-        if initialized {
+        if let Some(value) = value {
+            parts = self.initialize(id, vec![(0, value)])?;
+        } else if initialized {
             let (ty, given) = self.initializer(self.check.program[id].ty.ty)?;
             self.check.program[id].ty.ty = ty;
             parts = self.initialize(id, given)?;
@@ -159,6 +174,26 @@ impl Parser<'_> {
             statements.push(Stmt::Declare(id, parts));
         }
         Ok(())
+    }
+
+    /// Parses the initialiser of an `__auto_type`, and gives the variable's type and that value.
+    fn deduce(&mut self, declarator: &Declarator) -> Result<(Qualified, ExprId)> {
+        let value = self.assignment()?;
+        let value = self.check.value(value)?;
+        let ty = self.check.ty(value);
+        self.check.size_of(ty, declarator.pos)?;
+        if declarator.derivations > 0 && !(ty.is_pointer() && declarator.ty.ty.is_pointer()) {
+            return self.check.error(declarator.pos, format!("this declarator does not suit {}", self.check.show(ty)));
+        }
+        Ok((declarator.ty.with_type(ty), value))
+    }
+
+    /// The address space that `typeof` gives a variable, where a declaration could name it. An automatic variable stays
+    /// out of constant memory, since its initialiser need not be constant.
+    fn inferred_space(&self, specifiers: &Specifiers, ty: Qualified, initialized: bool) -> Option<Space> {
+        let is_static = self.function.is_none() || specifiers.storage.is_some();
+        let space = ty.qualifiers.inferred_space.filter(|&space| is_static || space == Space::Local)?;
+        self.variable_space(specifiers, ty.in_space(ty.qualifiers.space.unwrap_or(space)), initialized).ok()
     }
 
     /// The address space of a variable, or why it cannot be declared so here.
@@ -258,25 +293,20 @@ impl Parser<'_> {
         let object = &self.check.program[id];
         let (ty, pos) = (object.ty, object.pos);
         if object.storage != Storage::Automatic {
-            if parts.iter().any(|&(offset, _)| offset > MAX_DATA) {
-                return self.check.error(pos, "the initializer of this object is too large");
+            if let Some(&(_, part)) = parts.iter().find(|&&(_, part)| !self.check.is_static_value(part)) {
+                return self.check.error(self.check.pos(part), "the initializer of a static object must be constant");
             }
-            return match self.check.static_data(&parts) {
-                Ok(data) => {
-                    self.check.program[id].data = Some(Box::new(data));
-                    Ok(None)
-                }
-                Err(part) => {
-                    self.check.error(self.check.pos(part), "the initializer of a static object must be constant")
-                }
-            };
+            self.check.program[id].data = Some(Box::new(self.check.static_data(&parts, ty.ty, pos)?));
+            return Ok(None);
+        }
+        if self.check.program.types.flexible_array(ty.ty).is_some_and(|(_, offset)| self.check.end_of(&parts) > offset)
+        {
+            return self.check.error(pos, "only a static object can have elements in its flexible array");
         }
         let never_changes = ty.qualifiers.is_const && !ty.qualifiers.is_volatile;
         let is_constant = |&(_, part): &(u64, ExprId)| matches!(self.check.program[part].kind, ExprKind::Constant(_));
-        if (never_changes || parts.len() >= PARTS_WORTH_COPYING)
-            && parts.iter().all(is_constant)
-            && let Ok(data) = self.check.static_data(&parts)
-        {
+        if (never_changes || parts.len() >= PARTS_WORTH_COPYING) && parts.iter().all(is_constant) {
+            let data = self.check.static_data(&parts, ty.ty, pos)?;
             if !never_changes {
                 let table = self.check.constant_object("initializer", ty.ty, data, pos);
                 return Ok(Some(vec![(0, self.check.load(table))]));
@@ -289,6 +319,9 @@ impl Parser<'_> {
                 return Ok(None);
             }
         }
+        // A range can give far more parts than the source has tokens, and these are all lowered later.
+        self.check.cx.take_memory(parts.len(), BYTES_PER_STORE, pos)?;
+        self.check.cx.room.set_aside += parts.len() * BYTES_PER_STORE;
         Ok(Some(parts))
     }
 }

@@ -1,12 +1,17 @@
 //! Declarators: the pointers, arrays and parameters around a name.
 
+use std::rc::Rc;
+
 use super::Parser;
 use super::attribute::{Attributes, VectorSize};
+use super::scope::Binding;
 use super::specifier::Specifiers;
+use crate::c::ast::Storage;
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
 use crate::c::types::{Qualified, Qualifiers, Type};
+use crate::c::warning::Warning;
 use crate::{Scalar, Space};
 
 /// No type is larger, which keeps sums and products of sizes far from overflow.
@@ -18,17 +23,19 @@ pub struct Declarator {
     /// For a function, its result.
     pub ty: Qualified,
     /// Present for a function.
-    pub params: Option<Params>,
+    pub params: Option<Rc<Params>>,
     /// Its own and the specifiers'.
     pub attributes: Attributes,
     /// How many pointers and arrays it adds to the specifiers' type.
-    derivations: usize,
+    pub derivations: usize,
 }
 
 #[derive(Default)]
 pub struct Params {
     pub list: Vec<Param>,
     pub is_variadic: bool,
+    /// The names of an old-style definition, which has no `list` until their declarations are read.
+    pub names: Vec<(Symbol, Pos)>,
 }
 
 pub struct Param {
@@ -38,8 +45,9 @@ pub struct Param {
     pub ty: Qualified,
     /// As in [`Specifiers`].
     pub spelling: Option<(&'static str, Symbol)>,
-    /// How many stars follow `spelling`.
-    pub stars: usize,
+    /// How many pointers and arrays it adds to `spelling`.
+    pub derivations: usize,
+    pub was_array: bool,
 }
 
 enum Derivation {
@@ -52,7 +60,7 @@ enum Derivation {
 impl Parser<'_> {
     pub(super) fn type_name(&mut self) -> Result<Qualified> {
         self.nested(|this| {
-            let specifiers = this.specifiers(Attributes::default())?;
+            let specifiers = this.specifiers()?;
             let declarator = this.declarator(&specifiers)?;
             if declarator.name.is_some() || declarator.params.is_some() || specifiers.storage.is_some() {
                 return this.check.error(declarator.pos, "expected only the name of an object's type");
@@ -69,11 +77,21 @@ impl Parser<'_> {
     /// Also gives the qualifiers inside the brackets of its outermost array.
     fn declarator_with_brackets(&mut self, specifiers: &Specifiers) -> Result<(Declarator, Qualifiers)> {
         let attributes = specifiers.attributes.clone();
-        let mut declarator =
-            Declarator { name: None, pos: self.pos(), ty: specifiers.ty, params: None, attributes, derivations: 0 };
+        let mut declarator = Declarator {
+            name: None,
+            pos: self.pos(),
+            ty: specifiers.ty,
+            params: specifiers.params.clone(),
+            attributes,
+            derivations: 0,
+        };
         let mut derivations = Vec::new();
         self.derivations(&mut declarator, &mut derivations)?;
         let pos = declarator.pos;
+        self.take_space(&mut declarator.attributes, &mut declarator.ty.qualifiers)?;
+        if let Some(signed) = declarator.attributes.mode {
+            declarator.ty.ty = self.sized_integer(declarator.ty.ty, signed, pos)?;
+        }
         if let Some(size) = declarator.attributes.vector {
             declarator.ty.ty = self.vector_type(declarator.ty.ty, size, pos)?;
         }
@@ -90,7 +108,7 @@ impl Parser<'_> {
                     declarator.ty.ty = self.array_type(declarator.ty.ty, length, pos)?;
                     in_brackets = qualifiers;
                 }
-                Derivation::Function(params) => declarator.params = Some(params),
+                Derivation::Function(params) => declarator.params = Some(params.into()),
             }
             declarator.derivations += 1;
         }
@@ -101,17 +119,23 @@ impl Parser<'_> {
     fn derivations(&mut self, declarator: &mut Declarator, all: &mut Vec<Derivation>) -> Result<()> {
         self.attributes(&mut declarator.attributes)?;
         while self.eat(Punct::Star) {
+            let outer_space = declarator.attributes.space.take();
             let mut qualifiers = Qualifiers::default();
             self.attributes(&mut declarator.attributes)?;
             while self.qualifier(&mut qualifiers)? {
                 self.attributes(&mut declarator.attributes)?;
             }
+            self.take_space(&mut declarator.attributes, &mut qualifiers)?;
+            declarator.attributes.space = outer_space;
             all.push(Derivation::Pointer(qualifiers));
         }
         let mut inner = Vec::new();
         if self.peek().is(Punct::LParen) && self.peek_at(1).is(Punct::Caret) {
             return self.check.error(self.pos(), "blocks need device-side enqueue, which the device lacks");
-        } else if self.peek().is(Punct::LParen) && !self.peek_at(1).is(Punct::RParen) && !self.starts_type(1) {
+        } else if self.peek().is(Punct::LParen)
+            && !self.peek_at(1).is(Punct::RParen)
+            && (self.at_attribute(1) || !self.starts_type(1))
+        {
             self.nested(|this| this.parenthesized(|this| this.derivations(declarator, &mut inner)))?;
         } else if self.peek().kind == Kind::Identifier {
             declarator.pos = self.pos();
@@ -119,7 +143,9 @@ impl Parser<'_> {
         }
         let first_suffix = all.len();
         loop {
-            if self.eat(Punct::LBracket) {
+            if self.peek().is(Punct::LBracket) && self.at_attribute(0) {
+                self.attributes(&mut declarator.attributes)?;
+            } else if self.eat(Punct::LBracket) {
                 all.push(self.array_suffix()?);
             } else if self.peek().is(Punct::LParen) {
                 let params = self.nested(|this| this.scoped(|this| this.parenthesized(Self::params)))?;
@@ -130,6 +156,9 @@ impl Parser<'_> {
         }
         all[first_suffix..].reverse();
         all.append(&mut inner);
+        if self.peek().kind == Kind::Keyword(Keyword::Asm) {
+            return self.check.error(self.pos(), "assembly labels are not supported");
+        }
         self.attributes(&mut declarator.attributes)
     }
 
@@ -156,15 +185,31 @@ impl Parser<'_> {
         if self.peek().is(Punct::RParen) {
             return Ok(params);
         }
+        if self.peek().kind == Kind::Identifier
+            && matches!(self.peek_at(1).kind, Kind::Punct(Punct::Comma | Punct::RParen))
+            && !self.starts_type(0)
+        {
+            while params.names.is_empty() || self.eat(Punct::Comma) {
+                let pos = self.pos();
+                params.names.push((self.identifier()?, pos));
+            }
+            return Ok(params);
+        }
         loop {
             if self.eat(Punct::Ellipsis) {
                 params.is_variadic = true;
                 return Ok(params);
             }
-            let param = self.param()?;
+            let specifiers = self.specifiers()?;
+            let param = self.param(&specifiers)?;
             if param.ty.ty == Type::Void {
                 let is_alone = params.list.is_empty() && param.name.is_none() && self.peek().is(Punct::RParen);
                 return if is_alone { Ok(params) } else { self.check.error(param.pos, "a parameter cannot be 'void'") };
+            }
+            // For `sizeof` and `typeof` in later parameters.
+            if let Some(name) = param.name.filter(|_| !self.peek().is(Punct::RParen)) {
+                let object = self.check.add_object(name, param.ty, Storage::Automatic, param.pos);
+                self.scopes.bind(name, Binding::Object(object));
             }
             params.list.push(param);
             if !self.eat(Punct::Comma) {
@@ -173,10 +218,44 @@ impl Parser<'_> {
         }
     }
 
-    fn param(&mut self) -> Result<Param> {
-        let specifiers = self.specifiers(Attributes::default())?;
+    /// Parses the declarations between an old-style definition's names and its body.
+    pub(super) fn old_style_params(&mut self, names: &[(Symbol, Pos)]) -> Result<Params> {
+        let (first, pos) = names[0];
+        if self.function.is_some() || !self.starts_type(0) {
+            return self.check.error(pos, format!("unknown type name '{}'", self.check.name(first)));
+        }
+        self.check.cx.log.warning(Warning::OldStyle, pos, "a definition without a prototype is deprecated");
+        let mut declared = rustc_hash::FxHashMap::default();
+        while !self.peek().is(Punct::LBrace) {
+            let specifiers = self.specifiers()?;
+            loop {
+                let param = self.param(&specifiers)?;
+                let pos = param.pos;
+                if declared.insert(param.name, param).is_some() {
+                    return self.check.error(pos, "this parameter is declared twice");
+                }
+                if !self.eat(Punct::Comma) {
+                    break self.expect(Punct::Semicolon)?;
+                }
+            }
+        }
+        let mut list = Vec::with_capacity(names.len());
+        for &(name, pos) in names {
+            let Some(param) = declared.remove(&Some(name)) else {
+                return self.check.error(pos, format!("the parameter '{}' is not declared", self.check.name(name)));
+            };
+            list.push(param);
+        }
+        match declared.values().map(|param| param.pos).min() {
+            Some(pos) => self.check.error(pos, "the function has no such parameter"),
+            None => Ok(Params { list, ..Params::default() }),
+        }
+    }
+
+    fn param(&mut self, specifiers: &Specifiers) -> Result<Param> {
         let (Declarator { name, pos, mut ty, params, derivations, .. }, in_brackets) =
-            self.declarator_with_brackets(&specifiers)?;
+            self.declarator_with_brackets(specifiers)?;
+        let was_array = matches!(ty.ty, Type::Array(_));
         if let Type::Array(id) = ty.ty {
             let element = ty.with_type(self.check.program.types.array(id).element);
             ty = Qualified { ty: self.pointer_type(element, pos)?, qualifiers: in_brackets };
@@ -190,19 +269,20 @@ impl Parser<'_> {
             }
             space if space == Space::Private || (space == Space::Global && is_memory_object) => {
                 let ty = ty.in_space(Space::Private);
-                return Ok(Param { name, pos, ty, spelling: specifiers.spelling, stars: derivations });
+                return Ok(Param { name, pos, ty, spelling: specifiers.spelling, derivations, was_array });
             }
             _ => "a parameter is in the private address space; only what it points to can be in another",
         };
         self.check.error(pos, fault)
     }
 
-    fn pointer_type(&mut self, mut pointee: Qualified, pos: Pos) -> Result<Type> {
+    fn pointer_type(&mut self, pointee: Qualified, pos: Pos) -> Result<Type> {
         if matches!(pointee.ty, Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
             return self.check.error(pos, format!("there can be no pointer to {}", self.check.show(pointee.ty)));
         }
-        pointee.qualifiers.space.get_or_insert(self.check.default_space());
-        Ok(self.check.program.types.pointer_to(pointee))
+        let space =
+            pointee.qualifiers.space.or(pointee.qualifiers.inferred_space).unwrap_or(self.check.default_space());
+        Ok(self.check.program.types.pointer_to(pointee.in_space(space)))
     }
 
     pub(super) fn array_type(&mut self, element: Type, length: Option<u64>, pos: Pos) -> Result<Type> {
@@ -213,6 +293,14 @@ impl Parser<'_> {
             return self.check.error(pos, "this array is too large");
         }
         Ok(self.check.program.types.array_of(element, length))
+    }
+
+    /// The integer with the sign of `ty` and the size of `signed`.
+    fn sized_integer(&mut self, ty: Type, signed: Scalar, pos: Pos) -> Result<Type> {
+        let Some(like) = ty.element().filter(|_| ty.is_integer()) else {
+            return self.check.error(pos, "'mode' is supported only on integers");
+        };
+        Ok(Type::Number(Scalar::ALL[signed as usize + usize::from(!like.is_signed())], 1))
     }
 
     fn vector_type(&mut self, element: Type, size: VectorSize, pos: Pos) -> Result<Type> {

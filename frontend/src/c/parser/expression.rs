@@ -4,23 +4,13 @@ use lanecl_ir::Linkage;
 
 use super::Parser;
 use super::scope::Binding;
-use crate::c::ast::{ExprId, Storage};
-use crate::c::check::is_builtin;
+use crate::Space;
+use crate::c::ast::{ExprId, ExprKind, Storage};
 use crate::c::diagnostics::{Failed, Result};
-use crate::c::literal::{self, Number};
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Token};
 use crate::c::types::{Qualified, Type};
-use crate::{Scalar, Space};
-
-/// The built-ins that take a type, and so have a grammar of their own.
-const TAKE_TYPES: [&str; 4] =
-    ["__builtin_astype", "__builtin_convertvector", "__builtin_offsetof", "__builtin_types_compatible_p"];
-
-/// The answer of `__has_builtin`.
-pub fn has_builtin(name: &str) -> bool {
-    TAKE_TYPES.contains(&name) || is_builtin(name)
-}
+use crate::c::warning::Warning;
 
 /// The operator that a compound assignment applies.
 fn compound(punct: Punct) -> Option<Punct> {
@@ -70,32 +60,63 @@ impl Parser<'_> {
     }
 
     fn conditional(&mut self) -> Result<ExprId> {
-        let condition = self.binary(1)?;
+        let (condition, _) = self.binary(1)?;
         if !self.peek().is(Punct::Question) {
             return Ok(condition);
         }
         let pos = self.advance().pos;
+        let condition = self.check.value(condition)?;
+        let known = self.check.as_truth(condition).filter(|_| !self.check.ty(condition).is_vector());
         if self.eat(Punct::Colon) {
-            let no = self.nested(Self::conditional)?;
+            let no = self.conditionally(known != Some(true), |this| this.nested(Self::conditional))?;
             return self.check.value_or(condition, no, pos);
         }
-        let yes = self.nested(Self::expression)?;
+        let yes = self.conditionally(known != Some(false), |this| this.nested(Self::expression))?;
         self.expect(Punct::Colon)?;
-        let no = self.nested(Self::conditional)?;
+        let no = self.conditionally(known != Some(true), |this| this.nested(Self::conditional))?;
         self.check.conditional(condition, yes, no, pos)
     }
 
-    /// Operators that bind at least as tightly as `least`.
-    fn binary(&mut self, least: u8) -> Result<ExprId> {
-        let mut left = self.cast()?;
+    /// Operators that bind at least as tightly as `least`. Also gives the last to be applied.
+    fn binary(&mut self, least: u8) -> Result<(ExprId, Option<Punct>)> {
+        let (mut left, mut last) = (self.cast()?, None);
         while let Kind::Punct(operator) = self.peek().kind
             && operator.precedence() >= least
         {
-            let pos = self.advance().pos;
-            let right = self.binary(operator.precedence() + 1)?;
-            left = self.check.binary(operator, left, right, pos)?;
+            let token = self.advance();
+            left = self.check.value(left)?;
+            let is_decided = match operator {
+                Punct::AmpAmp | Punct::PipePipe => self.check.as_truth(left) == Some(operator == Punct::PipePipe),
+                _ => false,
+            };
+            let (right, inner) = self.conditionally(!is_decided, |this| this.binary(operator.precedence() + 1))?;
+            if !token.is_from_macro() {
+                self.lint_precedence(operator, [last, inner], token.pos);
+            }
+            last = Some(operator);
+            left = self.check.binary(operator, left, right, token.pos)?;
         }
-        Ok(left)
+        Ok((left, last))
+    }
+
+    /// Warns of `a & b == c` and `a << b + c`. `inner` has the outermost operator of each operand without parentheses.
+    fn lint_precedence(&mut self, operator: Punct, inner: [Option<Punct>; 2], pos: Pos) {
+        use Punct::{Amp, Caret, EqEq, Ge, Gt, Le, Lt, Minus, Ne, Pipe, Plus, Shl, Shr};
+        let (kind, tighter) = match (operator, inner) {
+            (Amp | Pipe | Caret, [Some(Amp | Pipe | Caret), _] | [_, Some(Amp | Pipe | Caret)]) => return,
+            (Amp | Pipe | Caret, _) => {
+                match inner.map(|inner| inner.filter(|inner| matches!(inner, EqEq | Ne | Lt | Le | Gt | Ge))) {
+                    [Some(comparison), None] | [None, Some(comparison)] => (Warning::Parentheses, comparison),
+                    _ => return,
+                }
+            }
+            (Shl | Shr, [Some(sum @ (Plus | Minus)), _] | [_, Some(sum @ (Plus | Minus))]) => {
+                (Warning::ShiftParentheses, sum)
+            }
+            _ => return,
+        };
+        let message = format!("'{}' is applied before '{}'; add parentheses", tighter.spelling(), operator.spelling());
+        self.check.cx.log.warning(kind, pos, message);
     }
 
     fn at_parenthesized_type(&mut self) -> bool {
@@ -148,7 +169,8 @@ impl Parser<'_> {
         match kind {
             Kind::Punct(operator @ (Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus)) => {
                 self.advance();
-                let operand = self.cast()?;
+                // An address may be just past its array.
+                let operand = if operator == Amp { self.conditionally(false, Self::cast)? } else { self.cast()? };
                 match operator {
                     Star => self.check.deref(operand, pos),
                     Amp => self.check.address_of(operand, pos),
@@ -156,7 +178,9 @@ impl Parser<'_> {
                     _ => self.check.unary(operator, operand, pos),
                 }
             }
-            Kind::Keyword(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => self.measure(keyword),
+            Kind::Keyword(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => {
+                self.conditionally(false, |this| this.measure(keyword))
+            }
             Kind::Keyword(Keyword::Extension) => {
                 self.advance();
                 self.cast()
@@ -174,11 +198,22 @@ impl Parser<'_> {
         let ty = if self.at_parenthesized_type() {
             let ty = self.parenthesized(Self::type_name)?;
             match self.peek().is(Punct::LBrace) {
-                true => ty.with_type(self.initializer(ty.ty)?.0),
+                true => {
+                    let literal = self.compound_literal(ty, pos)?;
+                    let operand = self.postfix(literal)?;
+                    self.check.program[operand].ty
+                }
                 false => ty,
             }
         } else {
             let operand = self.cast()?;
+            if let (Keyword::Sizeof, &ExprKind::Object(id), Some(function)) =
+                (keyword, &self.check.program[operand].kind, &self.function)
+                && function.array_params.contains(&id)
+            {
+                let message = "this parameter is a pointer, and has the size of one";
+                self.check.cx.log.warning(Warning::SizeofArrayArgument, pos, message);
+            }
             self.check.program[operand].ty
         };
         let (value, result) = match (keyword, ty.ty) {
@@ -190,7 +225,7 @@ impl Parser<'_> {
         Ok(self.check.constant(value, result, pos))
     }
 
-    fn postfix(&mut self, mut expr: ExprId) -> Result<ExprId> {
+    pub(super) fn postfix(&mut self, mut expr: ExprId) -> Result<ExprId> {
         loop {
             let Token { kind: Kind::Punct(punct), pos, .. } = self.peek() else { return Ok(expr) };
             expr = match punct {
@@ -221,7 +256,7 @@ impl Parser<'_> {
     }
 
     /// The values of a list in parentheses.
-    fn arguments(&mut self) -> Result<Vec<ExprId>> {
+    pub(super) fn arguments(&mut self) -> Result<Vec<ExprId>> {
         self.parenthesized(|this| {
             let mut values = Vec::new();
             while if values.is_empty() { !this.peek().is(Punct::RParen) } else { this.eat(Punct::Comma) } {
@@ -244,14 +279,14 @@ impl Parser<'_> {
                 self.advance();
                 self.number(token).or_else(|message| self.check.error(pos, message))
             }
-            Kind::String => self.string_bytes().map(|bytes| self.check.string(bytes, pos)),
+            Kind::String => self.string().map(|(bytes, character)| self.check.string(bytes, character, pos)),
             Kind::Keyword(keyword @ (Keyword::True | Keyword::False)) => {
                 self.advance();
                 Ok(self.check.constant((keyword == Keyword::True).into(), Type::BOOL, pos))
             }
             Kind::Keyword(Keyword::Selection) => {
                 self.advance();
-                self.parenthesized(Self::generic_selection)
+                self.conditionally(false, |this| this.parenthesized(Self::generic_selection))
             }
             Kind::Punct(Punct::LParen) if self.peek_at(1).is(Punct::LBrace) => {
                 self.parenthesized(Self::statement_expression)
@@ -266,7 +301,9 @@ impl Parser<'_> {
                 self.at += 3;
                 self.name(name)
             }
-            Kind::Punct(Punct::LParen) => self.parenthesized(Self::expression),
+            Kind::Punct(Punct::LParen) => {
+                self.parenthesized(Self::expression).inspect(|&expr| self.parenthesized = Some(expr))
+            }
             Kind::Punct(Punct::Caret) => {
                 self.check.error(pos, "blocks need device-side enqueue, which the device lacks")
             }
@@ -274,39 +311,12 @@ impl Parser<'_> {
         }
     }
 
-    fn number(&mut self, token: Token) -> std::result::Result<ExprId, String> {
-        let (text, dialect) = (self.check.cx.names.text(token.symbol), self.check.dialect);
-        if token.kind == Kind::Character {
-            return Ok(self.check.constant(literal::character(text)? as u64, Type::INT, token.pos));
-        }
-        let unsuffixed =
-            if dialect.fp64 && !dialect.single_precision_constant { Scalar::Double } else { Scalar::Float };
-        match literal::number(text, unsuffixed)? {
-            Number::Integer(bits, scalar) => Ok(self.check.constant(bits, Type::Number(scalar, 1), token.pos)),
-            Number::Float(value, scalar) if self.check.device_has(Type::Number(scalar, 1)) => {
-                Ok(self.check.float(value, scalar, token.pos))
-            }
-            Number::Float(_, scalar) => Err(format!("the device has no '{}' arithmetic", scalar.name())),
-        }
-    }
-
-    /// The bytes of adjacent string literals, without a NUL.
-    pub(super) fn string_bytes(&mut self) -> Result<Vec<u8>> {
-        if self.peek().kind != Kind::String {
-            return self.expected("a string");
-        }
-        let mut bytes = Vec::new();
-        while self.peek().kind == Kind::String {
-            let token = self.advance();
-            let part = literal::unescape(self.check.cx.names.text(token.symbol));
-            bytes.extend(part.or_else(|message| self.check.error(token.pos, message))?);
-        }
-        Ok(bytes)
-    }
-
     /// What the name just read means, with the arguments after it if it is a function's.
     fn name(&mut self, token: Token) -> Result<ExprId> {
         let Token { symbol, pos, .. } = token;
+        if let Some(&(_, value)) = self.template.iter().flatten().find(|(name, _)| *name == symbol) {
+            return Ok(value);
+        }
         let is_called = self.peek().is(Punct::LParen);
         match self.lookup(symbol) {
             Some(Binding::Object(id)) => Ok(self.check.object(id, pos)),
@@ -320,21 +330,15 @@ impl Parser<'_> {
             Some(Binding::Functions(_)) => {
                 self.check.error(pos, "a function can only be called: OpenCL C has no pointers to functions")
             }
-            Some(Binding::Typedef(_)) => self
+            Some(Binding::Typedef(_) | Binding::FunctionType(..)) => self
                 .check
                 .error(pos, format!("expected an expression, but found the type '{}'", self.check.name(symbol))),
             Some(Binding::Poisoned) => Err(Failed),
             None => match (&*self.check.name(symbol), &self.function) {
-                (name, _) if is_called && TAKE_TYPES.contains(&name) => {
-                    self.parenthesized(|this| this.typed_builtin(name, pos))
-                }
-                _ if is_called => {
-                    let arguments = self.arguments()?;
-                    self.check.special_call(symbol, arguments, pos)
-                }
+                _ if is_called => self.undeclared_call(symbol, pos),
                 ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(function)) => {
                     let name = self.check.name(self.check.program[function.id].name);
-                    Ok(self.check.string(name.as_bytes().to_vec(), pos))
+                    Ok(self.string_of(&name, pos))
                 }
                 (name, _) => {
                     self.scopes.bind(symbol, Binding::Poisoned);
@@ -344,37 +348,15 @@ impl Parser<'_> {
         }
     }
 
-    /// The arguments of one of [`TAKE_TYPES`].
-    fn typed_builtin(&mut self, name: &str, pos: Pos) -> Result<ExprId> {
-        if let "__builtin_astype" | "__builtin_convertvector" = name {
-            let operand = self.assignment()?;
-            self.expect(Punct::Comma)?;
-            let ty = self.type_name()?.ty;
-            return match name {
-                "__builtin_astype" => self.check.reinterpret(operand, ty, pos),
-                _ => self.check.convert_lanes(operand, ty, pos),
-            };
-        }
-        let ty = self.type_name()?;
-        self.expect(Punct::Comma)?;
-        if name == "__builtin_types_compatible_p" {
-            let other = self.type_name()?.ty;
-            return Ok(self.check.constant(self.check.compatible(ty.ty, other).into(), Type::INT, pos));
-        }
-        // The offset of a member is its address in a record at address 0.
-        let pointer = self.check.program.types.pointer_to(ty.in_space(Space::Private));
-        let null = self.check.constant(0, pointer, pos);
-        let (record, member) = (self.check.deref(null, pos)?, self.identifier()?);
-        let member = self.check.member(record, member, pos)?;
-        let member = self.postfix(member)?;
-        let address = self.check.address_of(member, pos)?;
-        Ok(self.check.convert(address, Type::ULONG))
-    }
-
     /// The operands of `_Generic`.
     fn generic_selection(&mut self) -> Result<ExprId> {
-        let control = self.assignment()?;
-        let control = self.check.value(control)?;
+        let pos = self.pos();
+        let control = match self.starts_type(0) {
+            true => self.type_name()?.ty,
+            false => {
+                self.assignment().and_then(|control| self.check.value(control)).map(|value| self.check.ty(value))?
+            }
+        };
         let (mut chosen, mut default) = (None, None);
         while self.eat(Punct::Comma) {
             let ty = if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?.ty) };
@@ -382,11 +364,11 @@ impl Parser<'_> {
             let value = self.assignment()?;
             match ty {
                 None => default = Some(value),
-                Some(ty) if ty == self.check.ty(control) => chosen = Some(value),
+                Some(ty) if ty == control => chosen = Some(value),
                 Some(_) => {}
             }
         }
-        let message = format!("'_Generic' has no choice for {}", self.check.show(self.check.ty(control)));
-        chosen.or(default).ok_or_else(|| self.check.cx.log.error(self.check.pos(control), message))
+        let message = format!("'_Generic' has no choice for {}", self.check.show(control));
+        chosen.or(default).ok_or_else(|| self.check.cx.log.error(pos, message))
     }
 }

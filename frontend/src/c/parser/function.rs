@@ -7,14 +7,15 @@ use lanecl_ir::{ArgElement, ArgKind, ArgMember, ElementClass, Inline, KernelArg,
 use super::Parser;
 use super::attribute::Attributes;
 use super::declarator::{Declarator, Param};
+use super::jump::FunctionState;
 use super::scope::Binding;
 use super::specifier::{Specifiers, StorageClass};
-use super::statement::FunctionState;
 use crate::c::ast::{Body, Function, FunctionId, Storage};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::Symbol;
-use crate::c::types::Type;
+use crate::c::types::{Array, Type};
+use crate::c::warning::Warning;
 use crate::{Space, Standard, Widths, emit};
 
 impl Parser<'_> {
@@ -55,7 +56,9 @@ impl Parser<'_> {
             result,
             linkage,
             inline: Inline::Auto,
-            overloadable: attributes.overloadable,
+            overloadable: attributes.overloadable || (self.overloadable && !specifiers.is_kernel),
+            never_returns: false,
+            is_deprecated: false,
             widths: attributes.widths.unwrap_or(Widths::Declared),
             symbol: None,
             kernel: None,
@@ -63,6 +66,8 @@ impl Parser<'_> {
         })?;
         let function = &mut self.check.program[id];
         function.inline = attributes.inline.unwrap_or(function.inline);
+        function.never_returns |= attributes.never_returns;
+        function.is_deprecated |= attributes.is_deprecated;
         function.widths = attributes.widths.unwrap_or(function.widths);
         if linkage == Linkage::Weak && function.linkage == Linkage::Export {
             function.linkage = Linkage::Weak;
@@ -82,8 +87,9 @@ impl Parser<'_> {
     /// Finds the function that `new` declares again, or adds it.
     fn merge_function(&mut self, new: Function) -> Result<FunctionId> {
         let (name, pos) = (new.name, new.pos);
-        if let Some(earlier @ (Binding::Object(_) | Binding::Typedef(_) | Binding::Enumerator(..))) =
-            self.scopes.local(name)
+        if let Some(
+            earlier @ (Binding::Object(_) | Binding::Typedef(_) | Binding::FunctionType(..) | Binding::Enumerator(..)),
+        ) = self.scopes.local(name)
         {
             return self.redefinition(name, &earlier, pos);
         }
@@ -145,9 +151,18 @@ impl Parser<'_> {
                 if let Some(name) = param.name {
                     this.declare(name, Binding::Object(object), param.pos)?;
                 }
+                if param.was_array {
+                    this.state().array_params.insert(object);
+                }
                 objects.push(object);
             }
-            Ok((objects, this.block_items()?))
+            let statements = this.block_items()?;
+            // A statement that had an error may have been the `return`.
+            if this.check.reachable && declarator.ty.ty != Type::Void && !this.state().has_errors {
+                let message = format!("'{}' can reach its end without returning a value", this.check.name(name));
+                this.check.cx.log.warning(Warning::ReturnType, this.tokens[this.at - 1].pos, message);
+            }
+            Ok((objects, statements))
         });
         let labels = self.finish_labels();
         let (params, statements) = parsed?;
@@ -197,7 +212,11 @@ impl Parser<'_> {
     fn kernel_arg(&mut self, param: &Param) -> Result<KernelArg> {
         let type_name = self.arg_type_name(param);
         if let "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" = &*type_name {
-            self.check.cx.log.warning(param.pos, format!("other devices refuse a kernel that takes '{type_name}'"));
+            self.check.cx.log.warning(
+                Warning::Portability,
+                param.pos,
+                format!("other devices refuse a kernel that takes '{type_name}'"),
+            );
         }
         let ty = param.ty.ty;
         let types = &self.check.program.types;
@@ -278,16 +297,28 @@ impl Parser<'_> {
     /// The type as it was declared, without qualifiers or white space.
     fn arg_type_name(&self, param: &Param) -> String {
         let types = &self.check.program.types;
-        let base = match param.spelling {
-            Some((keyword, name)) => format!("{keyword}{}", self.check.name(name)),
-            None => {
-                let mut ty = param.ty.ty;
-                while let Type::Pointer(id) | Type::Pipe(id, _) = ty {
-                    ty = types.innermost(types.target(id).ty);
+        let (mut ty, mut declarator) = (param.ty.ty, String::new());
+        for _ in 0..if param.spelling.is_some() { param.derivations } else { usize::MAX } {
+            match ty {
+                Type::Pointer(id) => {
+                    declarator.insert(0, '*');
+                    ty = types.target(id).ty;
                 }
-                types.display(ty, &self.check.cx.names)
+                Type::Pipe(id, _) => ty = types.target(id).ty,
+                Type::Array(id) => {
+                    if declarator.starts_with('*') {
+                        declarator = format!("({declarator})");
+                    }
+                    let Array { element, length, .. } = types.array(id);
+                    declarator += &format!("[{}]", length.map_or(String::new(), |length| length.to_string()));
+                    ty = element;
+                }
+                _ => break,
             }
-        };
-        base + &"*".repeat(param.stars)
+        }
+        match param.spelling {
+            Some((keyword, name)) => format!("{keyword}{}{declarator}", self.check.name(name)),
+            None => types.display(ty, &self.check.cx.names) + &declarator,
+        }
     }
 }

@@ -1,15 +1,17 @@
 //! Initialisers, with designators and elided braces, flattened to values at offsets.
 
 use super::Parser;
-use crate::Scalar;
-use crate::c::ast::{Data, ExprId, ExprKind, Initializer};
+use crate::c::ast::{ExprId, ExprKind, Initializer};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Kind, Punct};
 use crate::c::types::Type;
+use crate::c::warning::Warning;
 
 /// A `[first ... last]` designator may cover this many elements.
 const MAX_RANGE: u64 = 1 << 20;
+/// All the ranges of an initialiser may give it this many parts.
+const MAX_PARTS: u64 = 1 << 24;
 
 /// An aggregate that is being filled, and which of its parts comes next.
 #[derive(Clone, Copy)]
@@ -24,7 +26,10 @@ impl Parser<'_> {
     pub(super) fn initializer(&mut self, ty: Type) -> Result<(Type, Initializer)> {
         let pos = self.pos();
         let mut parts = Vec::new();
-        let length = self.initialize_part(ty, 0, &mut parts)?;
+        let outer = self.initialized.replace(ty);
+        let length = self.initialize_part(ty, 0, &mut parts);
+        self.initialized = outer;
+        let length = length?;
         match ty {
             Type::Array(id) if self.check.program.types.array(id).length.is_none() => {
                 Ok((self.array_type(self.check.program.types.array(id).element, Some(length), pos)?, parts))
@@ -35,7 +40,7 @@ impl Parser<'_> {
 
     /// Parses all of the initialiser of the part at `offset`, and gives the number of elements that it names.
     fn initialize_part(&mut self, ty: Type, offset: u64, parts: &mut Initializer) -> Result<u64> {
-        if self.takes_string(ty, 0) {
+        if self.takes_string(ty) {
             return self.string_initializer(ty, offset, parts);
         }
         let pos = self.pos();
@@ -45,7 +50,7 @@ impl Parser<'_> {
             return Ok(1);
         }
         let length = self.nested(|this| match ty {
-            _ if this.takes_string(ty, 0) => this.string_initializer(ty, offset, parts),
+            _ if this.takes_string(ty) => this.string_initializer(ty, offset, parts),
             Type::Record(_) => this.check.size_of(ty, pos).and_then(|_| this.aggregate_items(ty, offset, parts)),
             Type::Array(_) => this.aggregate_items(ty, offset, parts),
             _ if ty.is_vector() => {
@@ -57,7 +62,13 @@ impl Parser<'_> {
                 parts.push((offset, this.check.constant(0, ty, pos)));
                 Ok(1)
             }
-            _ => this.initialize_part(ty, offset, parts),
+            _ => {
+                let length = this.initialize_part(ty, offset, parts)?;
+                while this.eat(Punct::Comma) && !this.peek().is(Punct::RBrace) {
+                    this.excess_item(None)?;
+                }
+                Ok(length)
+            }
         })?;
         self.eat(Punct::Comma);
         self.expect(Punct::RBrace).map(|()| length)
@@ -73,27 +84,41 @@ impl Parser<'_> {
         self.check.coerce(value, ty, "initializing")
     }
 
-    /// Whether `ty` is an array of characters, and the item that starts `ahead` is just a string.
-    fn takes_string(&self, ty: Type, ahead: usize) -> bool {
+    /// Whether the next item is just a string, perhaps in parentheses, and `ty` is an array of its characters.
+    fn takes_string(&self, ty: Type) -> bool {
         let Type::Array(id) = ty else { return false };
-        let strings = (ahead..).take_while(|&ahead| self.peek_at(ahead).kind == Kind::String).count();
-        matches!(self.check.program.types.array(id).element, Type::Number(Scalar::Char | Scalar::UChar, 1))
-            && strings > 0
-            && !self.peek_at(ahead + strings).is(Punct::LBracket)
+        let Some(element) = self.check.program.types.array(id).element.element().filter(|scalar| scalar.bytes() <= 4)
+        else {
+            return false;
+        };
+        let run = |from: usize, kind: Kind| {
+            self.tokens[self.at + from..].iter().take_while(|token| token.kind == kind).count()
+        };
+        let open = run(0, Kind::Punct(Punct::LParen));
+        let strings = run(open, Kind::String);
+        strings > 0
+            && self.check.program.types.array(id).element.is_integer()
+            && element.signed_integer() == self.string_character(open)
+            && run(open + strings, Kind::Punct(Punct::RParen)) >= open
+            && !self.peek_at(2 * open + strings).is(Punct::LBracket)
     }
 
     fn string_initializer(&mut self, ty: Type, offset: u64, parts: &mut Initializer) -> Result<u64> {
         let pos = self.pos();
-        let mut bytes = self.string_bytes()?;
-        let length = self.check.program.types.size(ty).unwrap_or(bytes.len() as u64 + 1);
-        if bytes.len() as u64 > length {
-            self.check.cx.log.warning(pos, "this string is too long for its array");
-            bytes.truncate(length as usize);
+        if self.peek().is(Punct::LParen) {
+            return self.nested(|this| this.parenthesized(|this| this.string_initializer(ty, offset, parts)));
         }
-        let ty = self.check.program.types.array_of(Type::CHAR, Some(bytes.len() as u64));
-        let text = self.check.constant_object("string literal", ty, Data { bytes, addresses: Vec::new() }, pos);
+        let (mut bytes, character) = self.string()?;
+        let (given, width) = (bytes.len() as u64, u64::from(character.bytes()));
+        let size = self.check.program.types.size(ty).unwrap_or(given);
+        // The terminator may be left out.
+        if given - width > size {
+            self.check.cx.log.warning(Warning::ExcessInitializers, pos, "this string is too long for its array");
+        }
+        bytes.truncate(size as usize);
+        let text = self.check.string(bytes, character, pos);
         parts.push((offset, self.check.load(text)));
-        Ok(length)
+        Ok(size / width)
     }
 
     fn vector_items(&mut self, ty: Type, pos: Pos) -> Result<ExprId> {
@@ -118,8 +143,9 @@ impl Parser<'_> {
             }
             Type::Record(id) => {
                 let field = types.record(id).fields.get(level.index as usize)?;
-                // A flexible array has no room.
-                types.size(field.ty.ty).map(|_| (field.ty.ty, level.offset + field.offset))
+                // A flexible array has room only at the end of the whole object.
+                let has_room = types.size(field.ty.ty).is_some() || self.initialized == Some(level.ty);
+                has_room.then_some((field.ty.ty, level.offset + field.offset))
             }
             _ => None,
         }
@@ -134,7 +160,7 @@ impl Parser<'_> {
             let repeats = self.designators(&mut levels)?;
             let first = parts.len();
             if self.item(&mut levels, parts)? {
-                self.repeat(&mut levels, repeats, first, parts);
+                self.repeat(&mut levels, repeats, first, parts)?;
                 length = length.max(levels[0].index + 1);
                 self.step(&mut levels);
             }
@@ -147,10 +173,9 @@ impl Parser<'_> {
 
     /// Parses one item into the next part that can take it, and says whether there was one.
     fn item(&mut self, levels: &mut Vec<Level>, parts: &mut Initializer) -> Result<bool> {
-        let pos = self.pos();
         let mut value = None;
         while let Some((ty, offset)) = levels.last().and_then(|&level| self.next_part(level)) {
-            let is_whole = self.peek().is(Punct::LBrace) || self.takes_string(ty, 0) || !ty.is_aggregate();
+            let is_whole = self.peek().is(Punct::LBrace) || self.takes_string(ty) || !ty.is_aggregate();
             if value.is_none() && is_whole {
                 return self.initialize_part(ty, offset, parts).map(|_| true);
             }
@@ -164,29 +189,45 @@ impl Parser<'_> {
             }
             levels.push(Level { ty, offset, index: 0 });
         }
-        self.check.cx.log.warning(pos, "this initializer has more items than its object has parts");
+        self.excess_item(value).map(|()| false)
+    }
+
+    /// Passes over an item for which the object has no part, unless its `value` has been read.
+    fn excess_item(&mut self, value: Option<ExprId>) -> Result<()> {
+        let pos = value.map_or(self.pos(), |value| self.check.pos(value));
+        let message = "this initializer has more items than its object has parts";
+        self.check.cx.log.warning(Warning::ExcessInitializers, pos, message);
         if value.is_none() {
             if self.peek().is(Punct::LBrace) { self.skip_group() } else { _ = self.assignment()? }
         }
-        Ok(false)
+        Ok(())
     }
 
     /// Copies the parts from `first` on into the next `count` elements, for a range.
-    fn repeat(&mut self, levels: &mut [Level], count: u64, first: usize, parts: &mut Initializer) {
-        let Some(level) = levels.last_mut().filter(|_| count > 0) else { return };
-        let Type::Array(id) = level.ty else { return };
-        let (size, end) = (self.check.program.types.array(id).element_size, parts.len());
-        if parts[first..].iter().any(|&(_, value)| !matches!(self.check.program[value].kind, ExprKind::Constant(_)))
-            || count.saturating_mul((end - first) as u64) > MAX_RANGE
-        {
-            self.check.cx.log.error(self.pos(), format!("a range takes at most {MAX_RANGE} constant numbers"));
-            return;
+    fn repeat(&mut self, levels: &mut [Level], count: u64, first: usize, parts: &mut Initializer) -> Result<()> {
+        let Some(level) = levels.last_mut().filter(|_| count > 0) else { return Ok(()) };
+        let Type::Array(id) = level.ty else { return Ok(()) };
+        let (size, pos) = (self.check.program.types.array(id).element_size, self.pos());
+        let added = count.saturating_mul((parts.len() - first) as u64);
+        if added > MAX_RANGE || parts.len() as u64 + added > MAX_PARTS {
+            let message = format!("a range takes at most {MAX_RANGE} numbers, and an initializer's ranges {MAX_PARTS}");
+            return self.check.error(pos, message);
         }
-        for step in 1..=count {
-            parts.extend_from_within(first..end);
-            parts.iter_mut().rev().take(end - first).for_each(|(offset, _)| *offset += step * size);
+        self.check.cx.grow(parts, added as usize, pos)?;
+        // Each value is computed once, for the first element.
+        let mut copies = parts[first..].to_vec();
+        for ((_, value), (_, copy)) in parts[first..].iter_mut().zip(&mut copies) {
+            if !self.check.is_static_value(*value) {
+                let place = self.check.temporary(self.check.ty(*value), pos);
+                *value = self.check.add(ExprKind::Assign(place, *value), self.check.ty(place), self.check.pos(*value));
+                *copy = self.check.load(place);
+            }
+        }
+        for step in (1..=count).take(added as usize) {
+            parts.extend(copies.iter().map(|&(offset, value)| (offset + step * size, value)));
         }
         level.index += count;
+        Ok(())
     }
 
     /// Moves on from the part just filled, out of each inner aggregate that is then full.
@@ -206,7 +247,9 @@ impl Parser<'_> {
     /// Points `levels` at the part that any designators name. Gives how many more elements a final range covers.
     fn designators(&mut self, levels: &mut Vec<Level>) -> Result<u64> {
         let starts = |this: &Self| this.peek().is(Punct::Dot) || this.peek().is(Punct::LBracket);
-        if !starts(self) {
+        // GNU's old `name: value`.
+        let is_old = self.peek().kind == Kind::Identifier && self.peek_at(1).is(Punct::Colon);
+        if !starts(self) && !is_old {
             return Ok(0);
         }
         let Level { mut ty, mut offset, .. } = levels[0];
@@ -214,7 +257,8 @@ impl Parser<'_> {
         loop {
             let pos = self.pos();
             let mut repeats = 0;
-            match (self.advance().is(Punct::Dot), ty) {
+            let is_member = is_old || self.advance().is(Punct::Dot);
+            match (is_member, ty) {
                 (true, Type::Record(id)) => {
                     let name = self.identifier()?;
                     let Some(path) = self.check.program.types.member_path(id, name) else {
@@ -240,11 +284,21 @@ impl Parser<'_> {
                 }
                 _ => return self.check.error(pos, format!("this designator does not suit {}", self.check.show(ty))),
             }
-            if repeats > 0 && ty.is_aggregate() && !self.peek_at(1).is(Punct::LBrace) {
+            if repeats > 0
+                && ty.is_aggregate()
+                && !self.peek_at(usize::from(self.peek().is(Punct::Assign))).is(Punct::LBrace)
+            {
                 return self.check.error(pos, "a range of aggregates needs their value in braces");
             }
-            if !starts(self) {
-                return self.expect(Punct::Assign).map(|()| repeats);
+            match starts(self) {
+                _ if is_old => return self.expect(Punct::Colon).map(|()| 0),
+                true => {}
+                false if is_member => return self.expect(Punct::Assign).map(|()| 0),
+                // GNU C needs no `=` after an index.
+                false => {
+                    self.eat(Punct::Assign);
+                    return Ok(repeats);
+                }
             }
         }
     }

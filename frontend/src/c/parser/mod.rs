@@ -1,29 +1,35 @@
 //! Recursive descent over the preprocessed tokens. After an error it skips the statement or declaration and goes on.
 
+mod assembly;
 mod attribute;
+mod builtin;
 mod declaration;
 mod declarator;
 mod expression;
 mod function;
 mod initializer;
+mod jump;
+mod literal;
 mod record;
 mod scope;
 mod specifier;
 mod statement;
+mod template;
 
 use std::collections::VecDeque;
 
 use self::attribute::Attributes;
-pub use self::attribute::has_attribute;
-pub use self::expression::has_builtin;
+pub use self::attribute::{has_attribute, has_bracketed_attribute};
+pub use self::builtin::has_builtin;
+use self::jump::FunctionState;
 use self::scope::Scopes;
-use self::statement::FunctionState;
-use super::ast::{Program, Unroll};
+use super::ast::{ExprId, Program, Unroll};
 use super::check::Checker;
 use super::diagnostics::Result;
 use super::preprocessor::{Pragma, Tokens};
 use super::source::Pos;
-use super::token::{Keyword, Kind, Punct, Symbol, Token};
+use super::token::{Keyword, Kind, Names, Punct, Symbol, Token};
+use super::types::Type;
 use super::{Context, Dialect};
 use crate::{Library, Standard};
 
@@ -32,16 +38,9 @@ const MAX_NESTING: u32 = 1000;
 
 /// The program is whole only if no error was reported.
 pub fn parse(cx: &mut Context, input: Tokens, dialect: Dialect, library: &dyn Library) -> Program {
-    let Tokens { mut tokens, pragmas } = input;
-    for token in tokens.iter_mut().filter(|token| token.kind == Kind::Identifier) {
-        match cx.names.keyword(token.symbol) {
-            // Older programs use these two as names.
-            Some(Keyword::Pipe | Keyword::Generic)
-                if dialect.standard < Standard::Cl20 && !cx.names.text(token.symbol).starts_with('_') => {}
-            Some(keyword) => token.kind = Kind::Keyword(keyword),
-            None => {}
-        }
-    }
+    let Tokens { mut tokens, pragmas, is_format_1 } = input;
+    mark_keywords(&mut tokens, &cx.names, dialect.standard);
+    cx.log.rewind();
     let mut parser = Parser {
         scopes: Scopes::new(cx.names.count()),
         check: Checker::new(cx, dialect, library),
@@ -51,10 +50,27 @@ pub fn parse(cx: &mut Context, input: Tokens, dialect: Dialect, library: &dyn Li
         pragmas: pragmas.into(),
         unroll: None,
         pack: None,
+        overloadable: false,
+        is_format_1,
         function: None,
+        template: None,
+        initialized: None,
+        parenthesized: None,
     };
     parser.translation_unit();
     parser.check.program
+}
+
+fn mark_keywords(tokens: &mut [Token], names: &Names, standard: Standard) {
+    for token in tokens.iter_mut().filter(|token| token.kind == Kind::Identifier) {
+        match names.keyword(token.symbol) {
+            // Older programs use these two as names.
+            Some(Keyword::Pipe | Keyword::Generic)
+                if standard < Standard::Cl20 && !names.text(token.symbol).starts_with('_') => {}
+            Some(keyword) => token.kind = Kind::Keyword(keyword),
+            None => {}
+        }
+    }
 }
 
 struct Parser<'a> {
@@ -69,8 +85,18 @@ struct Parser<'a> {
     unroll: Option<Unroll>,
     /// The greatest alignment of a member, under `#pragma pack`.
     pack: Option<u32>,
+    /// Whether `#pragma clang attribute` makes all functions `overloadable`.
+    overloadable: bool,
+    /// As in [`Tokens`].
+    is_format_1: bool,
     /// The function being defined.
     function: Option<FunctionState>,
+    /// While the text of a built-in is read, the values of its names. The program's own names are hidden then.
+    template: Option<Vec<(Symbol, ExprId)>>,
+    /// The type of the object whose initialiser is being read.
+    initialized: Option<Type>,
+    /// The last expression that had parentheses around it.
+    parenthesized: Option<ExprId>,
 }
 
 impl Parser<'_> {
@@ -78,7 +104,13 @@ impl Parser<'_> {
         while self.peek().kind != Kind::End && !self.check.cx.log.stopped() {
             self.apply_pragmas();
             let start = self.at;
-            if !self.eat(Punct::Semicolon) && self.declaration(Attributes::default(), &mut Vec::new()).is_err() {
+            self.check.reachable = true;
+            let outcome = match self.peek().kind {
+                Kind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
+                Kind::Keyword(Keyword::Asm) => self.outer_assembly(),
+                _ => self.declaration(Attributes::default(), &mut Vec::new()),
+            };
+            if outcome.is_err() {
                 self.skip_construct(start);
             }
         }
@@ -91,6 +123,8 @@ impl Parser<'_> {
                 Pragma::Unroll(unroll) => self.unroll = Some(unroll),
                 Pragma::Contract(on) => self.check.contract = on.unwrap_or(!self.check.dialect.is_library),
                 Pragma::Pack(align) => self.pack = align,
+                Pragma::Overloadable(holds) => self.overloadable = holds,
+                Pragma::Warnings(levels) => self.check.cx.log.levels = levels,
             }
         }
     }
@@ -159,6 +193,15 @@ impl Parser<'_> {
         self.nesting += 1;
         let result = inner(self);
         self.nesting -= 1;
+        result
+    }
+
+    /// Runs `inner` on a part that may not run, and that never does unless it `is_live`.
+    fn conditionally<T>(&mut self, is_live: bool, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let reachable = self.check.reachable;
+        self.check.reachable &= is_live;
+        let result = inner(self);
+        self.check.reachable = reachable;
         result
     }
 

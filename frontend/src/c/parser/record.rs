@@ -1,6 +1,6 @@
 //! Structs, unions and enumerations.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Parser;
 use super::attribute::Attributes;
@@ -17,7 +17,11 @@ impl Parser<'_> {
     fn tag(&mut self, attributes: &mut Attributes) -> Result<Option<Symbol>> {
         self.advance();
         self.attributes(attributes)?;
-        if self.peek().is(Punct::LBrace) { Ok(None) } else { self.identifier().map(Some) }
+        if self.peek().is(Punct::LBrace) || self.peek().is(Punct::Colon) {
+            Ok(None)
+        } else {
+            self.identifier().map(Some)
+        }
     }
 
     pub(super) fn record(&mut self) -> Result<Type> {
@@ -54,7 +58,7 @@ impl Parser<'_> {
             if self.eat(Punct::Semicolon) {
                 continue;
             }
-            let specifiers = self.specifiers(Attributes::default())?;
+            let specifiers = self.specifiers()?;
             loop {
                 let member = self.declarator(&specifiers)?;
                 self.check_member(&member)?;
@@ -115,7 +119,19 @@ impl Parser<'_> {
                 return self.check.error(pos, "this type is too large");
             }
         }
+        let mut indices = FxHashMap::default();
+        for (index, field) in fields.iter().enumerate().rev() {
+            match (field.name, field.ty.ty) {
+                (None, Type::Record(inner)) => {
+                    let names = self.check.program.types.record(inner).indices.keys();
+                    self.check.cx.take_memory(names.len(), 4 * size_of::<(Symbol, usize)>(), pos)?;
+                    indices.extend(names.map(|&name| (name, index)));
+                }
+                (name, _) => indices.extend(name.map(|name| (name, index))),
+            }
+        }
         let record = self.check.program.types.record_mut(id);
+        record.indices = indices;
         (record.fields, record.size, record.align) = (fields, Some(size.next_multiple_of(align.into())), align);
         Ok(())
     }
@@ -124,6 +140,9 @@ impl Parser<'_> {
         let pos = self.pos();
         let mut attributes = Attributes::default();
         let tag = self.tag(&mut attributes)?;
+        if self.peek().is(Punct::Colon) && self.starts_type(1) {
+            return self.based_enumeration(tag);
+        }
         let defines = self.eat(Punct::LBrace);
         match tag.and_then(|tag| self.scopes.tag(tag, defines)) {
             Some(Type::Record(_)) => return self.check.error(pos, "this tag was declared as another kind of type"),
@@ -132,7 +151,7 @@ impl Parser<'_> {
             None if !defines => return Ok(Type::UINT),
             None => {}
         }
-        let (least, greatest) = self.enumerators()?;
+        let (least, greatest) = self.enumerators(None)?;
         self.attributes(&mut attributes)?;
         let smallest = if attributes.packed { Scalar::Char } else { Scalar::Int };
         let suits = |scalar: &Scalar| *scalar >= smallest && scalar.is_signed() == (least < 0);
@@ -146,15 +165,38 @@ impl Parser<'_> {
         Ok(Type::Number(scalar, 1))
     }
 
+    /// From the colon of `enum tag : type`.
+    fn based_enumeration(&mut self, tag: Option<Symbol>) -> Result<Type> {
+        let pos = self.advance().pos;
+        let ty = self.specifiers()?.ty.ty;
+        let Some(base) = ty.element().filter(|_| ty.is_integer()) else {
+            return self.check.error(pos, format!("an enumeration needs an integer type, not {}", self.check.show(ty)));
+        };
+        if let Some(tag) = tag {
+            if self.scopes.tag(tag, true).is_some_and(|earlier| earlier != ty) {
+                return self.check.error(pos, "this tag was declared as another kind of type");
+            }
+            self.scopes.bind_tag(tag, ty);
+        }
+        if self.eat(Punct::LBrace) {
+            self.enumerators(Some(base))?;
+        }
+        Ok(ty)
+    }
+
     /// Gives the least and the greatest of 0 and the values.
-    fn enumerators(&mut self) -> Result<(i128, i128)> {
+    fn enumerators(&mut self, base: Option<Scalar>) -> Result<(i128, i128)> {
         let (mut next, mut least, mut greatest) = (0, 0, 0);
         loop {
             let pos = self.pos();
             let name = self.identifier()?;
             self.attributes(&mut Attributes::default())?;
             let value = if self.eat(Punct::Assign) { self.constant_expression()? } else { next };
-            let scalar = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|&scalar| holds(scalar, value));
+            if let Some(base) = base.filter(|&base| !holds(base, value)) {
+                return self.check.error(pos, format!("'{}' cannot hold {value}", base.name()));
+            }
+            let scalar =
+                base.or([Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|&scalar| holds(scalar, value)));
             self.declare(name, Binding::Enumerator(value, scalar.unwrap_or(Scalar::ULong)), pos)?;
             (next, least, greatest) = (value + 1, least.min(value), greatest.max(value));
             if !self.eat(Punct::Comma) || self.peek().is(Punct::RBrace) {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use lanecl_ir::abi::{order, scope};
 
 use super::Parser;
+use super::declarator::Params;
 use crate::c::ast::{FunctionId, ObjectId};
 use crate::c::token::Symbol;
 use crate::c::types::{Qualified, Type};
@@ -16,6 +17,8 @@ pub enum Binding {
     /// More than one if they are `overloadable`.
     Functions(Rc<Vec<FunctionId>>),
     Typedef(Qualified),
+    /// A typedef of a function, with its result.
+    FunctionType(Qualified, Rc<Params>),
     Enumerator(i128, Scalar),
     /// Its declaration had an error, so its uses fail without another.
     Poisoned,
@@ -116,6 +119,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn lookup(&mut self, name: Symbol) -> Option<Binding> {
+        if self.template.is_some() {
+            return predefined(self.check.cx.names.text(name), self.check.dialect.standard);
+        }
         if self.scopes.ordinary.get(name).is_none() {
             let binding = predefined(self.check.cx.names.text(name), self.check.dialect.standard)?;
             self.scopes.ordinary.set(name, binding, PREDEFINED_DEPTH);

@@ -1,13 +1,19 @@
 //! The words that start a declaration: storage class, qualifiers and base type.
 
+use std::rc::Rc;
+
 use super::Parser;
 use super::attribute::Attributes;
+use super::declarator::Params;
 use super::scope::Binding;
 use crate::c::diagnostics::{Failed, Result};
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
 use crate::c::types::{Qualified, Qualifiers, Type};
+use crate::c::warning::Warning;
 use crate::{Access, Scalar, Space};
+
+pub const MISPLACED_AUTO: &str = "'__auto_type' is only for a variable that has an initializer";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum StorageClass {
@@ -17,7 +23,12 @@ pub enum StorageClass {
 }
 
 pub struct Specifiers {
+    /// For a typedef of a function, its result.
     pub ty: Qualified,
+    /// Present for a typedef of a function.
+    pub params: Option<Rc<Params>>,
+    /// `__auto_type`, for which `ty` has only the qualifiers.
+    pub is_deduced: bool,
     pub storage: Option<StorageClass>,
     pub is_kernel: bool,
     pub is_inline: bool,
@@ -45,6 +56,8 @@ impl Words {
         let pair = match (self.base, self.short, self.longs) {
             _ if !self.has_modifier() => return self.base,
             _ if self.signed && self.unsigned => return None,
+            // Reserved too. Its constants are those of `double`.
+            (Some(Type::DOUBLE), false, 1) if !self.signed && !self.unsigned => return self.base,
             (Some(Type::CHAR), false, 0) => [Scalar::Char, Scalar::UChar],
             (Some(Type::INT) | None, true, 0) => [Scalar::Short, Scalar::UShort],
             (Some(Type::INT) | None, false, 0) => [Scalar::Int, Scalar::UInt],
@@ -75,11 +88,13 @@ impl Parser<'_> {
         use Keyword::*;
         let token = self.peek_at(ahead);
         match token.kind {
-            Kind::Identifier => matches!(self.lookup(token.symbol), Some(Binding::Typedef(_))),
+            Kind::Identifier => {
+                matches!(self.lookup(token.symbol), Some(Binding::Typedef(_) | Binding::FunctionType(..)))
+            }
             Kind::Keyword(
                 If | Else | Switch | Case | Default | While | Do | For | Goto | Continue | Break | Return,
             ) => false,
-            Kind::Keyword(Asm | Sizeof | Alignof | VecStep | Selection | True | False | Extension) => false,
+            Kind::Keyword(Asm | Sizeof | Alignof | VecStep | Selection | True | False | Extension | Label) => false,
             Kind::Keyword(_) => true,
             _ => false,
         }
@@ -90,6 +105,7 @@ impl Parser<'_> {
         let Kind::Keyword(keyword) = self.peek().kind else { return Ok(false) };
         let mut more = Qualifiers::default();
         match keyword {
+            Keyword::Hint => {}
             Keyword::Const => more.is_const = true,
             Keyword::Volatile => more.is_volatile = true,
             Keyword::Restrict => more.is_restrict = true,
@@ -107,6 +123,11 @@ impl Parser<'_> {
         self.merge_qualifiers(qualifiers, more, pos).map(|()| true)
     }
 
+    /// Moves the address space that an attribute has named to the qualifiers.
+    pub(super) fn take_space(&mut self, attributes: &mut Attributes, into: &mut Qualifiers) -> Result<()> {
+        self.merge_qualifiers(into, Qualifiers { space: attributes.space.take(), ..Qualifiers::default() }, self.pos())
+    }
+
     fn merge_qualifiers(&mut self, into: &mut Qualifiers, more: Qualifiers, pos: Pos) -> Result<()> {
         if into.space.zip(more.space).is_some_and(|(a, b)| a != b) {
             return self.check.error(pos, "a type cannot be in two address spaces");
@@ -115,14 +136,24 @@ impl Parser<'_> {
         into.is_volatile |= more.is_volatile;
         into.is_restrict |= more.is_restrict;
         into.space = into.space.or(more.space);
+        into.inferred_space = into.inferred_space.or(more.inferred_space);
         into.align = into.align.or(more.align);
         Ok(())
     }
 
-    pub(super) fn specifiers(&mut self, attributes: Attributes) -> Result<Specifiers> {
+    pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
+        let pos = self.pos();
+        let specifiers = self.declaration_specifiers(Attributes::default())?;
+        if specifiers.is_deduced { self.check.error(pos, MISPLACED_AUTO) } else { Ok(specifiers) }
+    }
+
+    /// These may have `__auto_type`. `attributes` are those already read.
+    pub(super) fn declaration_specifiers(&mut self, attributes: Attributes) -> Result<Specifiers> {
         let start = self.pos();
         let mut specifiers = Specifiers {
             ty: Type::Void.into(),
+            params: None,
+            is_deduced: false,
             storage: None,
             is_kernel: false,
             is_inline: false,
@@ -149,7 +180,7 @@ impl Parser<'_> {
                 }
                 Kind::Identifier if words.base.is_some() || words.has_modifier() => break,
                 _ => {
-                    let Some(named) = self.named_type(&mut specifiers.spelling)? else { break };
+                    let Some(named) = self.named_type(&mut specifiers)? else { break };
                     if words.base.replace(named.ty).is_some() {
                         return self.check.error(token.pos, "a declaration cannot have two types");
                     }
@@ -159,6 +190,7 @@ impl Parser<'_> {
             }
             self.advance();
         }
+        self.take_space(&mut specifiers.attributes, &mut specifiers.ty.qualifiers)?;
         specifiers.ty.ty = match words.resolve() {
             Some(ty) => self.finish_type(ty, access, is_pipe, start)?,
             None if words.has_modifier() => return self.check.error(start, "these words name no type of OpenCL C"),
@@ -181,10 +213,12 @@ impl Parser<'_> {
     /// Takes one specifier that is about the thing declared and not its type, and says whether there was one.
     fn declaration_word(&mut self, specifiers: &mut Specifiers) -> Result<bool> {
         let token = self.peek();
+        if self.at_attribute(0) {
+            return self.attributes(&mut specifiers.attributes).map(|()| true);
+        }
         let Kind::Keyword(keyword) = token.kind else { return Ok(false) };
         let mut storage = None;
         match keyword {
-            Keyword::Attribute => return self.attributes(&mut specifiers.attributes).map(|()| true),
             Keyword::Alignas => {
                 self.advance();
                 let align = self.parenthesized(Self::alignment)?;
@@ -196,11 +230,12 @@ impl Parser<'_> {
             Keyword::Static => storage = Some(StorageClass::Static),
             Keyword::Kernel => specifiers.is_kernel = true,
             Keyword::Inline => specifiers.is_inline = true,
-            Keyword::Noreturn | Keyword::Extension => {}
+            Keyword::Noreturn => specifiers.attributes.never_returns = true,
+            Keyword::Extension => {}
             Keyword::Auto | Keyword::Register => {
                 let message =
                     format!("OpenCL C has no '{}' storage class; it is ignored", self.check.name(token.symbol));
-                self.check.cx.log.warning(token.pos, message);
+                self.check.cx.log.warning(Warning::Portability, token.pos, message);
             }
             _ => return Ok(false),
         }
@@ -213,21 +248,30 @@ impl Parser<'_> {
     }
 
     /// Takes a specifier that names a type by itself, if one stands here.
-    fn named_type(&mut self, spelling: &mut Option<(&'static str, Symbol)>) -> Result<Option<Qualified>> {
+    fn named_type(&mut self, specifiers: &mut Specifiers) -> Result<Option<Qualified>> {
         let token = self.peek();
         let ty = match token.kind {
             Kind::Keyword(Keyword::Struct | Keyword::Union) => return Ok(Some(self.nested(Self::record)?.into())),
             Kind::Keyword(Keyword::Enum) => {
-                *spelling =
+                specifiers.spelling =
                     Some(self.peek_at(1)).filter(|tag| tag.kind == Kind::Identifier).map(|tag| ("enum ", tag.symbol));
                 return Ok(Some(self.nested(Self::enumeration)?.into()));
             }
             Kind::Keyword(Keyword::Typeof) => return self.nested(Self::type_of).map(Some),
+            Kind::Keyword(Keyword::TypeofUnqual) => return Ok(Some(self.nested(Self::type_of)?.ty.into())),
+            Kind::Keyword(Keyword::AutoType) => {
+                specifiers.is_deduced = true;
+                Some(Type::INT.into())
+            }
             Kind::Keyword(keyword) => base_type(keyword).map(Qualified::from),
             Kind::Identifier => match self.lookup(token.symbol) {
                 Some(Binding::Typedef(ty)) => {
-                    *spelling = Some(("", token.symbol));
+                    specifiers.spelling = Some(("", token.symbol));
                     Some(ty)
+                }
+                Some(Binding::FunctionType(result, params)) => {
+                    specifiers.params = Some(params);
+                    Some(result)
                 }
                 _ => None,
             },
@@ -242,10 +286,9 @@ impl Parser<'_> {
         if self.peek().is(Punct::LParen) && self.starts_type(1) {
             return self.parenthesized(Self::type_name);
         }
-        let expr = self.parenthesized(Self::expression)?;
+        let expr = self.conditionally(false, |this| this.parenthesized(Self::expression))?;
         let mut ty = self.check.program[expr].ty;
-        // So that `typeof(p[i]) copy` declares a private variable, as whoever writes that means.
-        ty.qualifiers.space = None;
+        ty.qualifiers.inferred_space = ty.qualifiers.space.take().filter(|_| !self.is_format_1);
         Ok(ty)
     }
 

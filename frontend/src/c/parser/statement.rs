@@ -1,101 +1,29 @@
-//! Statements, and the labels of a function.
-
-use rustc_hash::FxHashMap;
+//! Statements. As it reads them, the parser follows whether each can be reached.
 
 use super::Parser;
 use super::attribute::Attributes;
+use super::jump::Exits;
 use super::scope::Binding;
-use crate::c::ast::{Case, ExprId, ExprKind, FunctionId, Label, Loop, ObjectId, Stmt, Switch, Unroll};
+use crate::c::ast::{ExprId, ExprKind, Loop, Stmt, Unroll};
 use crate::c::diagnostics::Result;
-use crate::c::source::Pos;
-use crate::c::token::{Keyword, Kind, Punct, Symbol};
+use crate::c::token::{Keyword, Kind, Punct};
 use crate::c::types::Type;
-
-pub struct FunctionState {
-    pub id: FunctionId,
-    /// For each label, once it is placed, the innermost statement expression around it.
-    labels: Vec<Option<Option<usize>>>,
-    placed_labels: usize,
-    named_labels: FxHashMap<Symbol, Label>,
-    gotos: Vec<Goto>,
-    switches: Vec<OpenSwitch>,
-    loops: u32,
-    /// The open statement expressions, each by the index of its first token. No jump may enter one.
-    regions: Vec<usize>,
-    /// The variables in scope that no label has followed yet.
-    variables: Vec<ObjectId>,
-}
-
-struct Goto {
-    name: Symbol,
-    pos: Pos,
-    regions: Vec<usize>,
-}
-
-struct OpenSwitch {
-    ty: Type,
-    cases: Vec<Case>,
-    default: Option<Label>,
-    regions: usize,
-    /// The first object declared inside it.
-    first_object: usize,
-}
-
-impl FunctionState {
-    pub fn new(id: FunctionId) -> Self {
-        let (labels, named_labels, gotos, switches, regions, variables) = Default::default();
-        Self { id, labels, placed_labels: 0, named_labels, gotos, switches, loops: 0, regions, variables }
-    }
-
-    pub fn add_variable(&mut self, id: ObjectId) {
-        self.variables.push(id);
-    }
-
-    pub fn forget_variables_from(&mut self, first: usize) {
-        while self.variables.pop_if(|id| id.0 as usize >= first).is_some() {}
-    }
-
-    fn new_label(&mut self) -> Label {
-        self.labels.push(None);
-        Label(self.labels.len() as u32 - 1)
-    }
-
-    fn named_label(&mut self, name: Symbol) -> Label {
-        let label = self.named_labels.get(&name).copied().unwrap_or_else(|| self.new_label());
-        self.named_labels.insert(name, label);
-        label
-    }
-}
+use crate::c::warning::Warning;
 
 impl Parser<'_> {
-    fn state(&mut self) -> &mut FunctionState {
-        self.function.as_mut().expect("statements are parsed only inside a function")
-    }
-
-    /// Ends the function, checks its `goto`s, and gives the number of its labels.
-    pub(super) fn finish_labels(&mut self) -> usize {
-        let Some(state) = self.function.take() else { return 0 };
-        for Goto { name, pos, regions } in state.gotos {
-            let fault = match state.labels[state.named_labels[&name].0 as usize] {
-                None => "is never defined",
-                Some(Some(region)) if !regions.contains(&region) => "is inside a statement expression",
-                Some(_) => continue,
-            };
-            self.check.cx.log.error(pos, format!("the label '{}' {fault}", self.check.name(name)));
-        }
-        state.labels.len()
-    }
-
     /// Parses from `{` to `}` in the current scope. Errors inside are reported and skipped.
     pub(super) fn block_items(&mut self) -> Result<Vec<Stmt>> {
         self.expect(Punct::LBrace)?;
+        let hidden = self.local_labels()?;
         let mut statements = Vec::new();
         while !self.peek().is(Punct::RBrace) && self.peek().kind != Kind::End {
             let start = self.at;
             if self.block_item(&mut statements).is_err() {
+                self.state().has_errors = true;
                 self.skip_construct(start);
             }
         }
+        self.state().restore_labels(hidden);
         self.apply_pragmas();
         self.expect(Punct::RBrace).map(|()| statements)
     }
@@ -122,7 +50,7 @@ impl Parser<'_> {
     }
 
     fn starts_declaration(&mut self) -> bool {
-        let ahead = usize::from(self.peek().kind == Kind::Keyword(Keyword::Extension));
+        let ahead = (0..).take_while(|&ahead| self.peek_at(ahead).kind == Kind::Keyword(Keyword::Extension)).count();
         let token = self.peek();
         // Two names in a row can only be a declaration, whose type is then reported as unknown.
         let two_names = token.kind == Kind::Identifier && self.peek_at(1).kind == Kind::Identifier;
@@ -130,7 +58,7 @@ impl Parser<'_> {
     }
 
     /// A statement that is a part of another.
-    fn statement(&mut self) -> Result<Stmt> {
+    pub(super) fn statement(&mut self) -> Result<Stmt> {
         let mut statements = Vec::new();
         let pos = self.pos();
         self.scoped(|this| this.block_item(&mut statements))?;
@@ -152,130 +80,67 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::For) => return self.scoped(|this| this.for_loop(unroll)),
             Kind::Keyword(Keyword::Do) => self.do_loop(unroll)?,
             Kind::Keyword(Keyword::Return) => self.return_statement()?,
-            Kind::Keyword(Keyword::Goto) => {
-                self.advance();
-                let name = self.identifier()?;
-                let state = self.state();
-                state.gotos.push(Goto { name, pos: token.pos, regions: state.regions.clone() });
-                Stmt::Goto(state.named_label(name))
+            Kind::Keyword(Keyword::Goto | Keyword::Break | Keyword::Continue) => self.jump()?,
+            Kind::Keyword(Keyword::Asm) => self.assembly()?,
+            _ => {
+                let value = self.full_expression()?;
+                // The last statement of a statement expression gives its value.
+                if !token.is_from_macro()
+                    && !self.tokens[self.at - 1].is_from_macro()
+                    && self.state().regions.is_empty()
+                {
+                    self.check.lint_unused(value);
+                }
+                Stmt::Expr(value)
             }
-            Kind::Keyword(Keyword::Break) if self.state().loops == 0 && self.state().switches.is_empty() => {
-                return self.check.error(token.pos, "'break' is not inside a loop or a switch");
-            }
-            Kind::Keyword(Keyword::Continue) if self.state().loops == 0 => {
-                return self.check.error(token.pos, "'continue' is not inside a loop");
-            }
-            Kind::Keyword(keyword @ (Keyword::Break | Keyword::Continue)) => {
-                self.advance();
-                if keyword == Keyword::Break { Stmt::Break } else { Stmt::Continue }
-            }
-            Kind::Keyword(Keyword::Asm) => return self.check.error(token.pos, "inline assembly is not supported"),
-            _ => Stmt::Expr(self.full_expression()?),
         };
         self.expect(Punct::Semicolon).map(|()| statement)
     }
 
-    fn full_expression(&mut self) -> Result<ExprId> {
+    pub(super) fn full_expression(&mut self) -> Result<ExprId> {
         let expr = self.expression()?;
         self.check.value(expr)
     }
 
     fn condition(&mut self) -> Result<ExprId> {
+        let first = self.peek();
         let expr = self.expression()?;
+        let is_bare = self.parenthesized != Some(expr) && !first.is_from_macro();
+        if is_bare && matches!(self.check.program[expr].kind, ExprKind::Assign(..)) {
+            let message = "this condition is an assignment; compare with '==', or add parentheses";
+            self.check.cx.log.warning(Warning::Parentheses, self.check.pos(expr), message);
+        }
         self.check.condition(expr)
-    }
-
-    /// Takes one label, if one stands here.
-    fn label(&mut self) -> Result<Option<Label>> {
-        let token = self.peek();
-        let (label, first_bypassed) = match token.kind {
-            Kind::Identifier if self.peek_at(1).is(Punct::Colon) => {
-                self.advance();
-                (self.state().named_label(token.symbol), 0)
-            }
-            Kind::Keyword(Keyword::Case | Keyword::Default) => self.case()?,
-            _ => return Ok(None),
-        };
-        self.expect(Punct::Colon)?;
-        let state = self.function.as_mut().expect("labels are parsed only inside a function");
-        state.placed_labels += 1;
-        while let Some(id) = state.variables.pop_if(|id| id.0 as usize >= first_bypassed) {
-            self.check.program[id].bypassed = true;
-        }
-        if state.labels[label.0 as usize].replace(state.regions.last().copied()).is_some() {
-            return self
-                .check
-                .error(token.pos, format!("redefinition of the label '{}'", self.check.name(token.symbol)));
-        }
-        Ok(Some(label))
-    }
-
-    /// Parses `case` and its value, or `default`. Also gives the first object declared in the switch.
-    fn case(&mut self) -> Result<(Label, usize)> {
-        let token = self.advance();
-        let state = self.state();
-        let label = state.new_label();
-        let Some(ty) = state.switches.last().filter(|open| open.regions == state.regions.len()).map(|open| open.ty)
-        else {
-            return self.check.error(token.pos, format!("'{}' is not inside a switch", self.check.name(token.symbol)));
-        };
-        let mut range = None;
-        if token.kind == Kind::Keyword(Keyword::Case) {
-            let low = self.case_value(ty)?;
-            range = Some((low, if self.eat(Punct::Ellipsis) { self.case_value(ty)? } else { low }));
-        }
-        let open = self.state().switches.last_mut().expect("it was there before the value");
-        match range {
-            Some((low, high)) => open.cases.push(Case { low, high, label, pos: token.pos }),
-            None if open.default.is_none() => open.default = Some(label),
-            None => return self.check.error(token.pos, "a switch cannot have two 'default' labels"),
-        }
-        Ok((label, open.first_object))
-    }
-
-    fn case_value(&mut self, ty: Type) -> Result<i128> {
-        let pos = self.pos();
-        let value = self.constant_expression()?;
-        let converted = self.check.constant(value as u64, ty, pos);
-        self.check.integer(converted)
-    }
-
-    fn switch(&mut self) -> Result<Stmt> {
-        let pos = self.advance().pos;
-        let value = self.parenthesized(Self::full_expression)?;
-        let value = self.check.promote(value);
-        let ty = self.check.ty(value);
-        if !ty.is_integer() {
-            return self.check.error(pos, format!("a switch needs an integer, not {}", self.check.show(ty)));
-        }
-        let (regions, first_object) = (self.state().regions.len(), self.check.program.objects.len());
-        self.state().switches.push(OpenSwitch { ty, cases: Vec::new(), default: None, regions, first_object });
-        let body = self.statement();
-        let OpenSwitch { mut cases, default, .. } = self.state().switches.pop().expect("it was pushed above");
-        cases.retain(|case| case.low <= case.high);
-        cases.sort_by_key(|case| case.low);
-        for pair in cases.windows(2).filter(|pair| pair[0].high >= pair[1].low) {
-            self.check.cx.log.error(pair[0].pos.max(pair[1].pos), format!("duplicate case value {}", pair[1].low));
-        }
-        Ok(Stmt::Switch(Box::new(Switch { value, cases, default, body: body? })))
     }
 
     /// Drops an arm that can never run, so that it may call what is never defined, as macros often make it.
     fn if_chain(&mut self) -> Result<Stmt> {
         let mut arms = Vec::new();
-        let mut decided = false;
+        let (mut decided, mut goes_on) = (false, false);
         loop {
             self.advance();
             let condition = self.parenthesized(Self::condition)?;
-            let known = self.check.as_truth(condition);
+            self.lint_empty_body();
+            let (known, tested) = (self.check.as_truth(condition), self.check.reachable);
+            self.check.reachable &= known != Some(false);
             arms.extend(self.arm(decided || known == Some(false))?.map(|body| (condition, body)));
             decided |= known == Some(true);
-            if !self.eat_keyword(Keyword::Else) {
-                return Ok(Stmt::If(arms, None));
+            goes_on |= std::mem::replace(&mut self.check.reachable, tested && !decided);
+            let has_else = self.eat_keyword(Keyword::Else);
+            if !has_else || self.peek().kind != Kind::Keyword(Keyword::If) {
+                let otherwise = if has_else { self.arm(decided)? } else { None };
+                self.check.reachable |= goes_on;
+                return Ok(Stmt::If(arms, otherwise.map(Box::new)));
             }
-            if self.peek().kind != Kind::Keyword(Keyword::If) {
-                return Ok(Stmt::If(arms, self.arm(decided)?.map(Box::new)));
-            }
+        }
+    }
+
+    /// Warns of `if (x);`. With anything between the two tokens, a macro may have been the body.
+    fn lint_empty_body(&mut self) {
+        let (close, next) = (self.tokens[self.at - 1], self.peek());
+        let is_adjacent = next.pos.0 == close.pos.0 + 1 && !close.is_from_macro();
+        if next.is(Punct::Semicolon) && is_adjacent && self.peek_at(1).kind != Kind::Keyword(Keyword::Else) {
+            self.check.cx.log.warning(Warning::EmptyBody, next.pos, "this 'if' has an empty body");
         }
     }
 
@@ -285,26 +150,45 @@ impl Parser<'_> {
         Ok((!is_dead || self.state().placed_labels != labels).then_some(body))
     }
 
-    fn loop_body(&mut self) -> Result<Stmt> {
-        self.state().loops += 1;
+    /// Leaves `reachable` as it is for the next test. Also says whether a `break` can be reached.
+    fn loop_body(&mut self) -> Result<(Stmt, bool)> {
+        let outer = std::mem::replace(&mut self.state().exits, Exits { in_loop: true, ..Exits::default() });
         let body = self.statement();
-        self.state().loops -= 1;
-        body
+        let exits = std::mem::replace(&mut self.state().exits, outer);
+        self.check.reachable |= exits.continues;
+        Ok((body?, exits.breaks))
+    }
+
+    /// The body of a loop that tests first.
+    fn tested_body(&mut self, condition: Option<ExprId>) -> Result<Stmt> {
+        let (known, tested) = (condition.map_or(Some(true), |test| self.check.as_truth(test)), self.check.reachable);
+        self.check.reachable &= known != Some(false);
+        let (body, breaks) = self.loop_body()?;
+        self.check.reachable = breaks || ((tested || self.check.reachable) && known != Some(true));
+        Ok(body)
     }
 
     fn while_loop(&mut self, unroll: Option<Unroll>) -> Result<Stmt> {
         self.advance();
         let condition = Some(self.parenthesized(Self::condition)?);
-        Ok(Stmt::Loop(Box::new(Loop { condition, step: None, body: self.loop_body()?, tests_first: true, unroll })))
+        Ok(Stmt::Loop(Box::new(Loop {
+            condition,
+            step: None,
+            body: self.tested_body(condition)?,
+            tests_first: true,
+            unroll,
+        })))
     }
 
     fn do_loop(&mut self, unroll: Option<Unroll>) -> Result<Stmt> {
         self.advance();
-        let body = self.loop_body()?;
+        let (body, breaks) = self.loop_body()?;
         if !self.eat_keyword(Keyword::While) {
             return self.expected("'while'");
         }
         let condition = Some(self.parenthesized(Self::condition)?);
+        let never_ends = condition.and_then(|test| self.check.as_truth(test)) == Some(true);
+        self.check.reachable = breaks || (self.check.reachable && !never_ends);
         Ok(Stmt::Loop(Box::new(Loop { condition, step: None, body, tests_first: false, unroll })))
     }
 
@@ -319,7 +203,7 @@ impl Parser<'_> {
         }
         let condition = self.clause(Self::condition, Punct::Semicolon)?;
         let step = self.clause(Self::full_expression, Punct::RParen)?;
-        let body = self.loop_body()?;
+        let body = self.tested_body(condition)?;
         statements.push(Stmt::Loop(Box::new(Loop { condition, step, body, tests_first: true, unroll })));
         Ok(Stmt::Block(statements))
     }
@@ -335,7 +219,7 @@ impl Parser<'_> {
         let id = self.state().id;
         let result = self.check.program[id].result;
         let value = if self.peek().is(Punct::Semicolon) { None } else { Some(self.full_expression()?) };
-        Ok(match (value, result) {
+        let statement = match (value, result) {
             (None, Type::Void) => Stmt::Return(None),
             (None, _) => {
                 return self.check.error(pos, format!("this function must return {}", self.check.show(result)));
@@ -344,8 +228,14 @@ impl Parser<'_> {
                 Stmt::Block(vec![Stmt::Expr(value), Stmt::Return(None)])
             }
             (Some(_), Type::Void) => return self.check.error(pos, "a 'void' function cannot return a value"),
-            (Some(value), _) => Stmt::Return(Some(self.check.coerce(value, result, "returning")?)),
-        })
+            (Some(value), _) => {
+                let value = self.check.coerce(value, result, "returning")?;
+                self.check.lint_result(value);
+                Stmt::Return(Some(value))
+            }
+        };
+        self.check.reachable = false;
+        Ok(statement)
     }
 
     /// The braces of GNU's `({ ... })`.

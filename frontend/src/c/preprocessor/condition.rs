@@ -4,7 +4,6 @@ use super::Preprocessor;
 use crate::Scalar;
 use crate::c::diagnostics::{Failed, Result};
 use crate::c::literal::{self, Number};
-use crate::c::parser::{has_attribute, has_builtin};
 use crate::c::source::Pos;
 use crate::c::token::{Kind, Punct, Token};
 
@@ -110,7 +109,10 @@ impl Evaluator<'_, '_> {
                 });
             }
             Kind::Punct(Punct::LParen) => {
-                let value = self.nested(|this| this.conditional(live))?;
+                let mut value = self.nested(|this| this.conditional(live))?;
+                while self.token.is(Punct::Comma) {
+                    value = self.nested(|this| this.conditional(live))?;
+                }
                 self.check(Punct::RParen)?;
                 value
             }
@@ -124,31 +126,15 @@ impl Evaluator<'_, '_> {
                 bits: literal::character(&text).map_err(|message| self.error(message))?.into(),
                 unsigned: false,
             },
-            Kind::Identifier => self.identifier(&text)?.into(),
+            Kind::Identifier if &*text == "defined" => self.defined()?.into(),
+            Kind::Identifier => (&*text == "true").into(),
             _ => return Err(self.error("expected a value in preprocessor expression")),
         };
         self.advance();
         Ok(value)
     }
 
-    /// Evaluates a name or a call of an operator, and stops on its last token.
-    fn identifier(&mut self, name: &str) -> Result<bool> {
-        Ok(match name {
-            "defined" => self.defined()?,
-            "__has_include" => {
-                let header = self.operand()?;
-                self.preprocessor.find_header(&header, self.token.pos)?.is_some()
-            }
-            "__has_attribute" => has_attribute(&self.operand()?),
-            "__has_builtin" => has_builtin(&self.operand()?),
-            "__has_feature" | "__has_extension" => matches!(
-                &*self.operand()?,
-                "c_static_assert" | "c_generic_selections" | "c_alignas" | "c_alignof" | "attribute_overloadable"
-            ),
-            _ => name == "true",
-        })
-    }
-
+    /// Stops on the operator's last token.
     fn defined(&mut self) -> Result<bool> {
         self.token = self.preprocessor.next_unexpanded();
         let parenthesized = self.token.is(Punct::LParen);
@@ -164,20 +150,6 @@ impl Evaluator<'_, '_> {
             self.check(Punct::RParen)?;
         }
         Ok(defined)
-    }
-
-    /// The text between the parentheses that follow.
-    fn operand(&mut self) -> Result<String> {
-        self.advance();
-        self.check(Punct::LParen)?;
-        let mut tokens = Vec::new();
-        self.advance();
-        while !matches!(self.token.kind, Kind::End | Kind::Punct(Punct::RParen)) {
-            tokens.push(self.token);
-            self.advance();
-        }
-        self.check(Punct::RParen)?;
-        Ok(self.preprocessor.cx.names.join(&tokens))
     }
 }
 

@@ -2,12 +2,18 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::Preprocessor;
 use super::expand::{Body, Element, Macro, Role};
 use crate::c::diagnostics::Result;
 use crate::c::literal::unescape;
 use crate::c::source::Pos;
 use crate::c::token::{Kind, Punct, Symbol, Token};
+use crate::c::warning::Warning;
+
+/// The index of each parameter of a macro.
+type Parameters = FxHashMap<Symbol, usize>;
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
@@ -28,7 +34,8 @@ impl Preprocessor<'_> {
                 }
                 self.file().lexer.skip_line();
             }
-            "include" => _ = self.include(pos),
+            directive @ ("include" | "include_next") => _ = self.include(directive != "include", pos),
+            "ident" | "sccs" => self.file().lexer.skip_line(),
             test @ ("if" | "ifdef" | "ifndef") => {
                 self.file().conditionals.push(Conditional { pos, seen_else: false });
                 if !self.test(test, pos) {
@@ -58,7 +65,7 @@ impl Preprocessor<'_> {
                 let message = if tokens.is_empty() { format!("#{severity}") } else { self.cx.names.join(&tokens) };
                 match severity {
                     "error" => _ = self.cx.log.error(pos, message),
-                    _ => self.cx.log.warning(pos, message),
+                    _ => self.cx.log.warning(Warning::Directive, pos, message),
                 }
             }
             _ => {
@@ -93,7 +100,11 @@ impl Preprocessor<'_> {
         let tokens = self.rest_of_line();
         let new = self.parse_macro(&tokens)?;
         if self.definition(name).is_some_and(|old| !same_definition(&old, &new)) {
-            self.cx.log.warning(pos, format!("'{}' macro redefined", self.cx.names.text(name)));
+            self.cx.log.warning(
+                Warning::MacroRedefined,
+                pos,
+                format!("'{}' macro redefined", self.cx.names.text(name)),
+            );
         }
         self.set_definition(name, Some(Rc::new(new)));
         Ok(())
@@ -113,12 +124,12 @@ impl Preprocessor<'_> {
             variadic = close > 0 && rest[close - 1].is(Punct::Ellipsis);
             tokens = &rest[close + 1..];
         }
-        let body = Body::Tokens(self.elements(tokens, parameters.as_deref(), variadic)?);
+        let body = Body::Tokens(self.elements(tokens, parameters.as_ref(), variadic)?);
         Ok(Macro { arity: parameters.map(|parameters| parameters.len()), variadic, body })
     }
 
-    fn parameters(&mut self, tokens: &[Token], pos: Pos) -> Result<Vec<Symbol>> {
-        let mut names = Vec::new();
+    fn parameters(&mut self, tokens: &[Token], pos: Pos) -> Result<Parameters> {
+        let mut names = Parameters::default();
         let mut groups = tokens.split(|token| token.is(Punct::Comma)).filter(|_| !tokens.is_empty()).peekable();
         while let Some(group) = groups.next() {
             let ends_list = |token: &Token| token.is(Punct::Ellipsis);
@@ -130,19 +141,18 @@ impl Preprocessor<'_> {
                 }
                 _ => return Err(self.cx.log.error(pos, "invalid macro parameter list")),
             };
-            if names.contains(&name) {
+            if names.insert(name, names.len()).is_some() {
                 return Err(self
                     .cx
                     .log
                     .error(pos, format!("duplicate macro parameter '{}'", self.cx.names.text(name))));
             }
-            names.push(name);
         }
         Ok(names)
     }
 
-    fn elements(&mut self, tokens: &[Token], parameters: Option<&[Symbol]>, variadic: bool) -> Result<Vec<Element>> {
-        let parameter = |token: &Token| parameters?.iter().position(|&name| name == token.symbol);
+    fn elements(&mut self, tokens: &[Token], parameters: Option<&Parameters>, variadic: bool) -> Result<Vec<Element>> {
+        let parameter = |token: &Token| parameters?.get(&token.symbol).copied();
         let mut body: Vec<Element> = Vec::with_capacity(tokens.len());
         // An open `__VA_OPT__`: its element, and the depth of parentheses inside it.
         let mut optional: Option<(usize, u32)> = None;

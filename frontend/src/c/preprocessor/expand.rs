@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Blame, Preprocessor, predefined};
+use super::{Blame, Preprocessor, predefined, query};
 use crate::c::diagnostics::Result;
 use crate::c::lexer::Lexer;
 use crate::c::literal::quote;
@@ -20,9 +20,13 @@ pub enum Body {
     Tokens(Vec<Element>),
     File,
     Line,
+    /// `__FILE__` without its directories.
+    FileName,
+    BaseFile,
+    IncludeLevel,
     Counter,
-    /// `__has_include` and its like, which `#ifdef` sees but only `#if` evaluates.
-    Operator,
+    /// `__has_include` and its like.
+    Query,
 }
 
 /// A token of a macro's body.
@@ -86,9 +90,10 @@ impl Preprocessor<'_> {
             "__FILE__" => Body::File,
             "__LINE__" => Body::Line,
             "__COUNTER__" => Body::Counter,
-            "__has_include" | "__has_attribute" | "__has_builtin" | "__has_feature" | "__has_extension" => {
-                Body::Operator
-            }
+            "__FILE_NAME__" => Body::FileName,
+            "__BASE_FILE__" => Body::BaseFile,
+            "__INCLUDE_LEVEL__" => Body::IncludeLevel,
+            text if query::is_query(text) => Body::Query,
             text => {
                 let definition = predefined::definition(text, self.unit)?;
                 let tokens = Lexer::tokenize(&definition, Pos::default(), &mut self.cx.names);
@@ -139,7 +144,17 @@ impl Preprocessor<'_> {
             }
             let (kind, text) = match &definition.body {
                 Body::Tokens(body) if self.replace(token, &definition, body) => continue,
-                Body::Tokens(_) | Body::Operator => return token,
+                Body::Tokens(_) => return token,
+                Body::Query => {
+                    let holds = self.nested(token.pos, |this| this.query(token).unwrap_or_default());
+                    (Kind::Number, u8::from(holds).to_string())
+                }
+                Body::FileName => {
+                    let path = self.cx.sources.locate(token.pos).file;
+                    (Kind::String, quote(path.rsplit('/').next().unwrap_or_default()))
+                }
+                Body::BaseFile => (Kind::String, quote(self.unit.name)),
+                Body::IncludeLevel => (Kind::Number, (self.files.len() - 1).to_string()),
                 Body::File => (Kind::String, quote(self.cx.sources.locate(token.pos).file)),
                 Body::Line => (Kind::Number, self.cx.sources.locate(token.pos).line.to_string()),
                 Body::Counter => {
@@ -265,6 +280,9 @@ impl Preprocessor<'_> {
                 }
             };
             self.charge(tokens.len() + 1, pos);
+            if self.cx.log.stopped() {
+                break;
+            }
             let is_rest = variadic && element.role == Role::Parameter(arguments.len() - 1);
             let start = output.len();
             match (left, tokens) {

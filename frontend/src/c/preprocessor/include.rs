@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Preprocessor;
 use crate::c::diagnostics::Result;
-use crate::c::source::{MAX_BYTES, Pos};
+use crate::c::source::{COST_PER_BYTE, MAX_BYTES, Pos};
 use crate::c::token::Token;
 
 const MAX_DEPTH: usize = 200;
@@ -23,11 +23,12 @@ pub enum Origin {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn include(&mut self, pos: Pos) -> Result<()> {
+    /// `is_next` marks `#include_next`.
+    pub(super) fn include(&mut self, is_next: bool, pos: Pos) -> Result<()> {
         let literal = self.file().lexer.take_header_name();
         let rest = self.rest_of_line();
         let name = literal.unwrap_or_else(|| self.computed_header_name(&rest, pos));
-        let Some(origin) = self.find_header(&name, pos)? else {
+        let Some(origin) = self.find_header(&name, is_next, pos)? else {
             return Err(self.cx.log.fatal(pos, format!("'{}' file not found", &name[1..name.len() - 1])));
         };
         if self.files.len() > MAX_DEPTH {
@@ -46,8 +47,9 @@ impl Preprocessor<'_> {
         self.cx.names.join(&expanded)
     }
 
-    /// Searches for `spelled`, which includes its `<>` or `""`.
-    pub(super) fn find_header(&mut self, spelled: &str, pos: Pos) -> Result<Option<Origin>> {
+    /// Searches for `spelled`, which includes its `<>` or `""`. With `is_next`, the search starts after the current
+    /// file's directory.
+    pub(super) fn find_header(&mut self, spelled: &str, is_next: bool, pos: Pos) -> Result<Option<Origin>> {
         let inside = |open, close| spelled.strip_prefix(open)?.strip_suffix(close);
         let Some(name) = inside('"', '"').or_else(|| inside('<', '>')).map(Path::new) else {
             return Err(self.cx.log.error(pos, "expected \"FILE\" or <FILE>"));
@@ -64,9 +66,16 @@ impl Preprocessor<'_> {
             Origin::Embedded(index) => beside(headers[*index].name.as_ref()).and_then(|path| embedded(&path)),
             Origin::Disk(path) => beside(path).and_then(on_disk),
         };
-        let in_directories = || self.unit.options.include_dirs.iter().find_map(|dir| on_disk(dir.join(name)));
+        let directories = &self.unit.options.include_dirs;
+        let passed = match &self.file().origin {
+            Origin::Disk(path) if is_next => directories.iter().position(|dir| path.starts_with(dir)).map(|at| at + 1),
+            Origin::Embedded(_) if is_next => Some(0),
+            _ => None,
+        };
+        let in_directories = || directories[passed.unwrap_or(0)..].iter().find_map(|dir| on_disk(dir.join(name)));
+        let near = near.or_else(|| embedded(name)).filter(|_| passed.is_none());
         // The working directory comes last, as programs written for other implementations expect it to be searched.
-        let found = near.or_else(|| embedded(name)).or_else(in_directories).or_else(|| on_disk(name.into()));
+        let found = near.or_else(in_directories).or_else(|| on_disk(name.into()));
         self.cx.read_files |= !matches!(found, Some(Origin::Embedded(_)));
         Ok(found)
     }
@@ -83,6 +92,7 @@ impl Preprocessor<'_> {
         let index = match origin {
             Origin::Embedded(index) => {
                 let header = self.unit.headers[*index];
+                self.cx.take_memory(header.source.len(), COST_PER_BYTE, pos)?;
                 self.cx.sources.add(header.name, header.source)
             }
             _ => {
@@ -91,6 +101,7 @@ impl Preprocessor<'_> {
                 let read =
                     File::open(&key).and_then(|file| file.take(u64::from(MAX_BYTES) + 1).read_to_end(&mut bytes));
                 read.map_err(|e| self.cx.log.fatal(pos, format!("cannot read '{}': {e}", key.display())))?;
+                self.cx.take_memory(bytes.len(), COST_PER_BYTE, pos)?;
                 let shown = if let Origin::Disk(path) = origin { path } else { &key };
                 self.cx.sources.add(&shown.to_string_lossy(), &bytes)
             }

@@ -9,6 +9,7 @@ mod include;
 mod pragma;
 mod predefined;
 mod print;
+mod query;
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -23,6 +24,7 @@ use super::Context;
 use super::lexer::Lexer;
 use super::source::Pos;
 use super::token::{Kind, Symbol, Token};
+use super::warning::Levels;
 use crate::{MacroOption, Unit};
 
 /// Bounds the tokens that macros and headers may produce, since either can double its work at each level.
@@ -30,7 +32,9 @@ const MAX_WORK: usize = 1 << 26;
 /// Bounds the memory of all later stages.
 const MAX_TOKENS: usize = 1 << 23;
 /// The most that they have been seen to take.
-const BYTES_PER_TOKEN: usize = 400;
+pub const BYTES_PER_TOKEN: usize = 400;
+/// Memory is asked about after each so much work.
+const WORK_PER_QUESTION: usize = 1 << 18;
 /// Bounds recursion: macro calls in arguments, and operators in `#if`.
 const MAX_NESTING: u32 = 1000;
 
@@ -40,6 +44,8 @@ pub struct Tokens {
     pub tokens: Vec<Token>,
     /// Each pragma that the parser needs, with the index of the token after it.
     pub pragmas: Vec<(usize, Pragma)>,
+    /// Whether they come from a binary of format 1, in which `typeof` never gives an address space.
+    pub is_format_1: bool,
 }
 
 /// Which position the tokens of a macro's body get.
@@ -64,9 +70,16 @@ pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize, blame: Blame) ->
         counter: 0,
         loaded: FxHashMap::default(),
         once: FxHashSet::default(),
-        saved_macros: Vec::new(),
-        packing: vec![None],
-        output: Tokens { tokens: Vec::with_capacity((unit.source.len() / 3).min(1 << 16)), pragmas: Vec::new() },
+        saved_macros: FxHashMap::default(),
+        packing: None,
+        saved_packing: Vec::new(),
+        saved_levels: Vec::new(),
+        pushed_attributes: Vec::new(),
+        output: Tokens {
+            tokens: Vec::with_capacity((unit.source.len() / 3).min(1 << 16)),
+            pragmas: Vec::new(),
+            is_format_1: false,
+        },
     };
     preprocessor.open(main_file, include::Origin::Main);
     preprocessor.open_command_line();
@@ -94,10 +107,15 @@ struct Preprocessor<'a> {
     loaded: FxHashMap<PathBuf, usize>,
     /// The files that said `#pragma once`.
     once: FxHashSet<usize>,
-    /// The stack of `#pragma push_macro`.
-    saved_macros: Vec<(Symbol, Option<Rc<Macro>>)>,
-    /// The stack of `#pragma pack`, never empty.
-    packing: Vec<Option<u32>>,
+    /// The stacks of `#pragma push_macro`.
+    saved_macros: FxHashMap<Symbol, Vec<Option<Rc<Macro>>>>,
+    /// What `#pragma pack` has set, and what it has pushed, each with its label.
+    packing: Option<u32>,
+    saved_packing: Vec<(Option<Symbol>, Option<u32>)>,
+    /// The stack of `#pragma clang diagnostic`.
+    saved_levels: Vec<Levels>,
+    /// The stack of `#pragma clang attribute`: whether functions are `overloadable` at each level.
+    pushed_attributes: Vec<bool>,
     output: Tokens,
 }
 
@@ -156,7 +174,7 @@ impl Preprocessor<'_> {
                 }
 
                 _ if self.output.tokens.try_reserve(2).is_err() => return self.run_out_of_memory(token.pos),
-                _ => self.output.tokens.push(token),
+                _ => self.output.tokens.push(Token { inert: !self.expansions.is_empty(), ..token }),
             }
         }
     }
@@ -210,9 +228,13 @@ impl Preprocessor<'_> {
     }
 
     fn charge(&mut self, work: usize, pos: Pos) {
+        let before = self.work;
         self.work += work;
         if self.work > MAX_WORK {
             self.cx.log.fatal(pos, "macros and headers expand to too much text");
+        } else if before / WORK_PER_QUESTION != self.work / WORK_PER_QUESTION {
+            // All of it may be in one list of tokens, which doubles as it grows.
+            _ = self.cx.take_memory(self.work, 2 * size_of::<Token>(), pos);
         }
     }
 

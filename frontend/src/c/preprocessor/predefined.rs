@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Standard, Unit};
+use crate::{Scalar, Standard, Unit};
 
 /// What would follow `name` in its `#define`, if it is predefined.
 pub fn definition(name: &str, unit: &Unit<'_>) -> Option<Cow<'static, str>> {
@@ -29,7 +29,7 @@ pub fn definition(name: &str, unit: &Unit<'_>) -> Option<Cow<'static, str>> {
             Some(("FLT", rest)) => float_limit(rest, 1)?.into(),
             Some(("HALF", rest)) if unit.has("cl_khr_fp16") => float_limit(rest, 0)?.into(),
             Some(("DBL", rest)) if unit.has("cl_khr_fp64") => float_limit(rest, 2)?.into(),
-            _ => fixed(name, options.standard)?.into(),
+            _ => fixed(name, options.standard).map(Cow::from).or_else(|| clang_limit(name, unit).map(Cow::from))?,
         },
     };
     Some(format!(" {body}").into())
@@ -37,12 +37,25 @@ pub fn definition(name: &str, unit: &Unit<'_>) -> Option<Cow<'static, str>> {
 
 fn fixed(name: &str, standard: Standard) -> Option<&'static str> {
     Some(match name {
-        "__ENDIAN_LITTLE__" | "__STDC__" | "__lanecl__" => "1",
+        "__ENDIAN_LITTLE__" | "__LITTLE_ENDIAN__" | "__LP64__" | "_LP64" | "__lanecl__" => "1",
+        "__STDC__" | "__STDC_HOSTED__" => "1",
+        "__ATOMIC_RELAXED" | "__FLT_EVAL_METHOD__" => "0",
+        "__ATOMIC_CONSUME" => "1",
+        "__ATOMIC_ACQUIRE" => "2",
+        "__ATOMIC_RELEASE" => "3",
+        "__ATOMIC_ACQ_REL" => "4",
+        "__ATOMIC_SEQ_CST" => "5",
+        "__OPENCL_MEMORY_SCOPE_WORK_ITEM" => "0",
+        "__OPENCL_MEMORY_SCOPE_WORK_GROUP" => "1",
+        "__OPENCL_MEMORY_SCOPE_DEVICE" => "2",
+        "__OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES" => "3",
+        "__OPENCL_MEMORY_SCOPE_SUB_GROUP" => "4",
         "__STDC_VERSION__" => "199901L",
         "__ROUNDING_MODE__" => "rte",
         // Fixed, so that a build can be repeated. These are the values for a time that is not available.
         "__DATE__" => "\"Jan  1 1970\"",
         "__TIME__" => "\"00:00:00\"",
+        "__TIMESTAMP__" => "\"Thu Jan  1 00:00:00 1970\"",
         "CL_VERSION_1_0" => "100",
         "CL_VERSION_1_1" => "110",
         "CL_VERSION_1_2" => "120",
@@ -51,29 +64,72 @@ fn fixed(name: &str, standard: Standard) -> Option<&'static str> {
         "CL_VERSION_3_1" => "310",
         "NULL" => "((void *)0)",
         "ATOMIC_FLAG_INIT" if standard >= Standard::Cl20 => "0",
-        "CHAR_BIT" | "__CHAR_BIT__" | "__SIZEOF_POINTER__" => "8",
+        "CHAR_BIT" | "__CHAR_BIT__" | "__SIZEOF_POINTER__" | "__SIZEOF_DOUBLE__" => "8",
+        "__SIZEOF_FLOAT__" => "4",
+        "__POINTER_WIDTH__" => "64",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => "(-127 - 1)",
         "UCHAR_MAX" => "255",
         "SHRT_MAX" => "32767",
         "SHRT_MIN" => "(-32767 - 1)",
         "USHRT_MAX" => "65535",
-        "INT_MAX" | "FP_ILOGBNAN" | "__INT_MAX__" => "2147483647",
+        "INT_MAX" | "FP_ILOGBNAN" => "2147483647",
         "INT_MIN" | "FP_ILOGB0" => "(-2147483647 - 1)",
         "UINT_MAX" => "0xffffffff",
-        "LONG_MAX" | "__LONG_MAX__" => "0x7fffffffffffffffL",
+        "LONG_MAX" => "0x7fffffffffffffffL",
         "LONG_MIN" => "(-0x7fffffffffffffffL - 1)",
         "ULONG_MAX" => "0xffffffffffffffffUL",
         "MAXFLOAT" => "0x1.fffffep127f",
         "HUGE_VALF" | "INFINITY" => "__builtin_inff()",
         "HUGE_VAL" => "__builtin_inf()",
         "NAN" => "__builtin_nanf(\"\")",
-        "__SIZE_TYPE__" | "__UINTPTR_TYPE__" | "__UINT64_TYPE__" => "unsigned long",
-        "__PTRDIFF_TYPE__" | "__INTPTR_TYPE__" | "__INT64_TYPE__" => "long",
         "__ORDER_LITTLE_ENDIAN__" | "__BYTE_ORDER__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
         _ => return None,
     })
+}
+
+/// Clang's macros that describe a type, such as `__UINT32_TYPE__`, `__SIZEOF_INT__` and `__FLT_MAX__`.
+fn clang_limit(name: &str, unit: &Unit<'_>) -> Option<String> {
+    let name = name.strip_prefix("__")?.strip_suffix("__")?;
+    match name.split_once('_')? {
+        ("FLT", rest) => return float_limit(rest, 1).map(Into::into),
+        ("FLT16", rest) if unit.has("cl_khr_fp16") => return float_limit(rest, 0).map(Into::into),
+        ("DBL", rest) if unit.has("cl_khr_fp64") => return float_limit(rest, 2).map(Into::into),
+        ("SIZEOF", rest) => return Some(integer_named(rest.trim_end_matches("_T"))?.bytes().to_string()),
+        _ => {}
+    }
+    let (ty, property) = name.rsplit_once('_')?;
+    let scalar = integer_named(ty)?;
+    let (bits, is_signed) = (8 * scalar.bytes(), scalar.is_signed());
+    match property {
+        "TYPE" if is_signed => Some(scalar.name().into()),
+        "TYPE" => Some(format!("unsigned {}", scalar.signed_integer().name())),
+        "WIDTH" => Some(bits.to_string()),
+        "MAX" => {
+            let suffix = [(bits >= 32 && !is_signed).then_some('U'), (bits == 64).then_some('L')];
+            Some(format!(
+                "{}{}",
+                u64::MAX >> (64 - bits + u32::from(is_signed)),
+                String::from_iter(suffix.iter().flatten())
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn integer_named(name: &str) -> Option<Scalar> {
+    use Scalar::{Char, Int, Long, Short, UChar, UInt, ULong, UShort};
+    let signed_name = name.trim_start_matches('U').replace("_LEAST", "").replace("_FAST", "");
+    let pair = match &*signed_name {
+        "SIZE" => return Some(ULong),
+        "SCHAR" | "INT8" => [Char, UChar],
+        "SHRT" | "SHORT" | "INT16" => [Short, UShort],
+        "INT" | "INT32" | "WCHAR" => [Int, UInt],
+        "LONG" | "INT64" | "INTPTR" | "INTMAX" | "PTRDIFF" => [Long, ULong],
+        _ => return None,
+    };
+    Some(pair[usize::from(name.starts_with('U'))])
 }
 
 /// `column` is 0 for half, 1 for float and 2 for double.

@@ -25,12 +25,13 @@ const MAX_BLANK_LINES: u32 = 8;
 const MAX_COLUMN: usize = 200;
 
 pub fn print(cx: &mut Context, tokens: &Tokens) -> Result<Preprocessed> {
-    let mut printer = Printer { text: PREPROCESSED.into(), ..Printer::default() };
+    let heading = if tokens.is_format_1 { PREPROCESSED.into() } else { format!("{PREPROCESSED} 2") };
+    let mut printer = Printer { text: heading, ..Printer::default() };
     let mut pragmas = tokens.pragmas.iter().peekable();
     let mut previous = Token::end(Pos::default());
     for (index, &token) in tokens.tokens.iter().enumerate() {
         while let Some((_, pragma)) = pragmas.next_if(|(before, _)| *before <= index) {
-            printer.new_lines(&format!("\n{pragma}"));
+            pragma.text().inspect(|text| printer.new_lines(&format!("\n#pragma {text}")));
         }
         if token.kind == Kind::End {
             break;
