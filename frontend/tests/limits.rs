@@ -73,6 +73,7 @@ fn flat_chains_may_be_of_any_length() {
         ("if (x) x++;", " else if (x) x++;", ""),
         ("int a[] = { x", ", x", "};"),
         ("", "x += ({ x; });", ""),
+        ("", "x = (x ?: 1) + __builtin_abs(x);", ""),
     ] {
         assert_eq!(build(&kernel(&[before, &link.repeat(20_000), after].concat())), "", "{link}");
     }
@@ -96,6 +97,8 @@ fn huge_objects_are_errors() {
     assert!(build("global int a[1L << 32][1L << 32];").contains("too large"));
     assert!(build("global char a[] = { [1L << 38] = 1 };").contains("too large"));
     assert!(build("global char a[] = { [0 ... 1L << 30] = 1 };").contains("a range takes at most"));
+    let sparse: String = (0..30).map(|n| format!("global char a{n}[] = {{ [200 << 20] = 1 }};")).collect();
+    assert!(build(&sparse).contains("4 GiB in all"));
 }
 
 #[test]

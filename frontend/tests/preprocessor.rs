@@ -143,3 +143,21 @@ fn preprocessed_text_keeps_its_lines_and_is_not_expanded_again() {
     let log = compile(&Unit::new(&text, &options), &NoLibrary).log;
     assert!(log.starts_with("a.cl:40:18: error: use of undeclared identifier 'x'\nconstant int y = x+1;\n"), "{log}");
 }
+
+#[test]
+fn a_definition_in_the_options_ends_with_its_line() {
+    check_with("-D \"VALUE=1\n+2\"", "VALUE", "1");
+}
+
+#[test]
+fn queries_are_answered_anywhere() {
+    check("__has_builtin(__builtin_ffs) __has_builtin(__builtin_made_up) __has_c_attribute(gnu::packed)", "1 0 1");
+    check("__is_identifier(x) __is_identifier(int) __has_warning(\"-Wformat\") __INCLUDE_LEVEL__", "1 0 1 0");
+    check("#if (0, L'a' == 97) && defined __has_c_attribute\nyes\n#endif", "yes");
+}
+
+#[test]
+fn include_next_passes_the_current_directory() {
+    let headers = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/headers");
+    check_with(&format!("-I \"{headers}/first\" -I \"{headers}/second\""), "#include <twin.h>", "first second");
+}

@@ -31,3 +31,11 @@ kernel void member_of_a_packed_struct(global Packed *out) {
 kernel void atomic(global uchar *out) {
     atomic_inc((global uint *)(out + FAULT(6, 8))); // misaligned: offset 6
 }
+
+kernel void aligned_halves_read(global float *out, global const half *in) {
+    out[get_global_id(0)] = vloada_half4(0, in + FAULT(1, 4)).x; // misaligned: not aligned to 8
+}
+
+kernel void aligned_halves_written(global half *out) {
+    vstorea_half2((float2)1, 2 * get_global_id(0), out + FAULT(1, 2)); // misaligned: not aligned to 4
+}

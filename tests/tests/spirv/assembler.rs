@@ -13,7 +13,7 @@ static NUMBERS: LazyLock<HashMap<(&str, String), u32>> = LazyLock::new(|| {
         )*};
     }
     add!(Op Capability AddressingModel MemoryModel ExecutionModel ExecutionMode StorageClass Decoration BuiltIn);
-    add!(FunctionParameterAttribute LinkageType FPRoundingMode GroupOperation OpenclStd100Op);
+    add!(FunctionParameterAttribute LinkageType FPRoundingMode GroupOperation OpenclStd100Op AccessQualifier);
     numbers
 });
 
@@ -25,6 +25,7 @@ fn enumerations(op: &str) -> &'static [&'static str] {
         "EntryPoint" => &["ExecutionModel"],
         "ExecutionMode" => &["ExecutionMode"],
         "Decorate" => &["Decoration", "BuiltIn", "FunctionParameterAttribute", "LinkageType", "FPRoundingMode"],
+        "TypeImage" => &["AccessQualifier"],
         "ExtInst" => &["OpenclStd100Op"],
         "SpecConstantOp" => &["Op"],
         _ => &["StorageClass", "GroupOperation"],

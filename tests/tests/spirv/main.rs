@@ -1,6 +1,7 @@
 //! Modules of SPIR-V, run for their values, refused for their faults, and damaged.
 
 mod assembler;
+mod modes;
 
 use assembler::assemble;
 use lanecl_builtins::Builtins;

@@ -3,6 +3,7 @@
 // Each call here is one that the specification allows, or one whose error code it defines.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod builds;
 mod clauses;
 mod handles;
 mod memory;

@@ -3,17 +3,17 @@
 use super::*;
 
 impl Fixture {
-    fn log(&self, program: Raw<Program>) -> String {
+    pub(super) fn log(&self, program: Raw<Program>) -> String {
         String::from_utf8(query!(clGetProgramBuildInfo(program, self.device, CL_PROGRAM_BUILD_LOG))).unwrap()
     }
 
-    fn load(&self, binary: &[u8]) -> Result<Raw<Program>, i32> {
+    pub(super) fn load(&self, binary: &[u8]) -> Result<Raw<Program>, i32> {
         let (length, bytes) = (binary.len(), In(binary.as_ptr()));
         create!(clCreateProgramWithBinary(self.context, 1, In(&self.device), In(&length), In(&bytes), nowhere()))
     }
 
     /// Runs the kernel `k(global int *)` over four work-items.
-    fn run(&self, program: Raw<Program>) -> Vec<i32> {
+    pub(super) fn run(&self, program: Raw<Program>) -> Vec<i32> {
         let (kernel, buffer) = (kernel(program), self.buffer(&[0; 4]));
         assert_eq!(set(kernel, 0, &buffer), 0);
         assert_eq!(enqueue!(clEnqueueNDRangeKernel(self.queue, kernel, 1, none(), In(&4), none())), 0);
@@ -21,26 +21,26 @@ impl Fixture {
         self.read(buffer, 4)
     }
 
-    fn built(&self, source: &str, options: &CStr) -> Raw<Program> {
+    pub(super) fn built(&self, source: &str, options: &CStr) -> Raw<Program> {
         let program = self.source(source);
         assert_eq!(build(program, options), 0, "{}", self.log(program));
         program
     }
 }
 
-fn build(program: Raw<Program>, options: &CStr) -> i32 {
+pub(super) fn build(program: Raw<Program>, options: &CStr) -> i32 {
     unsafe { clBuildProgram(program, 0, none(), Text(options.as_ptr()), None, NO_DATA) }
 }
 
-fn kernel(program: Raw<Program>) -> Raw<Kernel> {
+pub(super) fn kernel(program: Raw<Program>) -> Raw<Kernel> {
     create!(clCreateKernel(program, Text(c"k".as_ptr()))).unwrap()
 }
 
-fn set<T>(kernel: Raw<Kernel>, index: u32, value: &T) -> i32 {
+pub(super) fn set<T>(kernel: Raw<Kernel>, index: u32, value: &T) -> i32 {
     unsafe { clSetKernelArg(kernel, index, size_of::<T>(), In(std::ptr::from_ref(value).cast())) }
 }
 
-fn binary(program: Raw<Program>) -> Vec<u8> {
+pub(super) fn binary(program: Raw<Program>) -> Vec<u8> {
     let mut bytes =
         vec![0; usize::from_ne_bytes(query!(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES)).try_into().unwrap())];
     let mut place = bytes.as_mut_ptr();
@@ -80,9 +80,11 @@ fn a_binary_rebuilds_the_program_without_applying_macros_twice() {
 #[test]
 fn a_stored_binary_of_each_format_version_still_runs() {
     let fixture = Fixture::new();
-    let program = fixture.load(include_bytes!("binary-v1.bin")).unwrap();
-    assert_eq!(build(program, c""), 0, "{}", fixture.log(program));
-    assert_eq!(fixture.run(program), [100, 111, 122, 133]);
+    for sample in [&include_bytes!("binary-v1.bin")[..], include_bytes!("binary-v2.bin")] {
+        let program = fixture.load(sample).unwrap();
+        assert_eq!(build(program, c""), 0, "{}", fixture.log(program));
+        assert_eq!(fixture.run(program), [100, 111, 122, 133]);
+    }
 }
 
 #[test]
