@@ -10,7 +10,7 @@ use lanecl_frontend::{Header, Options, Unit, compile};
 /// The log, which is checked to hold an error exactly if there is no valid module.
 fn build(source: &str) -> String {
     let run = || {
-        let options = Options::parse("-cl-std=CL3.0").unwrap();
+        let options = Options::parse("-cl-std=CL3.0 -Wno-parentheses").unwrap();
         let headers = &[Header { name: "self.h", source: source.as_bytes() }];
         let unit =
             Unit { headers, features: &FEATURES, whole_program: false, ..Unit::new(source.as_bytes(), &options) };
@@ -89,6 +89,8 @@ fn runaway_expansion_is_an_error() {
     assert!(build(&format!("#define m0\n{doubling}m60")).contains("too much text"));
     let pasting = format!("#define P(x) x ## x\n#define D(x) P(x)\n{}a{}", "D(".repeat(60), ")".repeat(60));
     assert!(build(&pasting).contains("too much text"));
+    let long_name = format!("#define m0 {{ int {}; }}\n{doubling}void f() {{ m18 }}", "x".repeat(20_000));
+    assert!(build(&long_name).contains("too much text"));
     assert!(build("#include \"self.h\"\n#include \"self.h\"").contains("nested too deeply"));
 }
 

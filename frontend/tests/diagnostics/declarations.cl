@@ -14,7 +14,7 @@ kernel void k(int n, global const int *in) {
     int negative[-1];                   //~ error: cannot be negative
     flaot x = 1;                        //~ error: unknown type name 'flaot'
     x = sized[0];
-    long double wide;                   //~ error: name no type
+    short double wide;                  //~ error: name no type
     const int fixed = 1;
     fixed = 2;                          //~ error: 'fixed', which is const
     *in = 1;                            //~ error: is const

@@ -12,7 +12,7 @@ kernel void k(float4 f, int4 i, uint4 u, float2 two, float3 three, char4 c, doub
     i + u;                              //~ error: invalid operands to '+'
     i * 0.5f;                           //~ error: greater rank
     f * d;                              //~ error: greater rank
-    f * 0.5;                            //~ warning: greater rank
+    f = f * 0.5;                        //~ warning: greater rank
     1 << i;                             //~ error: invalid operands to '<<'
     (float4)(two, 1);                   //~ error: has 4 components, but 3 are given
     (float4)(i.xy, two);                //~ error: cannot be a part of

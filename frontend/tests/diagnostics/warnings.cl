@@ -49,8 +49,12 @@ kernel void values(global int *p, global float *q, int x) {
     if (ZERO) *p = a[7];
     *p = 'ab';                                                      //~ warning: more than one character
     *q = 1e50f;                                                     //~ warning: too large for 'float'
-    *p = p == q;                                                    //~ warning: this compares
+    *p = p == q;                                                    //~ warning: this mixes
     *p = (int)p;                                                    //~ warning: too small for a pointer
+    int b[2] = {[1] = 1, [0] = 2, 3};                               //~ warning: replaces an earlier one
+    *p = (uchar)x == 300;                                           //~ warning: never equals 300
+    *p = ((char)x == -1) + ((uchar)x < 256) + (!x == !*p);
+    *p = (x ? p : q) != 0;                                          //~ warning: this mixes
     old();                                                          //~ warning: 'old' is deprecated
 
     if (x = *p) x++;                                                //~ warning: is an assignment
@@ -68,3 +72,5 @@ kernel void values(global int *p, global float *q, int x) {
 #pragma STDC FENV_ROUND FE_UPWARD                                   //~ warning: the pragma is ignored
 #pragma clang fp contract(off) eval_method(double)                  //~ warning: 'eval_method(double)' is not supported
 [[packed]] void unknown(void);                                      //~ warning: unknown attribute 'packed'
+#ifdef ZERO
+#endif ZERO                                                         //~ warning: extra tokens

@@ -66,12 +66,15 @@ kernel void test(global uint *out, global const uint *in) {
     CHECK(bytes[0] == 2 && bytes[1] == 3);
     __builtin_nontemporal_store(__builtin_nontemporal_load(in + id), &x);
     CHECK(x == in[id]);
+    __builtin_choose_expr(0, out, x) = 3;
+    CHECK(x == 3 && __builtin_isfpclass(-0.0f * one, 0x20) && !__builtin_isfpclass(0.0f * one, 0x3BF));
     if (!one) __builtin_trap();
 
     uint line = out[id], expected = 0;
     __atomic_store_n(out + id, 5, __ATOMIC_RELEASE);
     bool holds = __sync_add_and_fetch(out + id, 2) == 7 && __sync_val_compare_and_swap(out + id, 7, 9) == 7 &&
                  !__atomic_compare_exchange_n(out + id, &expected, 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+    holds &= __atomic_fetch_max(out + id, -1, __ATOMIC_RELAXED) == 9 && out[id] == UINT_MAX;
     __sync_synchronize();
     out[id] = line;
     CHECK(holds && expected == 9);

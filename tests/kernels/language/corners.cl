@@ -22,6 +22,8 @@ typedef unsigned __attribute__((mode(HI))) two_bytes;
 
 constant struct { int count; int2 pairs[][2]; } flexible = {2, {{{1, 2}, {3, 4}}, {{5, 6}}}};
 constant struct { int count; char text[]; } flexible_text = {2, "abcd"};
+enum { BELOW = -1, ABOVE = 0xFFFFFFFFu };
+constant struct { int a[2]; } replaced = {.a = {1, 2}, .a = {3}};
 constant int table[4] = {1, 2, 3, 4};
 constant long distance = &table[3] - &table[1];
 constant bool is_somewhere = table;
@@ -51,7 +53,7 @@ kernel void test(global uint *out, global const uint *in) {
     CHECK(sum(256 * one + 1, 2.5f) == 3 && next(id) == id + 1 && same_type(1, 1) == 8 && kind(1.0f) == 2);
     CHECK(sizeof(enum small) == 1 && sizeof SMALL == 1 && SMALL == 200 && ((union word)id).i == id);
     CHECK(sizeof(struct tight) == 5 && sizeof(struct loose) == 8 && sizeof(struct packed_by_option) == 5);
-    CHECK((two_bytes)-one == 65535 && sizeof(int[]){1, 2}[0] == 4 && _Generic(short, short: 1, default: 0));
+    CHECK((two_bytes)-one == 65535 && (sizeof(int[]){1, 2}[0]) == 4 && _Generic(short, short: 1, default: 0));
     CHECK(flexible.pairs[one][0].y == 6 && flexible.pairs[one][1].y == 0 && flexible_text.text[4 * one] == 0);
     CHECK(distance == 2 && is_somewhere && *backwards[one] == 3 && *backwards[one - 1] == 2);
     CHECK(FIRST_ODD(id, -1) + FIRST_ODD(id + 1, -1) == (id | 1) - 1);
@@ -60,13 +62,19 @@ kernel void test(global uint *out, global const uint *in) {
     struct { int x, y; } point = {y: 4};
     CHECK(calls == 1 && filled[3] == id + 1 && filled[4] == 0 && old[1] == 5 && point.y == 4 && excess == id);
 
+    // A later item replaces all of a part, and a union has one member at a time.
+    int rows[3][2] = {[0 ... 2] = {id, 9}, [0] = {1}, {2}};
+    union { char c; int i; short s[2]; } other = {.i = -1, .c = one}, same = {.s[0] = 1, .s[1] = one};
+    CHECK(rows[0][1] == 0 && rows[1][1] == 0 && rows[2][1] == 9 && replaced.a[one] == 0);
+    CHECK(other.i == 1 && same.i == 0x10001 && sizeof ABOVE == 8 && sizeof BELOW == 4);
+
     [[maybe_unused]] int aligned [[gnu::aligned(64)]];
     __attribute__((opencl_global)) const uint *_Nonnull from = in;
     const __auto_type deduced = from + id;
     __typeof__(in[0]) *p = in + id, copy = *p;
     __typeof_unqual__(in[0]) changed = 0;
     changed += *deduced;
-    CHECK((size_t)&aligned % 64 == 0 && copy == in[id] && changed == copy);
+    CHECK((size_t)&aligned % 64 == 0 && __alignof__(aligned) == 64 && copy == in[id] && changed == copy);
     CHECK(_Generic(p, global const uint *: 1, default: 0));
 
     int hidden;

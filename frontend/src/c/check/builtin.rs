@@ -18,7 +18,6 @@ enum Gnu<'a> {
     Ignored,
     Unreachable,
     IsConstant,
-    Choose,
     Float(f64, Scalar),
     Count(Unary, Scalar),
     SwapBytes(Scalar),
@@ -47,15 +46,16 @@ impl<'a> Gnu<'a> {
     fn from_name(name: &'a str) -> Option<Self> {
         use Scalar::{Double, Float, UChar, UInt, ULong, UShort};
         Some(match name {
-            "expect" | "expect_with_probability" | "unpredictable" | "assume_aligned" => Self::Expect,
-            "assume" | "prefetch" => Self::Ignored,
+            "expect" | "expect_with_probability" | "unpredictable" | "assume_aligned" | "annotation" | "launder" => {
+                Self::Expect
+            }
+            "assume" | "assume_separate_storage" | "prefetch" => Self::Ignored,
             "unreachable" => Self::Unreachable,
             "constant_p" => Self::IsConstant,
-            "choose_expr" => Self::Choose,
             "inff" | "huge_valf" => Self::Float(f64::INFINITY, Float),
-            "inf" | "huge_val" => Self::Float(f64::INFINITY, Double),
-            "nanf" => Self::Float(f64::NAN, Float),
-            "nan" => Self::Float(f64::NAN, Double),
+            "inf" | "huge_val" | "infl" | "huge_vall" => Self::Float(f64::INFINITY, Double),
+            "nanf" | "nansf" => Self::Float(f64::NAN, Float),
+            "nan" | "nans" => Self::Float(f64::NAN, Double),
             "clz" => Self::Count(Unary::Clz, UInt),
             "clzl" | "clzll" => Self::Count(Unary::Clz, ULong),
             "ctz" => Self::Count(Unary::Ctz, UInt),
@@ -92,7 +92,8 @@ impl<'a> Gnu<'a> {
                 Self::Rotate { left, scalar: widths.into_iter().find(|(text, _)| *text == bits)?.1 }
             }
             _ => MATH.split(' ').find_map(|function| match name.strip_prefix(function)? {
-                "" => Some(Self::Library(name, Some(Double))),
+                "" | "l" => Some(Self::Library(function, Some(Double))),
+                "f16" => Some(Self::Library(function, Some(Scalar::Half))),
                 "f" => Some(Self::Library(function, Some(Float))),
                 _ => None,
             })?,
@@ -174,11 +175,7 @@ impl Checker<'_> {
             }
             Gnu::IsConstant => {
                 let [operand] = self.exactly(name, &args, pos)?;
-                Ok(self.constant(self.bits(operand).is_some().into(), Type::INT, pos))
-            }
-            Gnu::Choose => {
-                let [condition, yes, no] = self.exactly(name, &args, pos)?;
-                Ok(if self.integer(condition)? != 0 { yes } else { no })
+                Ok(self.constant(self.is_static_value(operand).into(), Type::INT, pos))
             }
             Gnu::Float(value, scalar) => Ok(self.float(value, scalar, pos)),
             Gnu::Count(op, scalar) => {

@@ -69,13 +69,32 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn lint_pointer_comparison(&mut self, left: ExprId, right: ExprId, pos: Pos) {
+    pub(super) fn lint_pointer_pair(&mut self, left: ExprId, right: ExprId, pos: Pos) {
         let (a, b) = (self.ty(left), self.ty(right));
         if let (Some(x), Some(y)) = (self.program.types.pointee(a), self.program.types.pointee(b))
             && !(x.ty == Type::Void || y.ty == Type::Void || self.compatible(x.ty, y.ty))
         {
-            let message = format!("this compares {} with {}", self.show(a), self.show(b));
+            let message = format!("this mixes {} and {}", self.show(a), self.show(b));
             self.cx.log.warning(Warning::DistinctPointers, pos, message);
+        }
+    }
+
+    /// `==` or `!=`, before the promotions.
+    pub(super) fn lint_equality(&mut self, left: ExprId, right: ExprId, pos: Pos) {
+        let (Type::Number(scalar, 1), Type::INT, Some(number)) =
+            (self.ty(left), self.ty(right), self.as_integer(right))
+        else {
+            return;
+        };
+        if scalar < Scalar::Int
+            && self.bits(left).is_none()
+            && fold::integer(fold::truncate(number as u64, scalar), scalar) != number
+        {
+            self.warn_if_reachable(
+                Warning::OutOfRangeComparison,
+                pos,
+                format!("a '{}' never equals {number}", scalar.name()),
+            );
         }
     }
 

@@ -18,7 +18,6 @@ use lanecl_ir::Linkage;
 use rustc_hash::FxHashMap;
 
 pub use self::builtin::is_builtin;
-pub use self::static_data::MAX_DATA;
 use super::ast::{Data, Expr, ExprId, ExprKind, FunctionId, Object, ObjectId, Program, Stmt, Storage};
 use super::diagnostics::{Failed, Result};
 use super::source::Pos;

@@ -169,7 +169,9 @@ impl Checker<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
-        self.lint_pointer_comparison(left, right, pos);
+        if matches!(comparison, Comparison::Eq | Comparison::Ne) {
+            self.lint_equality(left, right, pos);
+        }
         let (left, right) = self.balance(left, right).or_else(|| self.balance_pointers(left, right, pos))?;
         Some(self.add(ExprKind::Compare(comparison, left, right), self.ty(left).truth(), pos))
     }
@@ -184,6 +186,7 @@ impl Checker<'_> {
             }
             _ => self.common_pointer(left, right)?,
         };
+        self.lint_pointer_pair(left, right, pos);
         Some((self.convert(left, ty), self.convert(right, ty)))
     }
 

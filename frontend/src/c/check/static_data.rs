@@ -10,7 +10,7 @@ use crate::c::source::Pos;
 use crate::c::types::Type;
 
 /// An initialiser may set no byte past this offset.
-pub const MAX_DATA: u64 = 1 << 28;
+const MAX_DATA: u64 = 1 << 28;
 /// Nor may those of a unit together set more than this.
 const MAX_DATA_OF_UNIT: u64 = 1 << 32;
 /// What a pointer takes in an initial value, here and in the IR.
@@ -115,7 +115,6 @@ impl Checker<'_> {
             return self.error(pos, "the initializer of this object is too large");
         }
         self.count_data(end, pos)?;
-        self.cx.take_memory(end as usize, 1, pos)?;
         self.cx.take_memory(self.most_addresses(parts), BYTES_PER_ADDRESS, pos)?;
         // The pages that no part sets are never touched.
         let (mut bytes, mut addresses) = (vec![0; end as usize], BTreeMap::new());
@@ -123,14 +122,14 @@ impl Checker<'_> {
         Ok(Data { bytes: bytes.into(), addresses })
     }
 
-    /// Counts an initial value against the unit's limit.
+    /// Counts an initial value against the unit's limit and the host's memory.
     pub fn count_data(&mut self, bytes: u64, pos: Pos) -> Result<()> {
         self.data_bytes += bytes;
         if self.data_bytes > MAX_DATA_OF_UNIT {
             let message = format!("the initializers are too large: the limit is {} GiB in all", MAX_DATA_OF_UNIT >> 30);
             return Err(self.cx.log.fatal(pos, message));
         }
-        Ok(())
+        self.cx.take_memory(bytes as usize, 1, pos)
     }
 
     /// The offset after the last byte that an initialiser sets.

@@ -19,7 +19,7 @@ const GREATEST_ALIGN: u32 = 128;
 const IGNORED: &str = "access align_value alloc_align alloc_size annotate artificial assume assume_aligned cdecl cold \
     const constructor convergent endian fallthrough flatten format gnu_inline hot internal_linkage leaf malloc may_alias \
     maybe_unused minsize no_builtin no_sanitize noalias nodebug nodiscard noduplicate noescape nomerge nonnull nosvm \
-    nothrow optnone pure retain returns_nonnull section target unused used visibility warn_unused_result";
+    nothrow optnone pure retain returns_nonnull section target uninitialized unused used visibility warn_unused_result";
 const UNDERSTOOD: &str = "aligned always_inline deprecated ext_vector_type intel_reqd_sub_group_size mode noinline \
     noreturn opencl_constant opencl_generic opencl_global opencl_local opencl_private opencl_unroll_hint overloadable \
     packed reqd_work_group_size vec_type_hint vector_size weak work_group_size_hint";
@@ -63,6 +63,14 @@ pub struct Attributes {
     pub sub_group_size: Option<u32>,
     /// The attributes of a kernel, as `CL_KERNEL_ATTRIBUTES` lists them.
     pub kernel_text: Vec<String>,
+}
+
+impl Attributes {
+    /// Lists an attribute of a kernel, in place of any other of its name.
+    pub fn list(&mut self, text: String) {
+        self.kernel_text.retain(|listed| listed.split('(').next() != text.split('(').next());
+        self.kernel_text.push(text);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -164,14 +172,14 @@ impl Parser<'_> {
             "vector_size" => all.vector = Some(VectorSize::Bytes(self.parenthesized(Self::positive)?.into())),
             name @ ("reqd_work_group_size" | "work_group_size_hint") => {
                 let [x, y, z] = self.parenthesized(Self::three_sizes)?;
-                all.kernel_text.push(format!("{name}({x},{y},{z})"));
+                all.list(format!("{name}({x},{y},{z})"));
                 if name == "reqd_work_group_size" {
                     all.group_size = Some([x, y, z]);
                 }
             }
             name @ "intel_reqd_sub_group_size" => {
                 let size = self.parenthesized(Self::positive)?;
-                all.kernel_text.push(format!("{name}({size})"));
+                all.list(format!("{name}({size})"));
                 all.sub_group_size = Some(size);
             }
             name @ "vec_type_hint" => {
@@ -179,7 +187,7 @@ impl Parser<'_> {
                 if !matches!(ty, Type::Number(..)) {
                     return self.check.error(token.pos, "'vec_type_hint' takes a scalar or vector type");
                 }
-                all.kernel_text.push(format!("{name}({})", self.check.program.types.display(ty, &self.check.cx.names)));
+                all.list(format!("{name}({})", self.check.program.types.display(ty, &self.check.cx.names)));
             }
             // Ignoring these would change what the program means.
             name @ ("address_space" | "alias" | "cleanup") => {

@@ -11,7 +11,7 @@ use crate::c::types::Type;
 
 /// What follows `__builtin_` in those that take something other than values, or that ask where they are.
 const SPECIAL: &str = "astype convertvector bit_cast offsetof types_compatible_p vectorelements addressof \
-    LINE COLUMN FILE FUNCTION";
+    choose_expr LINE COLUMN FILE FUNCTION";
 
 fn special(name: &str) -> Option<&str> {
     name.strip_prefix("__builtin_").filter(|&name| SPECIAL.split(' ').any(|special| special == name))
@@ -43,10 +43,17 @@ impl Parser<'_> {
         match name {
             "LINE" => Ok(self.check.constant(line.into(), Type::UINT, pos)),
             "COLUMN" => Ok(self.check.constant(column.into(), Type::UINT, pos)),
-            "FILE" => Ok(self.string_of(&file, pos)),
+            "FILE" => self.string_of(&file, pos),
             "FUNCTION" => {
                 let name = self.function.as_ref().map(|function| self.check.program[function.id].name);
-                Ok(self.string_of(&self.check.name(name.unwrap_or_default()), pos))
+                self.string_of(&self.check.name(name.unwrap_or_default()), pos)
+            }
+            "choose_expr" => {
+                let holds = self.constant_expression()? != 0;
+                let mut arm =
+                    |is_live| self.expect(Punct::Comma).and_then(|()| self.conditionally(is_live, Self::assignment));
+                let (yes, no) = (arm(holds)?, arm(!holds)?);
+                Ok(if holds { yes } else { no })
             }
             "addressof" => self.assignment().and_then(|place| self.check.address_of(place, pos)),
             "vectorelements" => {

@@ -242,12 +242,16 @@ impl Parser<'_> {
         let mut list = Vec::with_capacity(names.len());
         for &(name, pos) in names {
             let Some(param) = declared.remove(&Some(name)) else {
+                self.skip_group();
                 return self.check.error(pos, format!("the parameter '{}' is not declared", self.check.name(name)));
             };
             list.push(param);
         }
         match declared.values().map(|param| param.pos).min() {
-            Some(pos) => self.check.error(pos, "the function has no such parameter"),
+            Some(pos) => {
+                self.skip_group();
+                self.check.error(pos, "the function has no such parameter")
+            }
             None => Ok(Params { list, ..Params::default() }),
         }
     }

@@ -214,7 +214,10 @@ impl Parser<'_> {
                 let message = "this parameter is a pointer, and has the size of one";
                 self.check.cx.log.warning(Warning::SizeofArrayArgument, pos, message);
             }
-            self.check.program[operand].ty
+            match self.check.program[operand].kind {
+                ExprKind::Object(id) => self.check.program[id].ty.aligned(self.check.program[id].align),
+                _ => self.check.program[operand].ty,
+            }
         };
         let (value, result) = match (keyword, ty.ty) {
             (Keyword::VecStep, Type::Number(_, lanes)) => (lanes.next_power_of_two().into(), Type::INT),
@@ -338,7 +341,7 @@ impl Parser<'_> {
                 _ if is_called => self.undeclared_call(symbol, pos),
                 ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(function)) => {
                     let name = self.check.name(self.check.program[function.id].name);
-                    Ok(self.string_of(&name, pos))
+                    self.string_of(&name, pos)
                 }
                 (name, _) => {
                     self.scopes.bind(symbol, Binding::Poisoned);

@@ -202,11 +202,10 @@ impl Parser<'_> {
         kernel.args = args;
         kernel.required_group_size = attributes.group_size.or(kernel.required_group_size);
         kernel.required_sub_group_size = attributes.sub_group_size.or(kernel.required_sub_group_size);
-        for text in &attributes.kernel_text {
-            if !kernel.attributes.contains(text) {
-                kernel.attributes = format!("{} {text}", kernel.attributes).trim_start().to_owned();
-            }
-        }
+        let mut all = Attributes::default();
+        let earlier = kernel.attributes.split_whitespace().map(str::to_owned);
+        earlier.chain(attributes.kernel_text.iter().cloned()).for_each(|text| all.list(text));
+        kernel.attributes = all.kernel_text.join(" ");
     }
 
     fn kernel_arg(&mut self, param: &Param) -> Result<KernelArg> {
@@ -238,7 +237,7 @@ impl Parser<'_> {
             (Type::Sampler, ..) => (ArgKind::Sampler, None),
             _ => return self.check.error(param.pos, format!("a kernel cannot take {}", self.check.show(ty))),
         };
-        Ok(KernelArg {
+        let arg = KernelArg {
             name: self.check.name(param.name.unwrap_or_default()).to_string(),
             type_name,
             kind,
@@ -248,7 +247,10 @@ impl Parser<'_> {
             is_const: pointee.is_some_and(|to| to.is_read_only()),
             is_restrict: pointee.is_some() && param.ty.qualifiers.is_restrict,
             is_volatile: pointee.is_some_and(|to| to.qualifiers.is_volatile),
-        })
+        };
+        // Each kernel that takes a struct describes it anew, here and in the IR.
+        let bytes = arg.members.iter().map(|member| size_of::<ArgMember>() + member.name.len()).sum();
+        self.check.cx.take_memory(bytes, 3, param.pos).map(|()| arg)
     }
 
     fn arg_element(&self, ty: Type) -> Option<ArgElement> {

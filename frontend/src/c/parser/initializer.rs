@@ -1,7 +1,11 @@
 //! Initialisers, with designators and elided braces, flattened to values at offsets.
 
-use super::Parser;
-use crate::c::ast::{ExprId, ExprKind, Initializer};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{MAX_NESTING, Parser};
+use crate::c::ast::{Data, ExprId, ExprKind, Initializer};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Kind, Punct};
@@ -19,6 +23,19 @@ struct Level {
     ty: Type,
     offset: u64,
     index: u64,
+}
+
+/// What the items in one pair of braces have set, for a designator that goes back.
+#[derive(Default)]
+struct Filled {
+    /// The first part that `end` lacks, and the first that `ranges` lacks.
+    measured: usize,
+    listed: usize,
+    end: u64,
+    /// The end of each part, by its start.
+    ranges: BTreeMap<u64, u64>,
+    /// The member of each union that a designator last named, by the union's offset and type.
+    members: FxHashMap<(u64, Type), u64>,
 }
 
 impl Parser<'_> {
@@ -156,9 +173,17 @@ impl Parser<'_> {
         // The aggregate itself, then those inside it that designators or elided braces have entered.
         let mut levels = vec![Level { ty, offset, index: 0 }];
         let mut length = 0;
+        let mut filled = Filled { measured: parts.len(), listed: parts.len(), ..Filled::default() };
+        let mut has_designators = false;
         while !self.peek().is(Punct::RBrace) {
+            let (start, pos) = (self.at, self.pos());
             let repeats = self.designators(&mut levels)?;
-            let first = parts.len();
+            has_designators |= self.at > start;
+            let first = if has_designators {
+                self.clear_replaced(&levels, repeats, &mut filled, parts, pos)
+            } else {
+                parts.len()
+            };
             if self.item(&mut levels, parts)? {
                 self.repeat(&mut levels, repeats, first, parts)?;
                 length = length.max(levels[0].index + 1);
@@ -169,6 +194,65 @@ impl Parser<'_> {
             }
         }
         Ok(length)
+    }
+
+    /// Zeroes what the next item replaces: another member of a union, and all of a part that it gives as a whole. Gives
+    /// the index in `parts` from which a range repeats.
+    fn clear_replaced(
+        &mut self,
+        levels: &[Level],
+        repeats: u64,
+        filled: &mut Filled,
+        parts: &mut Initializer,
+        pos: Pos,
+    ) -> usize {
+        let mut replaces = false;
+        for level in levels {
+            if matches!(level.ty, Type::Record(id) if self.check.program.types.record(id).is_union)
+                && self.next_part(*level).is_some()
+                && filled.members.insert((level.offset, level.ty), level.index).unwrap_or(0) != level.index
+                && self.is_filled(level.ty, level.offset, 1, filled, parts)
+            {
+                replaces = true;
+                self.push_zeroes(level.ty, level.offset, parts, pos);
+                // The zeroes are no item of the source.
+                (filled.measured, filled.listed) = (parts.len(), parts.len());
+            }
+        }
+        let first = parts.len();
+        if let Some((ty, offset)) = levels.last().and_then(|&level| self.next_part(level))
+            && self.is_filled(ty, offset, repeats + 1, filled, parts)
+        {
+            replaces = true;
+            if ty.is_aggregate() && (self.peek().is(Punct::LBrace) || self.takes_string(ty)) {
+                self.push_zeroes(ty, offset, parts, pos);
+            }
+        }
+        if replaces {
+            self.check.cx.log.warning(Warning::InitializerOverrides, pos, "this item replaces an earlier one");
+        }
+        first
+    }
+
+    /// Whether an earlier item has set a byte of `count` objects at `offset`.
+    fn is_filled(&self, ty: Type, offset: u64, count: u64, filled: &mut Filled, parts: &Initializer) -> bool {
+        let size = |ty| self.check.program.types.size(ty).unwrap_or(0);
+        let ranges = |from: usize| parts[from..].iter().map(|&(at, value)| (at, at + size(self.check.ty(value))));
+        let measured = std::mem::replace(&mut filled.measured, parts.len());
+        filled.end = ranges(measured).fold(filled.end, |most, (_, end)| most.max(end));
+        if offset >= filled.end || size(ty) == 0 {
+            return false;
+        }
+        for (start, end) in ranges(std::mem::replace(&mut filled.listed, parts.len())) {
+            filled.ranges.entry(start).and_modify(|longest| *longest = end.max(*longest)).or_insert(end);
+        }
+        let last = filled.ranges.range(..offset.saturating_add(count.saturating_mul(size(ty)))).next_back();
+        last.is_some_and(|(_, &end)| end > offset)
+    }
+
+    fn push_zeroes(&mut self, ty: Type, offset: u64, parts: &mut Initializer, pos: Pos) {
+        let zeroes = self.check.constant_object("zeroes", ty, Data::default(), pos);
+        parts.push((offset, self.check.load(zeroes)));
     }
 
     /// Parses one item into the next part that can take it, and says whether there was one.
@@ -186,6 +270,9 @@ impl Parser<'_> {
             if let Some(value) = value.filter(|&value| !ty.is_aggregate() || self.check.ty(value) == ty) {
                 parts.push((offset, self.initial_value(value, ty)?));
                 return Ok(true);
+            }
+            if levels.len() > MAX_NESTING as usize {
+                return Err(self.check.cx.log.fatal(self.pos(), "this is nested too deeply"));
             }
             levels.push(Level { ty, offset, index: 0 });
         }

@@ -3,7 +3,6 @@
 use super::Parser;
 use crate::Scalar;
 use crate::c::ast::ExprId;
-use crate::c::check::MAX_DATA;
 use crate::c::diagnostics::Result;
 use crate::c::literal::{self, Number};
 use crate::c::source::Pos;
@@ -56,20 +55,14 @@ impl Parser<'_> {
         let (mut bytes, character) = (Vec::new(), self.string_character(0));
         while self.peek().kind == Kind::String {
             let token = self.advance();
-            // A macro can repeat a long string many times.
             let text = self.check.name(token.symbol);
-            self.check.cx.grow(&mut bytes, text.len() * character.bytes() as usize, token.pos)?;
             let part = match character {
                 Scalar::Char => literal::unescape(&text),
                 _ => literal::unescape_wide(&text).map(|codes| codes.into_iter().flat_map(u32::to_le_bytes).collect()),
             };
             bytes.extend(part.or_else(|message| self.check.error(token.pos, message))?);
-            if bytes.len() as u64 > MAX_DATA {
-                return Err(self.check.cx.log.fatal(token.pos, "this string is too long"));
-            }
         }
         bytes.resize(bytes.len() + character.bytes() as usize, 0);
-        self.check.count_data(bytes.len() as u64, self.tokens[self.at - 1].pos)?;
         Ok((bytes, character))
     }
 
@@ -78,7 +71,8 @@ impl Parser<'_> {
         Ok(String::from_utf8_lossy(&self.string()?.0).replace('\0', ""))
     }
 
-    pub(super) fn string_of(&mut self, text: &str, pos: Pos) -> ExprId {
-        self.check.string(text.bytes().chain([0]).collect(), Scalar::Char, pos)
+    pub(super) fn string_of(&mut self, text: &str, pos: Pos) -> Result<ExprId> {
+        self.check.count_data(text.len() as u64, pos)?;
+        Ok(self.check.string(text.bytes().chain([0]).collect(), Scalar::Char, pos))
     }
 }

@@ -151,7 +151,9 @@ impl Parser<'_> {
             None if !defines => return Ok(Type::UINT),
             None => {}
         }
-        let (least, greatest) = self.enumerators(None)?;
+        let values = self.enumerators(None)?;
+        let (least, greatest) =
+            values.iter().fold((0, 0), |(least, greatest), &(_, value)| (value.min(least), value.max(greatest)));
         self.attributes(&mut attributes)?;
         let smallest = if attributes.packed { Scalar::Char } else { Scalar::Int };
         let suits = |scalar: &Scalar| *scalar >= smallest && scalar.is_signed() == (least < 0);
@@ -159,6 +161,9 @@ impl Parser<'_> {
         else {
             return self.check.error(pos, "no integer type holds all values of this enumeration");
         };
+        for (name, value) in values.into_iter().filter(|&(_, value)| !holds(Scalar::Int, value)) {
+            self.scopes.bind(name, Binding::Enumerator(value, scalar));
+        }
         if let Some(tag) = tag {
             self.scopes.bind_tag(tag, Type::Number(scalar, 1));
         }
@@ -184,13 +189,13 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    /// Gives the least and the greatest of 0 and the values.
-    fn enumerators(&mut self, base: Option<Scalar>) -> Result<(i128, i128)> {
-        let (mut next, mut least, mut greatest) = (0, 0, 0);
+    fn enumerators(&mut self, base: Option<Scalar>) -> Result<Vec<(Symbol, i128)>> {
+        let mut values = Vec::new();
         loop {
             let pos = self.pos();
             let name = self.identifier()?;
             self.attributes(&mut Attributes::default())?;
+            let next = values.last().map_or(0, |&(_, last)| last + 1);
             let value = if self.eat(Punct::Assign) { self.constant_expression()? } else { next };
             if let Some(base) = base.filter(|&base| !holds(base, value)) {
                 return self.check.error(pos, format!("'{}' cannot hold {value}", base.name()));
@@ -198,9 +203,9 @@ impl Parser<'_> {
             let scalar =
                 base.or([Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|&scalar| holds(scalar, value)));
             self.declare(name, Binding::Enumerator(value, scalar.unwrap_or(Scalar::ULong)), pos)?;
-            (next, least, greatest) = (value + 1, least.min(value), greatest.max(value));
+            values.push((name, value));
             if !self.eat(Punct::Comma) || self.peek().is(Punct::RBrace) {
-                return self.expect(Punct::RBrace).map(|()| (least, greatest));
+                return self.expect(Punct::RBrace).map(|()| values);
             }
         }
     }

@@ -49,7 +49,7 @@ impl Preprocessor<'_> {
                 }
             }
             "endif" => {
-                self.file().lexer.skip_line();
+                self.end_directive();
                 if self.file().conditionals.pop().is_none() {
                     self.cx.log.error(pos, "#endif without #if");
                 }
@@ -73,6 +73,13 @@ impl Preprocessor<'_> {
                 self.file().lexer.skip_line();
             }
         }
+    }
+
+    fn end_directive(&mut self) {
+        if let Some(extra) = self.next_in_line() {
+            self.cx.log.warning(Warning::ExtraTokens, extra.pos, "extra tokens follow the directive");
+        }
+        self.file().lexer.skip_line();
     }
 
     fn next_in_line(&mut self) -> Option<Token> {
@@ -237,7 +244,7 @@ impl Preprocessor<'_> {
                 "endif" if depth > 0 => depth -= 1,
                 "endif" => {
                     self.file().conditionals.pop();
-                    return self.file().lexer.skip_line();
+                    return self.end_directive();
                 }
                 branch @ ("elif" | "elifdef" | "elifndef" | "else") if depth == 0 => {
                     _ = self.next_group(branch, name.pos);

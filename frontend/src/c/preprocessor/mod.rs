@@ -33,6 +33,10 @@ const MAX_WORK: usize = 1 << 26;
 const MAX_TOKENS: usize = 1 << 23;
 /// The most that they have been seen to take.
 pub const BYTES_PER_TOKEN: usize = 400;
+/// Bounds the length of the tokens that macros give, since later stages copy names and strings at each use.
+const MAX_EXPANDED_BYTES: usize = 1 << 28;
+/// A wide string takes four bytes for one, in a list that doubles as it grows.
+const COPIES_OF_TEXT: usize = 8;
 /// Memory is asked about after each so much work.
 const WORK_PER_QUESTION: usize = 1 << 18;
 /// Bounds recursion: macro calls in arguments, and operators in `#if`.
@@ -66,6 +70,7 @@ pub fn run(cx: &mut Context, unit: &Unit<'_>, main_file: usize, blame: Blame) ->
         macros: Vec::new(),
         expands: true,
         work: 0,
+        expanded_bytes: 0,
         nesting: 0,
         counter: 0,
         loaded: FxHashMap::default(),
@@ -100,6 +105,7 @@ struct Preprocessor<'a> {
     /// False in text that is already preprocessed.
     expands: bool,
     work: usize,
+    expanded_bytes: usize,
     nesting: u32,
     /// `__COUNTER__`.
     counter: u32,
@@ -174,13 +180,21 @@ impl Preprocessor<'_> {
                 }
 
                 _ if self.output.tokens.try_reserve(2).is_err() => return self.run_out_of_memory(token.pos),
-                _ => self.output.tokens.push(Token { inert: !self.expansions.is_empty(), ..token }),
+                _ if self.expansions.is_empty() => self.output.tokens.push(Token { inert: false, ..token }),
+                _ => {
+                    self.expanded_bytes += self.cx.names.text(token.symbol).len();
+                    if self.expanded_bytes > MAX_EXPANDED_BYTES {
+                        self.cx.log.fatal(token.pos, "macros and headers expand to too much text");
+                        return self.finish(token.pos);
+                    }
+                    self.output.tokens.push(Token { inert: true, ..token });
+                }
             }
         }
     }
 
     fn finish(&mut self, pos: Pos) {
-        match has_room(self.output.tokens.len(), BYTES_PER_TOKEN) {
+        match has_room(self.output.tokens.len() * BYTES_PER_TOKEN + self.expanded_bytes * COPIES_OF_TEXT, 1) {
             true => self.output.tokens.push(Token::end(pos)),
             false => self.run_out_of_memory(pos),
         }

@@ -51,6 +51,7 @@ fn fixed(name: &str, standard: Standard) -> Option<&'static str> {
         "__OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES" => "3",
         "__OPENCL_MEMORY_SCOPE_SUB_GROUP" => "4",
         "__STDC_VERSION__" => "199901L",
+        "__VERSION__" => "\"lanecl\"",
         "__ROUNDING_MODE__" => "rte",
         // Fixed, so that a build can be repeated. These are the values for a time that is not available.
         "__DATE__" => "\"Jan  1 1970\"",
@@ -93,6 +94,9 @@ fn fixed(name: &str, standard: Standard) -> Option<&'static str> {
 fn clang_limit(name: &str, unit: &Unit<'_>) -> Option<String> {
     let name = name.strip_prefix("__")?.strip_suffix("__")?;
     match name.split_once('_')? {
+        ("FLT" | "FLT16" | "DBL", "HAS_DENORM" | "HAS_INFINITY" | "HAS_QUIET_NAN") => return Some("1".into()),
+        ("FLT", "DENORM_MIN") => return Some("0x1p-149f".into()),
+        ("DBL", "DENORM_MIN") if unit.has("cl_khr_fp64") => return Some("0x1p-1074L".into()),
         ("FLT", rest) => return float_limit(rest, 1).map(Into::into),
         ("FLT16", rest) if unit.has("cl_khr_fp16") => return float_limit(rest, 0).map(Into::into),
         ("DBL", rest) if unit.has("cl_khr_fp64") => return float_limit(rest, 2).map(Into::into),

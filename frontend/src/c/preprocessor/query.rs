@@ -28,7 +28,7 @@ impl Preprocessor<'_> {
             "__has_attribute" => has_attribute(&operand),
             "__has_c_attribute" => has_bracketed_attribute(&operand),
             "__has_builtin" => has_builtin(&operand),
-            "__has_feature" | "__has_extension" => FEATURES.contains(&&*operand),
+            "__has_feature" | "__has_extension" => FEATURES.contains(&operand.trim_matches('_')),
             "__has_warning" => operand.trim_matches('"').strip_prefix("-W").is_some_and(has_warning),
             "__is_identifier" => {
                 matches!(tokens[..], [one] if one.kind == Kind::Identifier && self.cx.names.keyword(one.symbol).is_none())
