@@ -50,6 +50,19 @@ fn each_limit_is_named() {
 }
 
 #[test]
+fn initial_values_that_together_exceed_memory_are_an_error() {
+    let many = |each: &str| (0..20).map(|n| each.replace('@', &n.to_string())).collect::<String>();
+    for source in [
+        many("constant char t@[] = {[200 << 20] = 1};") + &kernel(""),
+        kernel(&many("const char t@[] = {[200 << 20] = 1};")),
+        kernel(&many("uint t@[] = {*x, [1 ... 1000000] = 1};")),
+    ] {
+        let error = run(&source).unwrap_err();
+        assert!(error.contains("out of host memory"), "{error}");
+    }
+}
+
+#[test]
 fn inlining_that_would_double_at_each_level_stops() {
     let function =
         |n| format!("__attribute__((always_inline)) void f{}(uint *p) {{ f{n}(p); if (*p == 0) f{n}(p); }}\n", n + 1);
