@@ -10,17 +10,12 @@ use lanecl_runtime::*;
 use lanecl_tests::INPUT;
 use lanecl_tests::generator::shapes::Shape;
 
-const RANDOM_SHAPES: u64 = 40;
 const CHECKS: [&str; 3] = ["0", "out-of-bounds", "1"];
 const LARGEST_RATIO: f64 = 20.0;
 /// A case whose ratios are below this is measured once, and any other several times.
 const CLEAR_RATIO: f64 = 15.0;
 const TRIES: usize = 3;
 const ADDRESS_SPACE: u64 = 2 << 30;
-
-fn shapes() -> impl Iterator<Item = Shape> {
-    Shape::named().chain((0..RANDOM_SHAPES).map(Shape::random))
-}
 
 /// The process's CPU time in milliseconds.
 fn cpu_time() -> f64 {
@@ -59,10 +54,12 @@ fn measure(name: &str, steps: usize) -> Result<()> {
     let limit = libc::rlimit { rlim_cur: ADDRESS_SPACE, rlim_max: ADDRESS_SPACE };
     // SAFETY: the pointer is to a live value.
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
-    let shape = shapes().find(|shape| shape.name == name).expect("the shape exists");
+    let shape = Shape::all().find(|shape| shape.name == name).expect("the shape exists");
     // The first build of a process pays for loading the compiler.
     first_result(&shape.source(1))?;
     let source = shape.source(steps);
+    // SAFETY: the call touches only free memory. The measured build would otherwise reuse that for nothing.
+    unsafe { libc::malloc_trim(0) };
     let (resident, started) = (memory("VmRSS:"), cpu_time());
     first_result(&source)?;
     println!("{} {}", cpu_time() - started, memory("VmHWM:") - resident);
@@ -81,10 +78,10 @@ fn in_new_process(name: &str, steps: usize, checks: &str) -> Result<[f64; 2], St
 }
 
 /// Time and memory at the shape's size and at ten times that. Noise only adds, so each is the least of its tries.
-fn figures(Shape { name, steps, .. }: &Shape, checks: &str) -> Result<[[f64; 2]; 2], String> {
+fn figures(name: &str, steps: usize, checks: &str) -> Result<[[f64; 2]; 2], String> {
     let mut least = [[f64::MAX; 2]; 2];
     for _ in 0..TRIES {
-        for (least, steps) in least.iter_mut().zip([*steps, 10 * steps]) {
+        for (least, steps) in least.iter_mut().zip([steps, 10 * steps]) {
             let found = in_new_process(name, steps, checks)?;
             *least = [0, 1].map(|figure| least[figure].min(found[figure]));
         }
@@ -96,9 +93,10 @@ fn figures(Shape { name, steps, .. }: &Shape, checks: &str) -> Result<[[f64; 2];
 }
 
 /// Prints a row of the table, and says whether it is within the limit.
-fn row(shape: &Shape, checks: &str) -> bool {
-    let Shape { name, steps, .. } = shape;
-    let figures = figures(shape, checks).inspect_err(|error| println!("{name:22} {checks:13} {error}"));
+fn row(Shape { name, steps, .. }: &Shape, checks: &str) -> bool {
+    // Checks make about ten times the code from each step.
+    let steps = if checks == "0" { *steps } else { steps / 3 };
+    let figures = figures(name, steps, checks).inspect_err(|error| println!("{name:22} {checks:13} {error}"));
     let Ok([[time, memory], [more_time, more_memory]]) = figures else { return false };
     let [time_ratio, memory_ratio] = [more_time / time, more_memory / memory];
     let is_within = time_ratio.max(memory_ratio) <= LARGEST_RATIO;
@@ -115,7 +113,7 @@ fn main() -> Result<ExitCode> {
     }
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     println!("{:22} {:13} steps      ms     x10 ratio    MiB    x10 ratio", "", "checks");
-    let chosen = shapes().filter(|shape| shape.name.contains(&filter));
+    let chosen = Shape::all().filter(|shape| shape.name.contains(&filter));
     let failures =
         chosen.flat_map(|shape| CHECKS.map(|checks| row(&shape, checks))).filter(|is_within| !is_within).count();
     println!("{failures} over {LARGEST_RATIO} times or failed");

@@ -4,6 +4,7 @@
 //! hide latency and share the uniform work, until the live values no longer fit the registers.
 
 use lanecl_ir::*;
+use lanecl_opt::Budget;
 use lanecl_opt::loops::Forest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -47,7 +48,8 @@ struct Stretch {
 
 /// Both layouts of each lane count up to `widest`, or of the `fixed` one, with the most promising first.
 pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, register_bytes: u32) -> Vec<Lanes> {
-    let stretches: Vec<Stretch> = functions.values_mut().flat_map(measure).collect();
+    let (stretches, swells): (Vec<Vec<Stretch>>, Vec<bool>) = functions.values_mut().map(measure).unzip();
+    let stretches: Vec<Stretch> = stretches.into_iter().flatten().collect();
     let has_vectors = stretches.iter().flat_map(|stretch| &stretch.work).any(|work| work.ty.is_vector());
     let counts = (0..=widest.min(register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
     let layouts = |count: u32| [false, has_vectors && count > 1].map(|packed| Lanes { count: count as u16, packed });
@@ -62,6 +64,14 @@ pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, register
     };
     // The bits of positive floats are in the order of their values.
     candidates.sort_by_cached_key(|lanes| cost(lanes).to_bits());
+    // Vector code that takes far longer to compile is left for a kernel that turns out to be hot.
+    if let Some(at) =
+        candidates.iter().position(|lanes| lanes.count == 1).filter(|&at| at > 0 && swells.contains(&true))
+    {
+        candidates[..=at].rotate_right(1);
+        functions[FunctionId::new(0)]
+            .remark("it starts on one lane, because work-items may be waiting in too many places");
+    }
     candidates
 }
 
@@ -90,7 +100,8 @@ impl Stretch {
     }
 }
 
-fn measure(function: &mut Function) -> Vec<Stretch> {
+/// Also says whether masks would swell the function's code.
+fn measure(function: &mut Function) -> (Vec<Stretch>, bool) {
     let forest = divergence::normalise(function);
     let function = &*function;
     let params = vec![if function.kernel.is_some() { UNIFORM } else { Shape::Varying }; function.params().len()];
@@ -103,7 +114,9 @@ fn measure(function: &mut Function) -> Vec<Stretch> {
         .filter(|&block| forest.innermost(block).is_none_or(|at| !forest.loops[at].is_innermost))
         .collect();
     let survey = Survey { function, forest: &forest, divergence: &divergence };
-    inner.map(|index| survey.stretch(forest.blocks(index), true)).chain([survey.stretch(&rest, false)]).collect()
+    let stretches = inner.map(|index| survey.stretch(forest.blocks(index), true)).chain([survey.stretch(&rest, false)]);
+    let budget = Budget::new(lanecl_opt::size(function), 2, 1500);
+    (stretches.collect(), !divergence.schedule().is_some_and(|schedule| schedule.fits(function, &forest, budget)))
 }
 
 struct Survey<'a> {

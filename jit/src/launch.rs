@@ -51,7 +51,7 @@ impl Launch {
         if range.global.iter().try_fold(1u64, |items, &size| items.checked_mul(size)).is_none() {
             return Err(Error::Launch(format!("the global size {:?} has over 2^64 work-items", range.global)));
         }
-        let (config, mut words) = (&program.config, launch_words(kernel, range, args)?);
+        let (config, mut words) = (&program.config, launch_words(program, kernel, range, args)?);
         if config.checks.contains(Kind::Uninitialized) {
             add_local_shadow(&mut words)?;
         }
@@ -264,7 +264,7 @@ fn add_local_shadow(words: &mut Words) -> Result<(), Error> {
 }
 
 /// The launch block, but for the words that depend on the variant.
-fn launch_words(kernel: &Kernel, range: &NdRange, args: &[Arg]) -> Result<Words, Error> {
+fn launch_words(program: &Program, kernel: &Kernel, range: &NdRange, args: &[Arg]) -> Result<Words, Error> {
     if args.len() != kernel.info.args.len() {
         return Err(Error::Launch(format!(
             "'{}' takes {} arguments, not {}",
@@ -280,7 +280,7 @@ fn launch_words(kernel: &Kernel, range: &NdRange, args: &[Arg]) -> Result<Words,
     }
     words.push(range.dimensions.into());
     words.resize(word::ARGS.into(), 0);
-    let mut arena_end = kernel.locals.arena_end();
+    let mut arena_end = program.reach(kernel).locals.arena_end();
     for (arg, declared) in args.iter().zip(&kernel.info.args) {
         let is_local = declared.kind == ArgKind::Pointer(Space::Local);
         match (*arg, declared.kind) {

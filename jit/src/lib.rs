@@ -22,6 +22,7 @@ mod part;
 mod pipeline;
 mod prepare;
 mod program;
+mod reach;
 mod steady;
 mod techniques;
 mod tuning;

@@ -223,9 +223,9 @@ impl<'a> Compilation<'a> {
             if optimise {
                 opt::clean(function, facts);
                 if unrolled < MOST_UNROLLED {
-                    let before = function.insts.len();
+                    let before = opt::size(function);
                     opt::unroll(function, facts);
-                    unrolled += function.insts.len() - before;
+                    unrolled += opt::size(function).saturating_sub(before);
                 }
             }
         })?;
@@ -377,7 +377,7 @@ impl<'a> Compilation<'a> {
             assumptions: self.assumptions,
             interleaves: strategy.barriers.is_some() || self.used.contains(Technique::Sweep),
             globals: &self.program.globals,
-            locals: &self.kernel.locals,
+            locals: &self.program.reach(self.kernel).locals,
         };
         let frame_bytes = driver.build(&mut self.functions, private_bytes);
         self.each("barriers", |function, facts, optimise| {
@@ -390,6 +390,7 @@ impl<'a> Compilation<'a> {
                 opt::sink(function);
             }
             opt::bound_pressure(function);
+            function.compact();
         })?;
         Ok(frame_bytes)
     }

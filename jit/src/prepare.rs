@@ -64,7 +64,7 @@ pub fn without_uncalled(functions: Functions) -> Functions {
 
 /// The kernel and all that it calls.
 fn own_copy(program: &Program, kernel: &Kernel) -> Functions {
-    renumbered(kernel.functions.iter().map(|&id| (id, program.module.functions[id].clone())))
+    renumbered(program.reach(kernel).functions.iter().map(|&id| (id, program.module.functions[id].clone())))
 }
 
 pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {

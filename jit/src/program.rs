@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use lanecl_ir::*;
 use lanecl_opt::inline;
 
-use crate::globals::{Globals, Placement};
+use crate::globals::Globals;
 use crate::pipeline;
 use crate::prepare::{Prepared, prepare};
+use crate::reach::{Reach, Traits};
 use crate::tuning::Choice;
-use crate::usage::Usage;
 use crate::variant::{Key, Variants, Wanted};
 use crate::*;
 
@@ -20,10 +20,6 @@ use crate::*;
 pub struct Kernel {
     pub name: String,
     pub info: KernelInfo,
-    /// The local memory that its own variables take.
-    pub local_bytes: u64,
-    /// The private memory that a work-item needs, at most.
-    pub private_bytes: u64,
     pub sub_group_size: u32,
     /// Whether its work-items share nothing with their group, so that the local size has no bearing on speed.
     pub ignores_groups: bool,
@@ -31,10 +27,8 @@ pub struct Kernel {
     pub prefers_small_groups: bool,
     pub prints: bool,
     pub(crate) has_loops: bool,
-    /// The functions that it reaches, callees first and itself last.
-    pub(crate) functions: Vec<FunctionId>,
-    pub(crate) locals: Placement,
-    instructions: usize,
+    pub(crate) id: FunctionId,
+    reach: OnceLock<Reach>,
 }
 
 #[derive(Default)]
@@ -70,10 +64,7 @@ impl Program {
             if cfg!(debug_assertions) {
                 verify(&module).map_err(|error| Error::Internal(error.to_string()))?;
             }
-            let defined = module.functions.iter().filter(|(_, function)| function.linkage != Linkage::Import);
-            let kernels =
-                defined.filter_map(|(id, function)| Some(describe(&module, &config, id, function.kernel.as_ref()?)));
-            let kernels: Vec<Kernel> = kernels.collect::<Result<_, _>>()?;
+            let kernels = describe_all(&module, &config)?;
             let code = kernels.iter().map(|_| KernelCode::default()).collect();
             Ok(Self { globals: Arc::new(Globals::new(&module)?), module, config, kernels, code })
         })
@@ -94,6 +85,21 @@ impl Program {
         &self.kernels
     }
 
+    /// It is found when it is first needed, since a program may have many kernels that are never used.
+    pub(crate) fn reach<'a>(&self, kernel: &'a Kernel) -> &'a Reach {
+        kernel.reach.get_or_init(|| Reach::new(&self.module, &[kernel.id]).expect("the build has checked it"))
+    }
+
+    /// The local memory that a kernel's own variables take.
+    pub fn local_bytes(&self, kernel: usize) -> u64 {
+        self.reach(&self.kernels[kernel]).locals.bytes
+    }
+
+    /// The private memory that a work-item needs, at most.
+    pub fn private_bytes(&self, kernel: usize) -> u64 {
+        self.reach(&self.kernels[kernel]).private_bytes
+    }
+
     /// The size of its program-scope variables in the global address space.
     pub fn global_variable_bytes(&self) -> u64 {
         self.module.globals.values().filter(|global| global.space == Space::Global).map(|global| global.size).sum()
@@ -109,7 +115,7 @@ impl Program {
     pub fn prepare(&self, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Launch, Error> {
         /// The most that the passes have been seen to take for an instruction.
         const BYTES_EACH: usize = 2048;
-        if !has_room(self.kernels[kernel].instructions, BYTES_EACH) {
+        if !has_room(self.reach(&self.kernels[kernel]).instructions, BYTES_EACH) {
             return Err(Error::OutOfMemory("compiling the kernel"));
         }
         guarded(|| {
@@ -152,68 +158,57 @@ impl Program {
     }
 }
 
-fn describe(module: &Module, config: &Config, id: FunctionId, info: &KernelInfo) -> Result<Kernel, Error> {
-    let name = &module.functions[id].name;
-    let refuse = |reason: String| Error::Build(format!("error: in kernel '{name}': {reason}"));
+fn refusal(kernel: &Function, reason: &str) -> Error {
+    Error::Build(format!("error: in kernel '{}': {reason}", kernel.name))
+}
+
+/// Many kernels may share one large call graph, so each is followed on its own only if they fail when taken together.
+fn describe_all(module: &Module, config: &Config) -> Result<Vec<Kernel>, Error> {
+    let is_kernel = |function: &Function| function.kernel.is_some() && function.linkage != Linkage::Import;
+    let ids: Vec<FunctionId> = module.functions.keys().filter(|&id| is_kernel(&module.functions[id])).collect();
+    let order = match Reach::new(module, &ids) {
+        Ok(all) => all.functions,
+        Err(_) => {
+            for &id in &ids {
+                Reach::new(module, &[id]).map_err(|reason| refusal(&module.functions[id], &reason))?;
+            }
+            inline::callees_first(&module.functions, &ids).expect("no kernel is recursive")
+        }
+    };
+    let traits = Traits::of_each(module, &order);
+    ids.into_iter().map(|id| describe(id, &module.functions[id], traits[id.index()], config)).collect()
+}
+
+fn describe(id: FunctionId, function: &Function, traits: Traits, config: &Config) -> Result<Kernel, Error> {
+    let info = function.kernel.as_ref().expect("it is a kernel");
     // Counted with the extents even if nothing is checked, since `with_checks` may add them later.
     let words = check::extent_position(info, info.args.len());
     if words > env::Env::MAX_WORDS {
         let (bytes, most) = (8 * words, 8 * env::Env::MAX_WORDS);
-        return Err(refuse(format!(
+        let reason = format!(
             "its arguments are far past CL_DEVICE_MAX_PARAMETER_SIZE: a launch would pass {bytes} bytes, and the limit is {most}"
-        )));
-    }
-    let functions = inline::callees_first(&module.functions, &[id])
-        .map_err(|id| refuse(format!("'{}' is recursive, which OpenCL does not allow", module.functions[id].name)))?;
-    let reached = || functions.iter().map(|&id| &module.functions[id]);
-    if let Some(missing) = reached().find(|function| function.linkage == Linkage::Import) {
-        return Err(refuse(format!("undefined function '{}'", missing.name)));
-    }
-    let instructions = reached().flat_map(|function| function.blocks.values()).map(|block| block.body.len() + 1).sum();
-    if instructions > MAX_INSTRUCTIONS {
-        return Err(refuse(format!("it has {instructions} instructions, and the limit is {MAX_INSTRUCTIONS}")));
-    }
-    let usage = Usage::of(reached());
-    if let Some(&missing) = usage.globals.iter().find(|&&id| module.globals[id].linkage == Linkage::Import) {
-        return Err(refuse(format!("undefined variable '{}'", module.globals[missing].name)));
-    }
-    let sizes = reached().flat_map(|function| function.variables.values()).map(|variable| variable.size);
-    let private_bytes = sizes.fold(0, u64::saturating_add);
-    if private_bytes > MAX_PRIVATE_BYTES {
-        return Err(refuse(format!(
-            "it needs {private_bytes} bytes of private memory, and the limit is {MAX_PRIVATE_BYTES}"
-        )));
+        );
+        return Err(refusal(function, &reason));
     }
     let sub_group_size =
         info.required_sub_group_size.or(config.sub_group_size).or(config.lanes).unwrap_or(DEFAULT_SUB_GROUP_SIZE);
     if !SUB_GROUP_SIZES.contains(&sub_group_size) {
-        return Err(refuse(format!("the sub-group size {sub_group_size} is not one of {SUB_GROUP_SIZES:?}")));
+        return Err(refusal(
+            function,
+            &format!("the sub-group size {sub_group_size} is not one of {SUB_GROUP_SIZES:?}"),
+        ));
     }
-    let locals =
-        Placement::new(module, usage.globals.iter().copied().filter(|&id| module.globals[id].space == Space::Local));
     let has_local_args = info.args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
-    let ignores_groups = !(usage.barriers || usage.sub_groups || has_local_args || locals.bytes > 0);
-    let has_loops = reached().any(has_loop);
+    let ignores_groups = !(traits.shares_with_group || has_local_args);
     Ok(Kernel {
-        name: name.clone(),
+        name: function.name.clone(),
         info: info.clone(),
-        local_bytes: locals.bytes,
-        private_bytes,
         sub_group_size,
         ignores_groups,
-        prefers_small_groups: ignores_groups && has_loops && usage.polls && !usage.group_geometry,
-        has_loops,
-        prints: usage.prints,
-        functions,
-        locals,
-        instructions,
-    })
-}
-
-fn has_loop(function: &Function) -> bool {
-    let mut seen = vec![false; function.blocks.len()];
-    cfg::reverse_post_order(function).into_iter().any(|block| {
-        seen[block.index()] = true;
-        function[block].end.edges().iter().any(|edge| seen[edge.to.index()])
+        prefers_small_groups: ignores_groups && traits.has_loops && traits.polls && !traits.group_geometry,
+        has_loops: traits.has_loops,
+        prints: traits.prints,
+        id,
+        reach: OnceLock::new(),
     })
 }

@@ -79,6 +79,11 @@ pub fn outputs_in_c(source: &str) -> Result<Outputs, String> {
     reference::run(&Case::parse(source)?, &INPUT)
 }
 
+/// What lanecl makes of a kernel file's text in one configuration.
+pub fn outputs_with(source: &str, config: Config) -> Result<Outputs, String> {
+    outputs(&Case::parse(source)?, config, |_| Ok(()))
+}
+
 pub fn first_difference(expected: &Outputs, found: &Outputs) -> Option<String> {
     expected.iter().zip(found).enumerate().find_map(|(launch, (expected, found))| {
         let at = expected.iter().zip(found).position(|(expected, found)| expected != found)?;

@@ -10,7 +10,7 @@ pub fn tidy(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     spread_cold(function, &cfg);
     let replaced = replace_constant_params(function, &cfg);
-    remove_dead_values(function, &cfg);
+    remove_dead_values(function, &cfg, &cfg.order);
     if skip_empty_blocks(function, &cfg) {
         return join_blocks(function, &Cfg::new(function)) || replaced;
     }
@@ -79,9 +79,9 @@ fn live_values(function: &Function, cfg: &Cfg) -> Vec<bool> {
     live
 }
 
-fn remove_dead_values(function: &mut Function, cfg: &Cfg) {
+pub(crate) fn remove_dead_values(function: &mut Function, cfg: &Cfg, blocks: &[Block]) {
     let live = live_values(function, cfg);
-    for &block in &cfg.order {
+    for &block in blocks {
         function[block].body.retain(|value| live[value.index()]);
         if block == Function::ENTRY || function[block].params.iter().all(|param| live[param.index()]) {
             continue;

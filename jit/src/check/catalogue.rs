@@ -111,8 +111,7 @@ fn locate<'a>(module: &'a Module, function: &Function, place: Place) -> (Locatio
 impl Program {
     /// The first place in a kernel, for a report that is about all of it.
     pub fn kernel_location(&self, kernel: usize) -> Location {
-        let functions = &self.kernels()[kernel].functions;
-        let function = &self.module.functions[functions[functions.len() - 1]];
+        let function = &self.module.functions[self.kernels()[kernel].id];
         let (location, text) = locate(&self.module, function, Place::new(0));
         Location { text: text.cloned(), ..location }
     }

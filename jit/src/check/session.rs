@@ -124,7 +124,7 @@ impl Session {
         let mut planned = vec![Object::plain("null", id::NULL, 0, 0), Object::unbounded("memory", id::TRUSTED, 0)];
         planned.extend(argument_objects(&kernel.info, args, words));
         for (global, data) in &program.module.globals {
-            let (flags, start) = match (data.space, kernel.locals.offsets.get(&global)) {
+            let (flags, start) = match (data.space, program.reach(kernel).locals.offsets.get(&global)) {
                 (_, Some(offset)) => (id::WATCHED, LOCAL_BASE + (ARENA_PADDING + offset) as usize),
                 (space, None) => {
                     let flags = if space == Space::Global { id::GLOBAL | id::WATCHED } else { 0 };

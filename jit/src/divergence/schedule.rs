@@ -38,6 +38,12 @@ impl Schedule {
         &self.arrivals[block.index()].waiting
     }
 
+    /// Whether the masks and values of waiting lanes, which travel through the blocks, are few enough in all.
+    pub fn fits(&self, function: &Function, forest: &Forest, mut budget: Budget) -> bool {
+        let mut waiting = forest.order.iter().flat_map(|&block| self.waiting(block));
+        waiting.all(|&later| budget.spend(1 + function[later].params.len()))
+    }
+
     /// Whether lanes may come by more than one edge, or in more than one round of a loop, before the block runs.
     pub(super) fn is_join(&self, block: Block) -> bool {
         self.arrivals[block.index()].is_join

@@ -4,8 +4,6 @@
 //! every block that runs in the meantime, and simplifying removes the ones that never change.
 
 use lanecl_ir::*;
-use lanecl_opt::Budget;
-use lanecl_opt::loops::Forest;
 use smallvec::SmallVec;
 
 use super::Vectoriser;
@@ -25,14 +23,6 @@ type Parties = SmallVec<[Party; 2]>;
 struct Landing {
     block: Block,
     parties: Parties,
-}
-
-/// Whether the masks and values that would travel through the blocks are few enough for the function's size.
-pub fn is_affordable(function: &Function, forest: &Forest, schedule: &Schedule) -> bool {
-    let size = forest.order.iter().map(|&block| function[block].body.len() + 1).sum();
-    let mut budget = Budget::new(size, 8, 12_000);
-    let mut waiting = forest.order.iter().flat_map(|&block| schedule.waiting(block));
-    waiting.all(|&later| budget.spend(1 + function[later].params.len()))
 }
 
 impl<'a> Vectoriser<'a> {

@@ -15,7 +15,7 @@ mod surely;
 use lanecl_ir::*;
 use lanecl_opt::loops::Forest;
 use lanecl_opt::origin::Origins;
-use lanecl_opt::ssa;
+use lanecl_opt::{Budget, ssa};
 use rustc_hash::FxHashMap;
 
 use crate::assumptions::Assumptions;
@@ -164,8 +164,9 @@ impl Vectoriser<'_> {
             self.values[param.index()] = Some(self.out.function.add_param(Function::ENTRY, ty));
         }
         let entry_mask = instance.masked.then(|| self.out.function.add_param(Function::ENTRY, self.mask_type()));
+        let budget = Budget::new(lanecl_opt::size(source), 8, 12_000);
         match self.divergence.schedule() {
-            Some(schedule) if linearise::is_affordable(source, self.forest, schedule) => self.linearise(entry_mask),
+            Some(schedule) if schedule.fits(source, self.forest, budget) => self.linearise(entry_mask),
             _ => self.nest(entry_mask),
         }
     }

@@ -162,8 +162,13 @@ impl Kernel {
         self.local_bytes_with(&self.values.lock())
     }
 
+    /// The private memory that a work-item needs, at most.
+    pub fn private_bytes(&self) -> u64 {
+        self.executable.code.private_bytes(self.index)
+    }
+
     fn local_bytes_with(&self, values: &[Value]) -> u64 {
-        values.iter().fold(self.facts().local_bytes, |sum, value| match value {
+        values.iter().fold(self.executable.code.local_bytes(self.index), |sum, value| match value {
             Value::Plain(Arg::Local(bytes)) => sum.saturating_add(*bytes as u64),
             _ => sum,
         })

@@ -25,7 +25,7 @@ type Destructor = Box<dyn FnOnce() + Send>;
 
 // None of these has a destructor, since glibc aborts if it has no memory to register one. Each is empty between calls.
 thread_local! {
-    static DEPTH: Cell<u32> = Cell::new(0);
+    static DEPTH: Cell<u32> = Cell::default();
     static POSTPONED: Cell<ManuallyDrop<VecDeque<Arc<Batch>>>> = Cell::default();
     static COLLECTED: Cell<ManuallyDrop<Option<Vec<Destructor>>>> = Cell::default();
 }

@@ -260,7 +260,8 @@ impl Scheduler {
 
     fn rescue_callbacks(board: &mut Board, now: u64) {
         board.batches.retain(|batch| !batch.is_empty());
-        for batch in board.batches.iter().filter(|batch| batch.is_stalled(now, TICK_NS / 2)).cloned() {
+        for batch in board.batches.iter().filter(|batch| batch.is_stalled(now, TICK_NS / 2)) {
+            let batch = batch.clone();
             threads::spawn("lanecl-spare", move || {
                 let _activity = Activity::hold();
                 batch.run();

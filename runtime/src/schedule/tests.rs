@@ -244,7 +244,8 @@ fn all_meet(arrange: impl Fn(&Queue, &Arc<Event>, Box<dyn FnMut() + Send>)) {
 
 #[test]
 fn blocked_functions_of_every_kind_hold_up_no_others() {
-    let behind = |queue: &Queue, gate: &Arc<Event>, command| queue.enqueue(command, &[gate.clone()]).unwrap();
+    let behind =
+        |queue: &Queue, gate: &Arc<Event>, command| queue.enqueue(command, std::slice::from_ref(gate)).unwrap();
     for status in [Status::SUBMITTED, Status::RUNNING, Status::COMPLETE] {
         all_meet(|queue, gate, mut meet| {
             behind(queue, gate, Command::hold(())).on_status(status, move |_| meet()).unwrap()

@@ -106,6 +106,7 @@ const NAMED: &[(&str, usize, &str, &[&str])] = &[
     ),
     ("guarded_printfs", 150, "", &["x = x * 3 + y; if (x == 77) printf(\"at {n} %u %f\\n\", y, 1.f);"]),
     ("private_initialiser", 1000, "", &["uint t[] = {", "x * {n}u,", "}; y = t[y % {last}];"]),
+    ("constant_tables", 300, "constant uint t{n}[] = {1, {n}, 3, 4};", &["y = y * 3 + t{n}[y & 3];"]),
     ("private_arrays", 150, "", &["uint a{n}[4] = {x, y};", "x += a{n}[x & 3];"]),
     (
         "struct_copies",
@@ -123,7 +124,7 @@ const NAMED: &[(&str, usize, &str, &[&str])] = &[
         100,
         "",
         &[
-            "for (uint old = atomic_or(out + 64, 0), seen; (seen = atomic_cmpxchg(out + 64, old, old + {n})) != old;) old = seen;",
+            "for (uint was = atomic_or(out + 64, 0), seen; (seen = atomic_cmpxchg(out + 64, was, was + {n})) != was;) was = seen;",
         ],
     ),
     ("calls_of_built_ins", 100, "", &["x += as_uint(sin((float)y)); y += {n};"]),
@@ -153,6 +154,12 @@ const NAMED: &[(&str, usize, &str, &[&str])] = &[
     ),
     ("unused_functions", 2000, "uint f{n}(uint a, uint b) { return a % 3 ? a * {n}u + b : b; }", &[]),
     ("kernels", 500, "kernel void k{n}(global uint *p) { p[get_global_id(0)] += f0({n}, p[0]); }", &[]),
+    (
+        "kernels_on_one_chain",
+        300,
+        "uint f{n}(uint a, uint b) { return f{prev}(a * {n}u, b) + 1; } kernel void k{n}(global uint *p) { *p = f{n}(*p, 1); }",
+        &[],
+    ),
     ("barriers", 100, "", &[EXCHANGE]),
     (
         "barriers_in_branches",
@@ -205,7 +212,12 @@ const STATEMENTS: &[&str] = &[
 ];
 
 impl Shape {
-    pub fn named() -> impl Iterator<Item = Self> {
+    /// The named shapes, and forty random ones.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::named().chain((0..40).map(Self::random))
+    }
+
+    fn named() -> impl Iterator<Item = Self> {
         NAMED.iter().map(|&(name, steps, before, parts)| Self {
             name: name.into(),
             steps,

@@ -90,7 +90,7 @@ pub fn work_group(kernel: Raw<Kernel>, device: Raw<Device>, name: u32) -> Result
             Info::list(facts.info.required_group_size.unwrap_or_default().map(|size| size as usize))
         }
         CL_KERNEL_LOCAL_MEM_SIZE => kernel.local_bytes().into(),
-        CL_KERNEL_PRIVATE_MEM_SIZE => facts.private_bytes.into(),
+        CL_KERNEL_PRIVATE_MEM_SIZE => kernel.private_bytes().into(),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => limits::WORK_GROUP_MULTIPLE.into(),
         CL_KERNEL_SPILL_MEM_SIZE_INTEL if rt::has_feature("cl_intel_required_subgroup_size") => 0u64.into(),
         CL_KERNEL_GLOBAL_WORK_SIZE => bail!(InvalidValue, "only a built-in kernel has a largest global size"),

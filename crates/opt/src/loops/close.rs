@@ -50,6 +50,10 @@ pub fn close_loops(function: &mut Function, forest: &Forest) {
     }
     // Promoting any other variable could make a new value leave a loop.
     ssa::promote_chosen(function, &|variable| promoted.contains(&variable));
+    if finder.has_pruned {
+        // A join where a value is dead may have got a parameter for it, by way of an exit that has none.
+        crate::tidy::remove_dead_values(function, &forest.cfg, &forest.order[1..]);
+    }
 }
 
 /// Each value that is used outside its loop, with the block that uses it, in order of the values.
@@ -72,6 +76,8 @@ struct ExitFinder<'a> {
     live: LiveIn,
     steps: Budget,
     arguments: Budget,
+    /// Whether some value has parameters only at the exits where it is live.
+    has_pruned: bool,
 }
 
 impl<'a> ExitFinder<'a> {
@@ -82,6 +88,7 @@ impl<'a> ExitFinder<'a> {
             live: LiveIn::new(function),
             steps: Budget::new(forest.order.len(), 64, 200_000),
             arguments: ssa::argument_budget(function, &forest.order),
+            has_pruned: false,
         }
     }
 
@@ -95,6 +102,7 @@ impl<'a> ExitFinder<'a> {
             all.dedup();
             return Some(all);
         }
+        self.has_pruned = true;
         self.steps.grant(32 * uses.len());
         self.arguments.grant(2 * uses.len());
         let (own, users) = (forest.innermost(home)?, uses.iter().map(|&(_, block)| block));

@@ -16,10 +16,16 @@ use crate::range::{Range, Ranges};
 use crate::ssa::Replacements;
 use crate::{Facts, eval, tidy};
 
-/// Simplifies and tidies a function.
+/// A function with more values than this is compacted before each round.
+const LARGE: usize = 2000;
+
+/// Simplifies and tidies a function. Its values and blocks may get new numbers.
 pub fn simplify(function: &mut Function, facts: &Facts) {
     const ROUNDS: usize = 2;
     for _ in 0..ROUNDS {
+        if function.insts.len() > LARGE {
+            function.compact();
+        }
         Simplifier::new(function, facts).run();
         if !tidy(function) {
             break;

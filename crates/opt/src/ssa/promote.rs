@@ -32,7 +32,7 @@ pub fn promote_with(function: &mut Function, unset: Unset) -> bool {
 /// How many more arguments a function's edges may be given. Those that they have already count against it, so that
 /// passes which follow one another share one bound.
 pub fn argument_budget(function: &Function, blocks: &[Block]) -> Budget {
-    const FIXED: usize = 8000;
+    const FIXED: usize = 3000;
     let size: usize = blocks.iter().map(|&block| function[block].body.len() + 1).sum();
     let passed: usize = blocks.iter().flat_map(|&block| function[block].end.edges()).map(|edge| edge.args.len()).sum();
     Budget::new(0, 0, (size + FIXED).saturating_sub(passed))

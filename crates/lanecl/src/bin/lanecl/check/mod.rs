@@ -135,7 +135,7 @@ fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary,
 
 /// A program that never reached the device would otherwise look sound.
 fn no_kernel(summary: &Summary) -> Gap {
-    let reason = match (summary.processes, summary.failed_calls.last()) {
+    let reason = match (summary.processes, summary.failed_calls.first()) {
         (0, _) => {
             "no process opened it: the program may have skipped its OpenCL work, or dropped LD_LIBRARY_PATH and \
             OCL_ICD_VENDORS from its environment"

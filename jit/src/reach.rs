@@ -1,0 +1,97 @@
+//! The functions and variables that a kernel reaches, and the limits on them.
+
+use lanecl_ir::*;
+use lanecl_opt::inline;
+
+use crate::globals::Placement;
+use crate::usage::Usage;
+use crate::{MAX_INSTRUCTIONS, MAX_PRIVATE_BYTES};
+
+#[derive(Clone, Debug)]
+pub struct Reach {
+    /// Callees come before their callers.
+    pub functions: Vec<FunctionId>,
+    pub locals: Placement,
+    /// The private memory that a work-item needs, at most.
+    pub private_bytes: u64,
+    pub instructions: usize,
+}
+
+impl Reach {
+    /// The error says why a kernel that reached all this could not be built.
+    pub fn new(module: &Module, roots: &[FunctionId]) -> Result<Self, String> {
+        let functions = inline::callees_first(&module.functions, roots)
+            .map_err(|id| format!("'{}' is recursive, which OpenCL does not allow", module.functions[id].name))?;
+        let reached = || functions.iter().map(|&id| &module.functions[id]);
+        if let Some(missing) = reached().find(|function| function.linkage == Linkage::Import) {
+            return Err(format!("undefined function '{}'", missing.name));
+        }
+        let blocks = reached().flat_map(|function| function.blocks.values());
+        let instructions = blocks.map(|block| block.body.len() + 1).sum();
+        if instructions > MAX_INSTRUCTIONS {
+            return Err(format!("it has {instructions} instructions, and the limit is {MAX_INSTRUCTIONS}"));
+        }
+        let globals = Usage::of(reached()).globals;
+        if let Some(&missing) = globals.iter().find(|&&id| module.globals[id].linkage == Linkage::Import) {
+            return Err(format!("undefined variable '{}'", module.globals[missing].name));
+        }
+        let sizes = reached().flat_map(|function| function.variables.values()).map(|variable| variable.size);
+        let private_bytes = sizes.fold(0, u64::saturating_add);
+        if private_bytes > MAX_PRIVATE_BYTES {
+            return Err(format!(
+                "it needs {private_bytes} bytes of private memory, and the limit is {MAX_PRIVATE_BYTES}"
+            ));
+        }
+        let locals = Placement::new(module, globals.into_iter().filter(|&id| module.globals[id].space == Space::Local));
+        Ok(Self { functions, locals, private_bytes, instructions })
+    }
+}
+
+/// What a function does, itself or through its callees, that decides how its launches are divided.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    /// It has barriers, sub-group operations or local variables.
+    pub shares_with_group: bool,
+    pub group_geometry: bool,
+    pub polls: bool,
+    pub prints: bool,
+    pub has_loops: bool,
+}
+
+impl Traits {
+    /// For each function of the module. `order` has those that matter, callees first.
+    pub fn of_each(module: &Module, order: &[FunctionId]) -> Vec<Self> {
+        let mut all = vec![Self::default(); module.functions.len()];
+        for &id in order {
+            let function = &module.functions[id];
+            let callees = inline::calls(function).into_iter().map(|(callee, _)| all[callee.index()]);
+            all[id.index()] = callees.fold(Self::own(module, function), Self::union);
+        }
+        all
+    }
+
+    fn own(module: &Module, function: &Function) -> Self {
+        let Usage { barriers, sub_groups, group_geometry, polls, prints, globals, .. } = Usage::of([function]);
+        let is_local = |global: &Global| global.space == Space::Local && global.size > 0;
+        let shares_with_group = barriers || sub_groups || globals.iter().any(|&id| is_local(&module.globals[id]));
+        Self { shares_with_group, group_geometry, polls, prints, has_loops: has_loop(function) }
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self {
+            shares_with_group: self.shares_with_group || other.shares_with_group,
+            group_geometry: self.group_geometry || other.group_geometry,
+            polls: self.polls || other.polls,
+            prints: self.prints || other.prints,
+            has_loops: self.has_loops || other.has_loops,
+        }
+    }
+}
+
+fn has_loop(function: &Function) -> bool {
+    let mut seen = vec![false; function.blocks.len()];
+    cfg::reverse_post_order(function).into_iter().any(|block| {
+        seen[block.index()] = true;
+        function[block].end.edges().iter().any(|edge| seen[edge.to.index()])
+    })
+}
