@@ -11,6 +11,8 @@ use crate::ssa;
 /// The live intervals may add up to this many times the function's length, and a fixed amount more.
 const MEAN_PRESSURE: usize = 40;
 const FIXED_ALLOWANCE: usize = 400_000;
+/// A value is not worth spilling unless its uses are this far apart, on average.
+const SPARSE: usize = 100;
 /// What a block adds to a length, in instructions.
 const BLOCK_LENGTH: usize = 8;
 /// All of a block's parameters are live at once, so a block with more than this gets them through memory.
@@ -73,8 +75,17 @@ fn pass_through_memory(function: &mut Function, forest: &Forest, block: Block) {
 struct Interval {
     start: usize,
     end: usize,
-    /// Its uses, with more for those in loops.
+    uses: usize,
+    /// Its uses, with more for those in loops and none for those in cold blocks.
     weight: usize,
+}
+
+/// The value that takes a register for an operand. A constant offset becomes part of each access instead.
+fn held_value(function: &Function, operand: Value) -> Value {
+    match (&function[operand].op, &function[operand].args[..]) {
+        (Op::PtrAdd(_), &[base, index]) if function.as_const(index).is_some() => base,
+        _ => operand,
+    }
 }
 
 /// Gives the intervals, and the function's length.
@@ -91,16 +102,22 @@ fn intervals(function: &Function, forest: &Forest) -> (Vec<Interval>, usize) {
         let first = end - data.body.len();
         let params = data.params.iter().map(|param| (first, param));
         for (start, value) in params.chain((first..).zip(&data.body)) {
-            intervals[value.index()] = Interval { start, end: start, weight: 1 };
+            intervals[value.index()] = Interval { start, end: start, uses: 0, weight: 1 };
         }
-        let operands =
-            (first..).zip(&data.body).flat_map(|(at, &inst)| function[inst].args.iter().map(move |&arg| (at, arg)));
+        let operands = (first..).zip(&data.body).flat_map(|(at, &inst)| {
+            let Inst { op, args, .. } = &function[inst];
+            let is_address = |position: usize| position == 0 && matches!(op, Op::Load(_) | Op::Store(_));
+            (0..)
+                .zip(args)
+                .map(move |(position, &arg)| (at, if is_address(position) { held_value(function, arg) } else { arg }))
+        });
         for (at, value) in operands.chain(data.end.uses().map(|value| (end, value))) {
             let Some(home) = homes[value.index()] else { continue };
             // What a loop uses from outside is live until its latch.
             let entered = forest.enclosing(block).take_while(|&outer| !forest.contains(outer, home)).last();
             let interval = &mut intervals[value.index()];
             interval.end = interval.end.max(entered.map_or(at, |outer| ends[forest.latch(outer).index()]));
+            interval.uses += 1;
             interval.weight += if data.cold { 0 } else { 1 << (2 * forest.depth(block).min(6)) };
         }
     }
@@ -115,14 +132,15 @@ fn choose(function: &Function, forest: &Forest) -> Vec<Value> {
     let Some(mut excess) = total.checked_sub(MEAN_PRESSURE * length + FIXED_ALLOWANCE) else { return Vec::new() };
     // Once spilling is needed at all, going well below the limit costs the code little and saves the allocator much.
     excess += MEAN_PRESSURE * length / 2;
-    let mut long: Vec<Value> = function.insts.keys().filter(|value| span(value) > MEAN_PRESSURE / 2).collect();
-    long.sort_by_key(|value| std::cmp::Reverse(span(value) / intervals[value.index()].weight));
+    let is_sparse = |value: &Value| span(value) > SPARSE * (intervals[value.index()].uses + 1);
+    let mut sparse: Vec<Value> = function.insts.keys().filter(is_sparse).collect();
+    sparse.sort_by_key(|value| std::cmp::Reverse(span(value) / intervals[value.index()].weight));
     let is_needed = |value: &Value| {
         let before = excess;
         excess = excess.saturating_sub(span(value));
         before > 0
     };
-    long.into_iter().take_while(is_needed).collect()
+    sparse.into_iter().take_while(is_needed).collect()
 }
 
 /// Stores each chosen value where it is defined, and loads it for each use.

@@ -16,17 +16,18 @@ type Unset<'a> = &'a mut dyn FnMut(&mut Function, Variable, Type) -> Value;
 /// Turns each variable that is only loaded and stored whole, with one type, into values.
 /// Says whether the budget sufficed for all of them.
 pub fn promote(function: &mut Function) -> bool {
-    promote_chosen(function, &|_| true)
-}
-
-/// The same, for the variables that `chosen` picks. The other pass-made ones become fit to stay in memory.
-pub fn promote_chosen(function: &mut Function, chosen: &dyn Fn(Variable) -> bool) -> bool {
-    run(function, chosen, &mut |function, _, ty| function.undef(ty))
+    promote_with(function, &mut |function, _, ty| function.undef(ty))
 }
 
 /// As [`promote`], where `unset` gives what a variable holds before it is set.
 pub fn promote_with(function: &mut Function, unset: Unset) -> bool {
-    run(function, &|_| true, unset)
+    run(function, None, unset)
+}
+
+/// Promotes only the variables that `chosen` picks, and gives no loop a parameter for a variable that it does not set.
+/// The other pass-made ones become fit to stay in memory.
+pub fn promote_chosen(function: &mut Function, chosen: &dyn Fn(Variable) -> bool) {
+    run(function, Some(chosen), &mut |function, _, ty| function.undef(ty));
 }
 
 /// How many more arguments a function's edges may be given. Those that they have already count against it, so that
@@ -38,7 +39,7 @@ pub fn argument_budget(function: &Function, blocks: &[Block]) -> Budget {
     Budget::new(0, 0, (size + FIXED).saturating_sub(passed))
 }
 
-fn run(function: &mut Function, chosen: &dyn Fn(Variable) -> bool, unset: Unset) -> bool {
+fn run(function: &mut Function, only: Option<&dyn Fn(Variable) -> bool>, unset: Unset) -> bool {
     if function.variables.is_empty() {
         return true;
     }
@@ -49,11 +50,15 @@ fn run(function: &mut Function, chosen: &dyn Fn(Variable) -> bool, unset: Unset)
     }
     let dominators = Dominators::new(&cfg);
     let mut placer = Placer::new(function, &cfg, &dominators);
+    // Without frontiers, every join where a variable is live gets a parameter.
+    let may_promote = only.is_none() || placer.frontiers.is_some();
+    let chosen = |variable: Variable| only.is_none_or(|chosen| chosen(variable));
     let mut added: Vec<Vec<(usize, Value)>> = vec![Vec::new(); function.blocks.len()];
     let mut left = Vec::new();
     for (variable, usage) in all.iter_mut().enumerate() {
         let (Some(ty), false) = (usage.ty, usage.escapes) else { continue };
-        let Some(joins) = chosen(Variable::new(variable)).then(|| placer.joins(usage)).flatten() else {
+        let Some(joins) = (may_promote && chosen(Variable::new(variable))).then(|| placer.joins(usage)).flatten()
+        else {
             usage.escapes = true;
             left.push((Variable::new(variable), ty));
             continue;
@@ -200,7 +205,12 @@ impl<'a> Placer<'a> {
         let unpruned = self.frontiers.as_ref().and_then(|frontiers| {
             iterated_frontier(cfg, frontiers, &usage.setters, &mut self.is_join, in_scope, &mut allowance)
         });
-        unpruned.or_else(|| self.live_joins(usage))
+        self.arguments.grant(2 * usage.users.len());
+        unpruned.filter(|joins| self.pay_for(joins)).or_else(|| self.live_joins(usage))
+    }
+
+    fn pay_for(&mut self, joins: &[Block]) -> bool {
+        self.arguments.spend(joins.iter().map(|&join| self.cfg.preds(join).len()).sum())
     }
 
     fn live_joins(&mut self, usage: &Usage) -> Option<Blocks> {
@@ -215,8 +225,7 @@ impl<'a> Placer<'a> {
             }
             None => live.blocks().iter().copied().filter(|&block| cfg.preds(block).len() > 1).collect(),
         };
-        self.arguments.grant(2 * usage.users.len());
-        self.arguments.spend(joins.iter().map(|&join| cfg.preds(join).len()).sum()).then_some(joins)
+        self.pay_for(&joins).then_some(joins)
     }
 }
 
