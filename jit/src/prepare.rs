@@ -64,7 +64,11 @@ pub fn without_uncalled(functions: Functions) -> Functions {
 
 /// The kernel and all that it calls.
 fn own_copy(program: &Program, kernel: &Kernel) -> Functions {
-    renumbered(program.reach(kernel).functions.iter().map(|&id| (id, program.module.functions[id].clone())))
+    let mut functions =
+        renumbered(program.reach(kernel).functions.iter().map(|&id| (id, program.module.functions[id].clone())));
+    // This is cheap while the variables are still in memory. Inlining may call for it again.
+    functions.values_mut().for_each(loops::limit_nesting);
+    functions
 }
 
 pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {

@@ -14,7 +14,7 @@ use crate::ssa;
 const MOST_NESTED_HEADERS: u32 = 3;
 
 pub(super) fn make_reducible(function: &mut Function) {
-    let order = cfg::reverse_post_order(function);
+    let (order, own_variables) = (cfg::reverse_post_order(function), function.variables.len());
     ssa::demote(function, &order, |_| true);
     // The bodies of the loops at one depth, each with the number of added headers around it.
     let mut bodies = vec![(order, 0)];
@@ -44,7 +44,8 @@ pub(super) fn make_reducible(function: &mut Function) {
             break;
         }
     }
-    ssa::promote(function);
+    // The checks may still have to see the function's own variables.
+    ssa::promote_chosen(function, &|variable| variable.index() >= own_variables);
 }
 
 /// The strongly connected sets of more than one block among `blocks`, by Kosaraju's method.

@@ -33,10 +33,10 @@ pub fn promote_chosen(function: &mut Function, chosen: &dyn Fn(Variable) -> bool
 /// How many more arguments a function's edges may be given. Those that they have already count against it, so that
 /// passes which follow one another share one bound.
 pub fn argument_budget(function: &Function, blocks: &[Block]) -> Budget {
-    const FIXED: usize = 3000;
+    const FIXED: usize = 2000;
     let size: usize = blocks.iter().map(|&block| function[block].body.len() + 1).sum();
     let passed: usize = blocks.iter().flat_map(|&block| function[block].end.edges()).map(|edge| edge.args.len()).sum();
-    Budget::new(0, 0, (size + FIXED).saturating_sub(passed))
+    Budget::new(0, 0, (size / 3 + FIXED).saturating_sub(passed))
 }
 
 fn run(function: &mut Function, only: Option<&dyn Fn(Variable) -> bool>, unset: Unset) -> bool {
@@ -205,7 +205,7 @@ impl<'a> Placer<'a> {
         let unpruned = self.frontiers.as_ref().and_then(|frontiers| {
             iterated_frontier(cfg, frontiers, &usage.setters, &mut self.is_join, in_scope, &mut allowance)
         });
-        self.arguments.grant(2 * usage.users.len());
+        self.arguments.grant(3 * usage.users.len());
         unpruned.filter(|joins| self.pay_for(joins)).or_else(|| self.live_joins(usage))
     }
 
