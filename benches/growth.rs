@@ -14,6 +14,7 @@ const CHECKS: [&str; 3] = ["0", "out-of-bounds", "1"];
 const LARGEST_RATIO: f64 = 20.0;
 /// A case whose ratios are below this is measured once, and any other several times.
 const CLEAR_RATIO: f64 = 15.0;
+const FEWEST_STEPS: usize = 30;
 const TRIES: usize = 3;
 const ADDRESS_SPACE: u64 = 2 << 30;
 
@@ -95,7 +96,7 @@ fn figures(name: &str, steps: usize, checks: &str) -> Result<[[f64; 2]; 2], Stri
 /// Prints a row of the table, and says whether it is within the limit.
 fn row(Shape { name, steps, .. }: &Shape, checks: &str) -> bool {
     // Checks make about ten times the code from each step.
-    let steps = if checks == "0" { *steps } else { steps / 3 };
+    let steps = if checks == "0" { *steps } else { (steps / 3).max(FEWEST_STEPS) };
     let figures = figures(name, steps, checks).inspect_err(|error| println!("{name:22} {checks:13} {error}"));
     let Ok([[time, memory], [more_time, more_memory]]) = figures else { return false };
     let [time_ratio, memory_ratio] = [more_time / time, more_memory / memory];

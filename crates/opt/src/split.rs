@@ -41,6 +41,13 @@ pub fn split_variables(function: &mut Function) -> Option<bool> {
                 }
             }
             (Op::LifetimeEnd, ..) => {}
+            // Only a long clear is left by now.
+            (Op::Fill(_), ..) => {
+                for &(slot, ty) in pieces.0.values() {
+                    let zero = builder.constant(ty, 0);
+                    builder.store(slot, zero);
+                }
+            }
             _ => return None,
         }
         Some(value)
@@ -66,10 +73,20 @@ fn short_copy(function: &Function, inst: &Inst) -> Option<u64> {
     function.as_const(inst.args[2]).filter(|&bytes| known && bytes <= LONGEST_COPY)
 }
 
+/// Whether an instruction zeroes all of a variable that is too long for [`short_copy`].
+fn is_long_clear(function: &Function, inst: &Inst) -> bool {
+    let (Op::Fill(Access { volatile: false, .. }), &[to, byte, bytes]) = (&inst.op, &inst.args[..]) else {
+        return false;
+    };
+    let size = ssa::variable_at(function, to).map(|variable| function.variables[variable].size);
+    function.as_const(byte) == Some(0)
+        && size.is_some_and(|size| size > LONGEST_COPY && function.as_const(bytes) == Some(size))
+}
+
 /// The accesses of each variable that is used and can be split.
 fn find_accesses(function: &Function) -> Vec<Option<Accesses>> {
     let mut found: Vec<Option<Accesses>> = vec![None; function.variables.len()];
-    let mut escapes = vec![false; found.len()];
+    let [mut escapes, mut is_cleared] = [(); 2].map(|()| vec![false; found.len()]);
     for block in cfg::reverse_post_order(function) {
         for (value, inst) in function[block].body.iter().map(|&value| (value, &function[value])) {
             for (position, &arg) in inst.args.iter().enumerate() {
@@ -79,6 +96,10 @@ fn find_accesses(function: &Function) -> Vec<Option<Accesses>> {
                     (Op::Store(access), 0) if !access.volatile => (None, Some(function.ty(inst.args[1]))),
                     (Op::PtrAdd(_) | Op::Cast(Cast::Space), 0) if locate(function, value).is_some() => continue,
                     (Op::LifetimeStart | Op::LifetimeEnd, _) => (Some(0), None),
+                    // It becomes a store to every piece, so many of them would be quadratic.
+                    _ if is_long_clear(function, inst) && !std::mem::replace(&mut is_cleared[variable], true) => {
+                        (Some(0), None)
+                    }
                     _ => (short_copy(function, inst), None),
                 };
                 let end = bytes.or(ty.map(|ty| ty.bytes().into())).and_then(|bytes| offset.checked_add(bytes));
