@@ -79,9 +79,16 @@ enum Effort {
 fn weight(functions: &Functions) -> usize {
     let of_function = |function: &Function| -> usize {
         let registers = |value: &Value| function.ty(*value).bytes().div_ceil(32).max(1) as usize;
+        // A back end may expand these into code for each lane, or into several blocks.
+        let expansion = |value: &Value| match (&function[*value].op, &function[*value].args[..]) {
+            (Op::Simd(Simd::Gather | Simd::Scatter), &[_, indices, ..]) => 2 * usize::from(function.ty(indices).lanes),
+            (Op::Simd(Simd::MaskedLoad | Simd::MaskedStore), _) => 16,
+            _ => 0,
+        };
         let of_block = |block: Block| {
-            let passed = function[block].end.edges().iter().flat_map(|edge| &edge.args);
-            1 + function[block].body.iter().chain(passed).map(registers).sum::<usize>()
+            let (body, edges) = (&function[block].body, function[block].end.edges());
+            let values = body.iter().chain(edges.iter().flat_map(|edge| &edge.args));
+            1 + values.map(registers).chain(body.iter().map(expansion)).sum::<usize>()
         };
         cfg::reverse_post_order(function).into_iter().map(of_block).sum()
     };

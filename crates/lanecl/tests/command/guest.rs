@@ -1,18 +1,13 @@
 //! The library in a host that is short of memory or threads, forks, or uses it from many threads: see `guest.c`.
 //! `LANECL_ROUNDS` lengthens the trials that repeat.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::LANECL;
+use crate::{LANECL, compile};
 
-static GUEST: LazyLock<PathBuf> = LazyLock::new(|| {
-    let guest = Path::new(env!("CARGO_TARGET_TMPDIR")).join("guest");
-    let status = Command::new("cc").args(["tests/command/guest.c", "-lOpenCL", "-rdynamic", "-o"]).arg(&guest).status();
-    assert!(status.unwrap().success());
-    guest
-});
+static GUEST: LazyLock<PathBuf> = LazyLock::new(|| compile("guest"));
 
 fn trial(name: &str) {
     let folder = tempfile::tempdir().unwrap();

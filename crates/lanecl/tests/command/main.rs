@@ -22,7 +22,10 @@ static HOST: LazyLock<PathBuf> = LazyLock::new(|| compile("host"));
 
 fn compile(name: &str) -> PathBuf {
     let (source, program) = (format!("tests/command/{name}.c"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
-    assert!(Command::new("cc").args([&source, "-lOpenCL", "-o"]).arg(&program).status().unwrap().success());
+    // A test runner may give each test a process, and another of those may be running the program.
+    let new = program.with_extension(std::process::id().to_string());
+    assert!(Command::new("cc").args([&source, "-lOpenCL", "-rdynamic", "-o"]).arg(&new).status().unwrap().success());
+    std::fs::rename(new, &program).unwrap();
     program
 }
 
