@@ -33,6 +33,8 @@ pub struct Case<'a> {
     pub(crate) outputs: usize,
     pub(crate) expected: Vec<u32>,
     pub options: String,
+    /// The transforms that must be in the plan of some launch when all that apply are used.
+    pub(crate) transforms: Vec<&'a str>,
     barriers: bool,
     pub(crate) waits: bool,
     pub(crate) is_faulty: bool,
@@ -54,7 +56,7 @@ impl<'a> Case<'a> {
         Ok(case)
     }
 
-    fn set(&mut self, line: &str) -> Option<()> {
+    fn set(&mut self, line: &'a str) -> Option<()> {
         let (key, value) = line.split_once(':')?;
         match (key.trim(), value.trim()) {
             ("ranges", list) => {
@@ -63,6 +65,7 @@ impl<'a> Case<'a> {
             ("outputs", count) => self.outputs = count.parse().ok()?,
             ("expect", words) => self.expected.extend(words.split_whitespace().map(word).collect::<Option<Vec<_>>>()?),
             ("options", options) => self.options = options.into(),
+            ("transforms", list) => self.transforms.extend(list.split(',').map(str::trim)),
             ("uses", "barriers") => self.barriers = true,
             ("uses", "waits") => self.waits = true,
             ("uses", "faults") => self.is_faulty = true,

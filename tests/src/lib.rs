@@ -4,6 +4,7 @@ mod case;
 pub mod containment;
 pub mod differential;
 pub mod generator;
+mod listings;
 mod reference;
 
 use std::sync::{Arc, LazyLock};
@@ -12,6 +13,7 @@ use lanecl_runtime::check::{Checks, Kind};
 use lanecl_runtime::*;
 
 pub use case::{Case, Launch};
+pub use listings::{Listings, with_listings};
 
 /// The words of `out` after each of a case's launches.
 pub type Outputs = Vec<Vec<u32>>;
@@ -66,9 +68,16 @@ pub fn check(source: &str) -> Result<(), String> {
         false => vec![case.expected.clone(); case.launches.len()],
     };
     for config in configurations(&case) {
-        let found = outputs(&case, config, |used| check_strategy(&case, &config, used))?;
-        if let Some(difference) = first_difference(&expected, &found) {
+        let uses_every_transform = config.tuning == Tuning::Everything;
+        let stages = uses_every_transform.then_some("remarks");
+        let (found, listings) =
+            with_listings(stages, || outputs(&case, config, |used| check_strategy(&case, &config, used)));
+        if let Some(difference) = first_difference(&expected, &found?) {
             return Err(format!("{difference}\n  with {config:?}"));
+        }
+        let remarks = listings.get("remarks").map_or("", String::as_str);
+        if let Some(missing) = case.transforms.iter().find(|&name| uses_every_transform && !remarks.contains(name)) {
+            return Err(format!("no launch used '{missing}'\n  with {config:?}\n{remarks}"));
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! ranges: 37, 300, 2048, 4096/128, 1500
 //! outputs: 8
+//! transforms: loops that advance together
 // The vectors take turns after each round, with their private arrays and running totals.
 kernel void test(global uint *out, global const uint *in) {
     size_t size = get_global_size(0);

@@ -1,5 +1,6 @@
 //! ranges: 301, 256/64, 96/32+7, 64x5/32x1
 //! outputs: 6
+//! transforms: unmasked copies
 // Each guard gets an unmasked copy, behind a test of a vector's two ends.
 kernel void test(global uint *out, global const uint *in) {
     int i = get_global_id(0);

@@ -1,0 +1,28 @@
+// A loop that may wait for another work-item yields. One that only retries a compare-and-swap does not.
+//! ranges: 16/16
+// config: lanes=8
+// after: inline
+#define KERNEL kernel void test(global uint *out, global const uint *in)
+
+// has: L1*yield
+// after: remarks
+// has: 1 lane
+KERNEL { while (atomic_cmpxchg(out, 0, 1)) {} out[1]++; atomic_xchg(out, 0); }
+
+// lacks: yield
+KERNEL { uint old = *out, seen; while ((seen = atomic_cmpxchg(out, old, old + 3)) != old) old = seen; }
+
+// lacks: yield
+KERNEL { uint old; do old = *(volatile global uint *)out; while (atomic_cmpxchg(out, old, old + 3) != old); }
+
+// It expects what it read from another word.
+// has: yield
+KERNEL { uint old; do old = *(volatile global uint *)(out + 1); while (atomic_cmpxchg(out, old, 0) != old); }
+
+// The loop's end does not depend on the atomic.
+// lacks: yield
+KERNEL { for (int k = in[0] & 7; k >= 0; k--) atomic_inc(out); }
+
+// The dependence goes through memory.
+// has: yield
+KERNEL { uint seen[2] = {0, 0}; do seen[in[0] & 1] = atomic_or(out, 1); while (!seen[0] && !seen[1]); }
