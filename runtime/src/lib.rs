@@ -8,7 +8,8 @@
 //! | `program` | source or binary to executable |
 //! | `launch` | kernels, their arguments and ranges, and what compiled code needs from its thread |
 //! | `memory` | buffers, images, pipes, and transfers among them |
-//! | `schedule` | queues, events, and the pool |
+//! | `queue`, `graph` | queues; commands, events and callbacks |
+//! | `pool` | the threads, and stealing among them |
 //! | `check` | what a checked launch is told of its memory, and where its findings go |
 //! | `offer` | the variables that the `lanecl` command hands to its children |
 //! | `host` | the operating system and the CPU |
@@ -19,12 +20,14 @@ mod device;
 mod emulation;
 mod error;
 mod features;
+mod graph;
 mod host;
 mod launch;
 mod memory;
 pub mod offer;
+mod pool;
 mod program;
-mod schedule;
+mod queue;
 mod settings;
 mod stack;
 mod sync;
@@ -35,6 +38,7 @@ pub use device::{Device, limits};
 pub use emulation::Emulation;
 pub use error::{Code, Error, Result, contain_panic};
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
+pub use graph::{Command, Destructors, Event, Profile, QueueMode, Status};
 pub use host::{Activity, Machine, now_ns, vector_bytes};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, Space, has_room};
@@ -46,11 +50,11 @@ pub use memory::{
 };
 pub use offer::another_copy_is_offered;
 pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, check_room, checksum, driver_version};
-pub use schedule::{Command, Destructors, Event, Profile, Queue, QueueMode, Status};
+pub use queue::Queue;
 pub use settings::Settings;
 pub use sync::Lock;
 
-// Declared here, so that the model checker can take `schedule` without them.
+// Declared here, so that the model checker can take `graph` without them.
 #[cfg(test)]
-#[path = "schedule/tests.rs"]
-mod schedule_tests;
+#[path = "graph/tests.rs"]
+mod graph_tests;

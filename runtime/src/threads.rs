@@ -1,17 +1,19 @@
-//! All that `schedule` uses of threads and of time. The model checker in `tests/model` puts its own in this one's place.
+//! All that `graph` and `pool` use of threads and of time.
+//! The model checker in `tests/model` puts its own in this one's place.
 
 pub(crate) use std::hint::spin_loop;
 pub(crate) use std::sync::MutexGuard as Guard;
-pub(crate) use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Barrier, Condvar, OnceLock, PoisonError};
 pub(crate) use std::thread::{LocalKey as Local, yield_now};
 pub(crate) use std::thread_local;
 use std::time::Duration;
 
+pub(crate) use crossbeam_deque::{Injector, Steal};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::host::Origin;
 pub(crate) use crate::host::{Activity, FloatMode, PerProcess, cpu_time_ns, now_ns, stack_room};
+use crate::host::{Origin, Topology, current_cpu};
 
 /// Native kernels and callbacks run on our threads, and expect a main thread's stack.
 const STACK: usize = 8 << 20;
@@ -54,13 +56,32 @@ pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
 
 /// Threads that start with the first job.
 #[derive(Default)]
-pub(crate) struct Pool(OnceLock<Option<ThreadPool>>);
+pub(crate) struct Threads {
+    pool: OnceLock<Option<ThreadPool>>,
+    topology: OnceLock<Topology>,
+}
 
-impl Pool {
+impl Threads {
+    /// Where this thread's CPU lies, if the machine is divided into `parts` parts whose neighbours share the most.
+    #[inline]
+    pub(crate) fn position_among(&self, parts: u32) -> u32 {
+        let cpu = current_cpu();
+        self.topology.get().map_or_else(|| cpu as u32 % parts, |topology| topology.position_among(cpu, parts))
+    }
+
+    /// Reading costs about as much for a CPU as starting a thread. So it is left out where the threads are few beside the
+    /// CPUs, and for two CPUs, which have only one order.
+    fn read_topology(&self, threads: u32) {
+        let cpus = Origin::get().cpus();
+        if (3..=2 * threads as usize).contains(&cpus.len()) {
+            self.topology.get_or_init(|| Topology::of(cpus));
+        }
+    }
+
     /// Says whether the job will run. If the threads could not start, none ever does.
     pub(crate) fn spawn(&self, threads: u32, job: impl FnOnce() + Send + 'static) -> bool {
         // The pool lasts, so it is left to a thread whose priority it should have.
-        if self.0.get().is_none() && Origin::get().outranks_this_thread() {
+        if self.pool.get().is_none() && Origin::get().outranks_this_thread() {
             return spawn("lanecl-spare", job);
         }
         let build = || {
@@ -69,9 +90,10 @@ impl Pool {
             let builder = builder.thread_name(|index| format!("lanecl-{index}")).panic_handler(drop);
             let pool = Origin::get().start_threads(|| builder.build()).ok()?;
             pool.broadcast(|_| Origin::get().adopt());
+            self.read_topology(threads);
             Some(pool)
         };
-        let is_possible = self.0.get().is_some() || can_start(threads);
-        is_possible && self.0.get_or_init(build).as_ref().map(|pool| pool.spawn(job)).is_some()
+        let is_possible = self.pool.get().is_some() || can_start(threads);
+        is_possible && self.pool.get_or_init(build).as_ref().map(|pool| pool.spawn(job)).is_some()
     }
 }

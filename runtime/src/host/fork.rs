@@ -8,33 +8,45 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::time::Duration;
 
 use super::os::{now_ns, on_fork};
+use super::topology::current_cpu;
 use crate::{Result, ensure};
 
 /// How long a fork waits for quiet. A worker may still be tidying up after a command that the host saw end.
 const PATIENCE_NS: u64 = 100_000_000;
 
-static ACTIVE: AtomicU32 = AtomicU32::new(0);
+/// The activities, counted by the CPU on which they began, so that calls on different CPUs share no cache line. The counts
+/// lie in one page, of which a child gets a consistent copy.
+#[repr(align(4096))]
+struct Counts([Count; 64]);
+#[repr(align(64))]
+struct Count(AtomicU32);
+
+static ACTIVE: Counts = Counts([const { Count(AtomicU32::new(0)) }; _]);
 static IS_STRANDED: AtomicBool = AtomicBool::new(false);
 /// How many forks lie between this process and the one that loaded the library.
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
+fn is_active() -> bool {
+    ACTIVE.0.iter().any(|count| count.0.load(Acquire) > 0)
+}
+
 fn watch_forks() {
     extern "C" fn before() {
         let start = now_ns();
-        while ACTIVE.load(Acquire) > 0 && !IS_STRANDED.load(Relaxed) && now_ns() - start < PATIENCE_NS {
+        while is_active() && !IS_STRANDED.load(Relaxed) && now_ns() - start < PATIENCE_NS {
             std::thread::sleep(Duration::from_micros(50));
         }
     }
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Relaxed);
-        IS_STRANDED.fetch_or(ACTIVE.load(Acquire) > 0, Relaxed);
+        IS_STRANDED.fetch_or(is_active(), Relaxed);
     }
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| on_fork(before, in_child));
 }
 
 /// A call or a command in progress.
-pub struct Activity(());
+pub struct Activity(&'static AtomicU32);
 
 impl Activity {
     /// Starts a call, unless this process cannot use the device.
@@ -58,15 +70,16 @@ impl Activity {
 
     #[inline]
     pub(crate) fn hold() -> Self {
-        ACTIVE.fetch_add(1, AcqRel);
-        Self(())
+        let Count(count) = &ACTIVE.0[current_cpu() % ACTIVE.0.len()];
+        count.fetch_add(1, AcqRel);
+        Self(count)
     }
 }
 
 impl Drop for Activity {
     #[inline]
     fn drop(&mut self) {
-        ACTIVE.fetch_sub(1, AcqRel);
+        self.0.fetch_sub(1, AcqRel);
     }
 }
 

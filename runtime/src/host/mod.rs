@@ -6,6 +6,7 @@ mod machine;
 mod os;
 mod stacks;
 mod thread;
+mod topology;
 
 pub(crate) use float_mode::FloatMode;
 pub use fork::Activity;
@@ -15,3 +16,4 @@ pub use os::now_ns;
 pub(crate) use os::{cpu_time_ns, on_exit, own_path, use_huge_pages, write_stdout};
 pub(crate) use stacks::Stacks;
 pub(crate) use thread::{Origin, stack_room};
+pub(crate) use topology::{Topology, current_cpu};

@@ -45,6 +45,16 @@ impl Origin {
         }
     }
 
+    /// The numbers of the CPUs that our threads may use.
+    pub(crate) fn cpus(&self) -> Vec<usize> {
+        const PER_SET: usize = 8 * size_of::<libc::cpu_set_t>();
+        let Some(sets) = &self.cpus else { return Vec::new() };
+        // SAFETY: the index is within the set.
+        (0..sets.len() * PER_SET)
+            .filter(|cpu| unsafe { libc::CPU_ISSET(cpu % PER_SET, &sets[cpu / PER_SET]) })
+            .collect()
+    }
+
     /// Runs `start` with our threads' signal mask, so that those which it starts have that from their first moment.
     pub(crate) fn start_threads<T>(&self, start: impl FnOnce() -> T) -> T {
         struct Restore(sigset_t);

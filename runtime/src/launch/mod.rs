@@ -19,8 +19,8 @@ pub use printf::stdout_has_failed;
 use smallvec::SmallVec;
 
 use crate::check::Finding;
+use crate::graph::Task;
 use crate::host::{FloatMode, stack_room};
-use crate::schedule::Task;
 use crate::{Command, Memory, Result, stack};
 
 /// A kernel that needs more stack than this gets one of its own, since a main thread's may be unable to grow.

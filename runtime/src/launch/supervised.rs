@@ -9,7 +9,7 @@ use super::shuffle::Shuffle;
 use super::watchdog::Alarm;
 use crate::check::journal::{self, Pending, Timeout};
 use crate::check::{self, Finding, Kind, LaunchMemory, Location, Pointee, printable};
-use crate::schedule::Task;
+use crate::graph::Task;
 use crate::{Command, Context, Error, Lock, Result, bail, contain_panic};
 
 /// A faulty read gives zero, which can keep a loop from ending. A launch that runs this long after one is suspect.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Memory;
-use crate::schedule::Task;
+use crate::graph::Task;
 use crate::{Command, Result, ensure, error};
 
 /// A box of bytes: `extent[2]` slices of `extent[1]` rows of `extent[0]` bytes, in rising order of address.

@@ -1,20 +1,30 @@
 //! The scheduler's own source under `shuttle`, which tries seeded interleavings and fails on a deadlock or a livelock.
 //! `LANECL_SCHEDULES` sets how many. All atomics act as if sequentially consistent.
 
+mod clock;
+mod counts;
 #[allow(dead_code, unused_imports)]
-#[path = "../../src/schedule/mod.rs"]
-mod schedule;
+#[path = "../../src/graph/mod.rs"]
+mod graph;
+#[path = "../../src/pool/mod.rs"]
+mod pool;
+#[allow(dead_code)]
+#[path = "../../src/queue.rs"]
+mod queue;
+mod sync;
 mod threads;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use graph::{Backlogs, Command, Destructors, Event, QueueMode, Status, Task};
 pub use lanecl_runtime::{Code, Error, Result, bail, check, ensure, error};
-use schedule::{Backlogs, Command, Destructors, Event, Queue, QueueMode, Status, Task};
+use queue::Queue;
 use shuttle::rand::Rng;
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler};
 use shuttle::thread;
-use threads::{Lock, WORLD, World};
+use sync::Lock;
+use threads::{WORLD, World};
 
 #[derive(Default)]
 pub struct Context {
@@ -64,7 +74,7 @@ fn explore_with(scheduler: impl Scheduler + 'static, scenario: fn()) {
     (config.silence_warnings, config.stack_size) = (true, 256 << 10);
     shuttle::Runner::new(scheduler, config).run(move || {
         let (starts_workers, starts_watcher) = (below(5) > 0, below(5) > 0);
-        threads::begin(World { threads: 1 + below(3), starts_workers, starts_watcher, has_deep_stacks: below(2) > 0 });
+        threads::begin(World { threads: 1 + below(4), starts_workers, starts_watcher, has_deep_stacks: below(2) > 0 });
         scenario();
     });
 }

@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 
-pub use shuttle::hint::spin_loop;
-pub use shuttle::sync::MutexGuard as Guard;
-pub use shuttle::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 pub use shuttle::thread::{LocalKey as Local, yield_now};
 pub use shuttle::thread_local;
+
+use crate::clock;
+pub use crate::clock::now_ns;
+pub use crate::sync::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize, Guard, Injector, Steal};
 
 /// The machine of one execution.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,20 +22,24 @@ pub struct World {
 // The checker runs all of an execution's threads on one of the system's.
 std::thread_local! {
     pub static WORLD: Cell<World> = Cell::default();
-    static CLOCK: Cell<u64> = const { Cell::new(0) };
+    static CORES_GIVEN: Cell<u32> = const { Cell::new(0) };
     static SINGLETON: RefCell<Option<&'static dyn std::any::Any>> = const { RefCell::new(None) };
 }
 
 pub fn begin(world: World) {
     WORLD.set(world);
-    CLOCK.set(0);
+    clock::reset();
+    CORES_GIVEN.set(0);
     SINGLETON.take();
 }
 
-/// Time passes quickly, so that spinning soon gives way to sleeping.
-pub fn now_ns() -> u64 {
-    CLOCK.set(CLOCK.get() + 60_000);
-    CLOCK.get()
+/// The number of this thread.
+pub fn task() -> usize {
+    shuttle::current::me().into()
+}
+
+pub fn spin_loop() {
+    clock::pass(1000);
 }
 
 /// The process looks idle, as it does when its threads are blocked.
@@ -54,19 +59,6 @@ impl FloatMode {
     }
 }
 
-#[derive(Debug, Default)]
-pub struct Lock<T>(shuttle::sync::Mutex<T>);
-
-impl<T> Lock<T> {
-    pub fn new(value: T) -> Self {
-        Self(shuttle::sync::Mutex::new(value))
-    }
-
-    pub fn lock(&self) -> Guard<'_, T> {
-        self.0.lock().unwrap()
-    }
-}
-
 #[derive(Default)]
 pub struct Signal(shuttle::sync::Condvar);
 
@@ -80,7 +72,7 @@ impl Signal {
         let is_over = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
         let seen = is_over.clone();
         shuttle::thread::spawn(move || {
-            CLOCK.set(CLOCK.get() + ns);
+            clock::pass(ns);
             while !seen.load(std::sync::atomic::Ordering::Relaxed) {
                 self.notify_all();
                 yield_now();
@@ -101,9 +93,17 @@ pub fn spawn(_name: &str, body: impl FnOnce() + Send + 'static) -> bool {
 }
 
 #[derive(Default)]
-pub struct Pool(());
+pub struct Threads(());
 
-impl Pool {
+impl Threads {
+    /// Threads get the cores in turn, and stay there.
+    pub fn position_among(&self, parts: u32) -> u32 {
+        shuttle::thread_local! {
+            static CORE: u32 = CORES_GIVEN.replace(CORES_GIVEN.get() + 1) % WORLD.get().threads;
+        }
+        CORE.with(|core| core * parts / WORLD.get().threads)
+    }
+
     pub fn spawn(&self, _threads: u32, job: impl FnOnce() + Send + 'static) -> bool {
         WORLD.get().starts_workers.then(|| shuttle::thread::spawn(job)).is_some()
     }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
 
-use crate::schedule::*;
-use crate::{Code, Context, Device, Lock, Result, bail};
+use crate::graph::*;
+use crate::{Code, Context, Device, Lock, Queue, Result, bail};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 const OUT_OF_ORDER: QueueMode = QueueMode { out_of_order: true, profiling: false };
@@ -98,6 +98,35 @@ fn a_failure_reaches_all_dependents_and_the_queue_lives_on() {
     assert!(queue.enqueue(note(&trace, 2), &[failed]).unwrap().wait().is_err());
     queue.enqueue(note(&trace, 3), &[]).unwrap().wait().unwrap();
     assert_eq!(*trace.lock(), [3]);
+}
+
+#[test]
+fn a_recorded_command_can_be_executed_many_times_at_once() {
+    let (queue, counts) = (queue(OUT_OF_ORDER), Arc::new([const { AtomicU32::new(0) }; 50]));
+    let shared = counts.clone();
+    let task = Units(move |unit: u64| {
+        shared[unit as usize].fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    });
+    let command = Command::new(task, 50, 1 << 20);
+    (0..7).for_each(|_| drop(queue.enqueue(command.clone(), &[]).unwrap()));
+    queue.finish();
+    assert_eq!(counts.each_ref().map(|count| count.load(Ordering::Relaxed)), [7; 50]);
+}
+
+#[test]
+fn a_command_that_was_wrongly_thought_small_gets_help() {
+    let (queue, meeting) = (queue(QueueMode::default()), Arc::new(AtomicU32::new(0)));
+    let (count, deadline) = (queue.device().compute_units(), std::time::Instant::now() + DEADLINE);
+    let task = Units(move |_| {
+        meeting.fetch_add(1, Ordering::Relaxed);
+        while meeting.load(Ordering::Relaxed) < count.min(2) {
+            assert!(std::time::Instant::now() < deadline, "no second thread came");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    });
+    queue.enqueue(Command::new(task, 2, 1), &[]).unwrap().wait().unwrap();
 }
 
 #[test]

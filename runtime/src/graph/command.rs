@@ -1,4 +1,4 @@
-//! Work that has been checked but not yet enqueued.
+//! The recording of a command: what to run, with nothing of any one execution.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,14 +8,14 @@ use lanecl_jit::Strategy;
 use super::callbacks::in_host_code;
 use crate::check::Finding;
 use crate::threads::FloatMode;
-use crate::{Context, Device, Lock, Queue, QueueMode, Result};
+use crate::{Lock, Result};
 
 /// Work that threads can share, in independent units.
 pub(crate) trait Task: Send + Sync {
-    /// Runs some of the units on this thread. Each unit is run once at most.
+    /// Runs some of the units on this thread. An execution runs each unit once at most.
     fn run(&self, units: Range<u64>) -> Result<()>;
 
-    /// Called once after the last `run`, before the event ends, with the time that all threads spent together.
+    /// Called after an execution's last `run`, before its event ends, with the time that all threads spent together.
     /// Gives what the checks found.
     fn finish(&self, _busy_ns: u64) -> Vec<Finding> {
         Vec::new()
@@ -36,6 +36,10 @@ pub(super) enum Ordering {
 }
 
 /// What a queue can run. See also the constructors for transfers, and [`crate::Kernel::launch`].
+///
+/// A clone shares the task, and can be enqueued for another execution. That suits any task but one that keeps state from
+/// `run` to `finish`, as a launch with checks or `printf` does.
+#[derive(Clone)]
 pub struct Command {
     pub(super) task: Option<Arc<dyn Task>>,
     pub(super) units: u64,
@@ -59,9 +63,8 @@ impl Command {
         Self { bounded: true, ..self }
     }
 
-    /// Runs it now, apart from the host's queues, and waits for it.
-    pub(crate) fn run(self, context: &Arc<Context>) -> Result<()> {
-        Queue::new(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
+    pub(crate) fn has_task(&self) -> bool {
+        self.task.is_some()
     }
 
     /// Does nothing, in its turn.

@@ -8,56 +8,34 @@ use lanecl_jit::Strategy;
 use smallvec::SmallVec;
 
 use super::callbacks::{self, Callback};
-use super::command::{Command, SMALL_NS, Task};
-use super::pool::{Runner, Scheduler};
-use super::shares::Shares;
-use super::{make_room, no_room};
+use super::command::{Command, Task};
+use super::execution::{Execution, Finished};
+use super::{Profile, Status, make_room, no_room};
 use crate::check::Finding;
-use crate::threads::{Activity, AtomicI32, AtomicU32, AtomicUsize, Guard, Signal, now_ns};
-use crate::{Code, Context, Error, Lock, Result, bail, contain_panic, ensure, error};
+use crate::pool::{Job, Pool, Pusher, Wake};
+use crate::threads::{Activity, AtomicI32, AtomicUsize, Guard, Signal, now_ns};
+use crate::{Code, Error, Lock, Result, bail, contain_panic, ensure, error};
 
-/// How far a command has come. The numbers are the specification's: they fall, and a negative one is a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Status(pub i32);
-
-impl Status {
-    pub const QUEUED: Self = Self(3);
-    pub const SUBMITTED: Self = Self(2);
-    pub const RUNNING: Self = Self(1);
-    pub const COMPLETE: Self = Self(0);
-
-    pub fn has_ended(self) -> bool {
-        self <= Self::COMPLETE
-    }
+/// Where a command is enqueued.
+#[derive(Default)]
+pub(crate) struct Placement {
+    pub(crate) context_id: u64,
+    /// Held until the command ends, which keeps shared virtual memory alive for it.
+    pub(crate) context: Option<Arc<dyn Send + Sync>>,
+    /// The most threads that may run it.
+    pub(crate) compute_units: u32,
 }
-
-/// When a command reached each status, on the clock of [`crate::now_ns`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Profile {
-    pub queued: u64,
-    pub submitted: u64,
-    pub started: u64,
-    pub ended: u64,
-}
-
-/// A thread runs about this long between looks at its share, which bounds the imbalance at the end.
-const SLICE_NS: u64 = 25_000;
 
 type Events = SmallVec<[Arc<Event>; 2]>;
 
 /// An enqueued command, or a user event.
 pub struct Event {
-    pub(super) context_id: u64,
+    pub(crate) context_id: u64,
     /// Written only with `state` locked.
     status: AtomicI32,
     /// Events that must end first, plus one until all edges are added.
     blockers: AtomicUsize,
-    /// Threads that could still take a seat: zero until the command is ready, and again once its units are all taken.
-    /// Written only with `state` locked.
-    vacancies: AtomicU32,
-    units: u64,
-    seats: u32,
-    cost_ns: u64,
+    pub(super) execution: Execution,
     bounded: bool,
     pub(super) calls_host: bool,
     is_user: bool,
@@ -69,10 +47,10 @@ pub struct Event {
 
 #[derive(Default)]
 struct State {
+    /// Until the command is ready, when the execution gets it.
     task: Option<Arc<dyn Task>>,
-    /// Keeps shared virtual memory alive for the task. Dropping it may run the host's callbacks.
-    context: Option<Arc<Context>>,
-    shares: Option<Shares>,
+    /// Dropping it may run the host's callbacks.
+    context: Option<Arc<dyn Send + Sync>>,
     /// From when the command is ready until it has ended.
     activity: Option<Activity>,
     /// The edges in both directions. Both are dropped by the end, so a long chain is never freed recursively.
@@ -82,11 +60,6 @@ struct State {
     callbacks: Vec<Callback>,
     /// The work is done, and the end waits only for the destructor callbacks of the command's objects.
     awaits_destructors: bool,
-    host_is_seated: bool,
-    workers_seated: u32,
-    /// Threads that are running units now.
-    present: u32,
-    busy_ns: u64,
     has_sleepers: bool,
     error: Option<Error>,
     findings: Vec<Finding>,
@@ -94,31 +67,26 @@ struct State {
 }
 
 impl Event {
-    pub(super) fn new(context: &Arc<Context>, command: Command, compute_units: u32, is_profiled: bool) -> Self {
+    pub(super) fn new(command: Command, placement: Placement, is_profiled: bool) -> Self {
         let profile = Profile { queued: if is_profiled { now_ns() } else { 0 }, ..Profile::default() };
-        let held = command.task.is_some().then(|| context.clone());
         Self {
-            context_id: context.id,
+            context_id: placement.context_id,
             status: AtomicI32::new(Status::QUEUED.0),
             blockers: AtomicUsize::new(1),
-            vacancies: AtomicU32::new(0),
-            units: command.units,
-            seats: command.units.min(compute_units.into()) as u32,
-            cost_ns: command.cost_ns,
+            execution: Execution::new(command.units, command.cost_ns, placement.compute_units),
             bounded: command.bounded,
             calls_host: command.calls_host,
             is_user: false,
             is_profiled,
             strategy: command.strategy,
-            state: Lock::new(State { task: command.task, context: held, profile, ..State::default() }),
+            state: Lock::new(State { task: command.task, context: placement.context, profile, ..State::default() }),
             ended: Signal::default(),
         }
     }
 
-    /// An event that the host ends, with [`Event::end_user_event`].
-    pub fn user(context: Arc<Context>) -> Arc<Self> {
-        let status = AtomicI32::new(Status::SUBMITTED.0);
-        Arc::new(Self { status, is_user: true, ..Self::new(&context, Command::nothing(), 0, false) })
+    pub(crate) fn user_in(context_id: u64) -> Arc<Self> {
+        let event = Self::new(Command::nothing(), Placement { context_id, ..Placement::default() }, false);
+        Arc::new(Self { status: AtomicI32::new(Status::SUBMITTED.0), is_user: true, ..event })
     }
 
     #[inline]
@@ -126,11 +94,11 @@ impl Event {
         Status(self.status.load(Acquire))
     }
 
-    /// The status, for a host that may be polling it: the command will not be left lying.
+    /// The status, for a host that may be polling it: the command is started without a wait.
     pub fn poll(&self) -> Status {
         let status = self.status();
         if !status.has_ended() && !self.is_user {
-            Scheduler::get().flush();
+            Pool::get().flush();
         }
         status
     }
@@ -187,8 +155,8 @@ impl Event {
         if status != Status::COMPLETE {
             state.error = Some(error!(ExecStatusErrorForEventsInWaitList, "a user event was set to {}", status.0));
         }
-        self.end(state, status).carry_out(Runner::Host);
-        Scheduler::get().flush();
+        self.end(state, status).carry_out(Pusher::Other);
+        Pool::get().flush();
         Ok(())
     }
 
@@ -224,32 +192,18 @@ impl Event {
     /// Says that all edges are added.
     pub(super) fn submit(self: &Arc<Self>) {
         if self.blockers.fetch_sub(1, AcqRel) > 1 {
-            if self.is_large() {
+            if self.execution.is_large() {
                 // Small commands ahead of this one must not hold it up.
-                Scheduler::get().flush();
+                Pool::get().flush();
             }
             return;
         }
-        let runs_here = self.bounded && !self.is_large();
-        match self.become_ready((!runs_here).then_some(Runner::Host)) {
-            Some(sequel) => sequel.carry_out(Runner::Host),
-            None if runs_here => self.take_part(Runner::Host),
+        let runs_here = self.bounded && !self.execution.is_large();
+        match self.become_ready((!runs_here).then_some(Pusher::Other)) {
+            Some(follow_up) => follow_up.carry_out(Pusher::Other),
+            None if runs_here => self.join(Pusher::Other),
             None => {}
         }
-    }
-
-    pub(super) fn is_large(&self) -> bool {
-        self.cost_ns >= SMALL_NS
-    }
-
-    #[inline]
-    pub(super) fn vacancies(&self) -> u32 {
-        self.vacancies.load(Relaxed)
-    }
-
-    /// Whether it is ready, and no thread has taken a seat.
-    pub(super) fn is_untouched(&self) -> bool {
-        self.seats > 0 && self.vacancies() == self.seats
     }
 
     /// An event that this one still waits for. Prefers one that a thread could run now.
@@ -259,7 +213,7 @@ impl Event {
         while state.waits_for.last()?.status().has_ended() {
             state.waits_for.pop();
         }
-        let open = state.waits_for.iter().rev().take(LOOK_AHEAD).find(|event| event.vacancies() > 0);
+        let open = state.waits_for.iter().rev().take(LOOK_AHEAD).find(|event| event.execution.is_open());
         open.or(state.waits_for.last()).cloned()
     }
 
@@ -272,101 +226,65 @@ impl Event {
         }
     }
 
-    /// Opens the seats, and has `poster` put the event on the board. With nothing to run it ends at once instead.
+    /// Opens the execution, and has `pusher` push the event to the pool. With nothing to run it ends at once instead.
     /// Gives what is then left to do, if anything is.
-    fn become_ready(self: &Arc<Self>, poster: Option<Runner>) -> Option<Sequel> {
+    fn become_ready(self: &Arc<Self>, pusher: Option<Pusher>) -> Option<FollowUp> {
         let mut state = self.state.lock();
         state.waits_for.clear();
         if self.is_profiled {
             state.profile.submitted = now_ns();
             state.profile.started = state.profile.submitted;
         }
-        if self.seats == 0 || state.error.is_some() {
-            return Some(self.retire(state));
+        let Some(task) = state.task.take() else { return Some(self.conclude(state)) };
+        if self.execution.width() == 0 || state.error.is_some() {
+            return Some(self.retire(state, task, 0));
         }
         state.activity = Some(Activity::hold());
-        // The seats come first: a waiter that saw the status without them would sleep instead of taking one.
-        self.vacancies.store(self.seats, Relaxed);
+        // This comes first: a waiter that saw the status but could not join would go to sleep.
+        // SAFETY: there was only one task to take from the state.
+        unsafe { self.execution.open(task) };
         self.status.store(Status::SUBMITTED.0, Release);
         let callbacks = self.take_due_callbacks(&mut state);
         drop(state);
-        if let Some(poster) = poster {
-            Scheduler::get().post(self.clone(), poster);
+        if let Some(pusher) = pusher {
+            let wake = if self.execution.is_large() { Wake::Now } else { Wake::Later };
+            Pool::get().push(self.clone(), self.execution.width(), wake, pusher);
         }
-        (!callbacks.is_empty()).then(|| Sequel { freed: Events::new(), callbacks })
+        (!callbacks.is_empty()).then(|| FollowUp { freed: Events::new(), callbacks })
     }
 
-    /// Takes a seat if one is free, and runs units until none is left. The last thread to leave ends the event.
-    pub(super) fn take_part(self: &Arc<Self>, runner: Runner) {
+    /// Joins the execution, which has been opened, if it still has a vacancy. The last thread to leave ends the event, and
+    /// pushes its dependents as `pusher`.
+    pub(super) fn join(self: &Arc<Self>, pusher: Pusher) {
+        if self.status() > Status::RUNNING {
+            self.start_running();
+        }
+        let fail = |error: Error| _ = self.state.lock().error.get_or_insert(error);
+        if let Some(Finished { task, started_ns, busy_ns }) = self.execution.join(fail) {
+            let mut state = self.state.lock();
+            state.profile.started = started_ns;
+            self.retire(state, task, busy_ns).carry_out(pusher);
+        }
+    }
+
+    fn start_running(self: &Arc<Self>) {
         let mut state = self.state.lock();
-        if self.vacancies() > 0 && self.status() == Status::SUBMITTED {
-            self.status.store(Status::RUNNING.0, Release);
-            let due = self.take_due_callbacks(&mut state);
-            // No seat is taken yet, so a callback that blocks leaves the command to other threads.
-            if !due.is_empty() {
-                drop(state);
-                callbacks::run(due);
-                state = self.state.lock();
-            }
+        if self.status() != Status::SUBMITTED {
+            return;
         }
-        let (Some(task), vacancies @ 1..) = (&state.task, self.vacancies()) else { return };
-        let task = task.clone();
-        self.vacancies.store(vacancies - 1, Relaxed);
-        let seat = state.choose_seat(runner, self.seats);
-        state.present += 1;
-        let started = now_ns();
-        if vacancies == self.seats {
-            state.profile.started = started;
-            // A small command is expected to stay on one thread, which should not have to steal it piece by piece.
-            let count = if self.is_large() { self.seats } else { 1 };
-            state.shares = (self.seats > 1).then(|| Shares::new(self.units, count));
-        }
-        let shares = state.shares.clone();
+        self.status.store(Status::RUNNING.0, Release);
+        let due = self.take_due_callbacks(&mut state);
         drop(state);
-
-        let outcome = contain_panic(|| match &shares {
-            Some(shares) => self.run_share(&*task, shares, seat, started),
-            None => task.run(0..self.units),
-        });
-        if let (Err(_), Some(shares)) = (&outcome, &shares) {
-            shares.cancel();
+        if !due.is_empty() {
+            // This thread has not joined yet, so if a callback blocks, another can take its place.
+            Pool::get().push(self.clone(), 1, Wake::Later, Pusher::Other);
+            callbacks::run(due);
         }
-        drop(task);
-        let busy_ns = now_ns() - started;
-
-        let mut state = self.state.lock();
-        self.vacancies.store(0, Relaxed);
-        state.busy_ns += busy_ns;
-        state.error = state.error.take().or(outcome.err());
-        state.present -= 1;
-        if state.present == 0 {
-            self.retire(state).carry_out(runner);
-        }
-    }
-
-    fn run_share(&self, task: &dyn Task, shares: &Shares, seat: u32, started: u64) -> Result<()> {
-        let mut most = (SLICE_NS.saturating_mul(self.units) / self.cost_ns.max(1)).max(1);
-        let mut has_called_help = self.is_large();
-        let mut before = started;
-        // The first piece of a small command tests the estimate. If that holds, the rest is run at once.
-        while let Some(units) = shares.take(seat, most, has_called_help || before == started) {
-            let count = units.end - units.start;
-            task.run(units)?;
-            let now = now_ns();
-            most = (count.saturating_mul(SLICE_NS) / (now - before).max(1)).clamp(1, most.saturating_mul(2));
-            before = now;
-            if !has_called_help && now - started > SMALL_NS {
-                has_called_help = true;
-                Scheduler::get().flush();
-            }
-        }
-        Ok(())
     }
 
     /// Lets go of the task, and then ends the event: a host that sees the end must find its objects released.
-    fn retire<'a>(self: &'a Arc<Self>, mut state: Guard<'a, State>) -> Sequel {
-        let Some(task) = state.task.take() else { return self.conclude(state) };
-        let (busy_ns, context) = (state.busy_ns, state.context.take());
+    fn retire<'a>(self: &'a Arc<Self>, mut state: Guard<'a, State>, task: Arc<dyn Task>, busy_ns: u64) -> FollowUp {
+        let context = state.context.take();
         drop(state);
         let finish = move || {
             let findings = if busy_ns > 0 { task.finish(busy_ns) } else { Vec::new() };
@@ -384,7 +302,7 @@ impl Event {
         state.awaits_destructors = true;
         let event = self.clone();
         let end: Callback = (Status::COMPLETE, Box::new(move |_| _ = event.end_if_only_destructors_are_left()));
-        Sequel { freed: Events::new(), callbacks: vec![destructors, end] }
+        FollowUp { freed: Events::new(), callbacks: vec![destructors, end] }
     }
 
     /// Says whether it did.
@@ -392,17 +310,17 @@ impl Event {
         let mut state = self.state.lock();
         let is_left = std::mem::take(&mut state.awaits_destructors);
         if is_left {
-            self.conclude(state).carry_out(Runner::Host);
+            self.conclude(state).carry_out(Pusher::Other);
         }
         is_left
     }
 
-    fn conclude(&self, state: Guard<'_, State>) -> Sequel {
+    fn conclude(&self, state: Guard<'_, State>) -> FollowUp {
         let status = state.error.as_ref().map_or(Status::COMPLETE, |error| Status(error.code() as i32));
         self.end(state, status)
     }
 
-    fn end(&self, mut state: Guard<'_, State>, status: Status) -> Sequel {
+    fn end(&self, mut state: Guard<'_, State>, status: Status) -> FollowUp {
         if self.is_profiled {
             state.profile.ended = now_ns();
         }
@@ -419,7 +337,7 @@ impl Event {
             dependent.inherit(error.as_ref());
             dependent.blockers.fetch_sub(1, AcqRel) == 1
         });
-        Sequel { freed: dependents, callbacks: in_turn(callbacks, status) }
+        FollowUp { freed: dependents, callbacks: in_turn(callbacks, status) }
     }
 
     fn take_due_callbacks(&self, state: &mut State) -> Vec<Callback> {
@@ -433,21 +351,25 @@ impl Event {
 
 /// What is left to do after an event's status has changed, once its lock is released.
 #[must_use]
-struct Sequel {
+struct FollowUp {
     /// The dependents that waited for it alone.
     freed: Events,
     callbacks: Vec<Callback>,
 }
 
-impl Sequel {
+impl FollowUp {
     /// A loop and not a recursion, since a chain of markers or failures can be of any length. Callbacks come last,
     /// since one may wait for a dependent.
-    fn carry_out(mut self, runner: Runner) {
+    fn carry_out(mut self, mut pusher: Pusher) {
         while !self.freed.is_empty() {
             for event in std::mem::take(&mut self.freed) {
-                if let Some(sequel) = event.become_ready(Some(runner)) {
-                    self.freed.extend(sequel.freed);
-                    self.callbacks.extend(sequel.callbacks);
+                if let Some(follow_up) = event.become_ready(Some(pusher)) {
+                    self.freed.extend(follow_up.freed);
+                    self.callbacks.extend(follow_up.callbacks);
+                }
+                if event.execution.width() > 0 {
+                    // A free worker can take only one of them next.
+                    pusher = Pusher::Other;
                 }
             }
         }
@@ -455,15 +377,13 @@ impl Sequel {
     }
 }
 
-impl State {
-    /// A host thread gets the first seat and workers fill from the last, so that each tends to meet its data again.
-    fn choose_seat(&mut self, runner: Runner, seats: u32) -> u32 {
-        if runner == Runner::Host && !self.host_is_seated {
-            self.host_is_seated = true;
-            return 0;
-        }
-        self.workers_seated += 1;
-        seats - self.workers_seated
+impl Job for Event {
+    fn is_open(&self) -> bool {
+        self.execution.is_open()
+    }
+
+    fn run(self: Arc<Self>) {
+        self.join(Pusher::FreeWorker);
     }
 }
 

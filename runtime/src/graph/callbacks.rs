@@ -10,7 +10,7 @@ use std::mem::{ManuallyDrop, take};
 use std::sync::Arc;
 
 use super::Status;
-use super::pool::Scheduler;
+use crate::pool::{CallList, InHostCode, Pool};
 use crate::threads::{Local, now_ns, thread_local};
 use crate::{Lock, Result, contain_panic};
 
@@ -79,15 +79,14 @@ pub(super) fn in_host_code(body: impl FnOnce()) {
 
 struct Nesting {
     outer_depth: u32,
+    /// Only the outermost level counts the thread.
+    _counted: Option<InHostCode>,
 }
 
 impl Nesting {
     fn enter() -> Self {
         let outer_depth = DEPTH.with(|depth| depth.replace(depth.get() + 1));
-        if outer_depth == 0 {
-            Scheduler::get().enter_host_code();
-        }
-        Self { outer_depth }
+        Self { outer_depth, _counted: (outer_depth == 0).then(|| Pool::get().enter_host_code()) }
     }
 }
 
@@ -95,9 +94,6 @@ impl Drop for Nesting {
     fn drop(&mut self) {
         run_postponed();
         DEPTH.with(|depth| depth.set(self.outer_depth));
-        if self.outer_depth == 0 {
-            Scheduler::get().leave_host_code();
-        }
     }
 }
 
@@ -109,7 +105,7 @@ fn run_postponed() {
 }
 
 /// Callbacks that wait for their turn, where the watcher can see them.
-pub(super) struct Batch(Lock<Turns>);
+struct Batch(Lock<Turns>);
 
 struct Turns {
     left: std::vec::IntoIter<Callback>,
@@ -122,7 +118,7 @@ impl Batch {
     fn watched(callbacks: Vec<Callback>) -> Arc<Self> {
         let turns = Turns { left: callbacks.into_iter(), since_ns: now_ns(), patience_ns: PATIENCE_NS };
         let batch = Arc::new(Self(Lock::new(turns)));
-        Scheduler::get().watch_batch(batch.clone());
+        Pool::get().watch_calls(batch.clone());
         batch
     }
 
@@ -131,20 +127,20 @@ impl Batch {
         turns.since_ns = now_ns();
         turns.left.next()
     }
+}
 
-    /// Runs what is left. Several threads may do so at once.
-    pub(super) fn run(&self) {
+impl CallList for Batch {
+    fn run(&self) {
         while let Some(callback) = self.next() {
             in_host_code(|| call(callback));
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.0.lock().left.len() == 0
     }
 
-    /// Whether the next callback has waited too long. If so, those after it will wait only for `patience_ns`.
-    pub(super) fn is_stalled(&self, now: u64, patience_ns: u64) -> bool {
+    fn is_stalled(&self, now: u64, patience_ns: u64) -> bool {
         let mut turns = self.0.lock();
         let is_stalled = now > turns.since_ns + turns.patience_ns;
         if is_stalled {

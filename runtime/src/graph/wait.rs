@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::callbacks::is_in_host_code;
-use super::pool::{Runner, Scheduler, spin_until};
+use super::execution::Execution;
 use super::{Event, Status};
 use crate::Result;
+use crate::pool::{Pusher, Waiter, spin_until};
 use crate::threads::{Activity, stack_room, yield_now};
 
 /// A waiting thread with less stack than this leaves a native kernel to a worker.
@@ -25,31 +26,38 @@ impl Event {
     }
 
     fn help_until_ended(self: &Arc<Self>) {
-        let helper = Scheduler::get().enlist();
+        let mut waiter = Waiter::new();
         // Each event here blocks the one before it, and the first blocks `self`.
         let mut path: Vec<Arc<Self>> = Vec::new();
         while !self.status().has_ended() {
             let event = path.last().unwrap_or(self);
             let status = event.status();
-            let may_run = !event.calls_host || stack_room() >= HOST_CALL_STACK || !helper.has_company();
-            let has_seat = || may_run && event.vacancies() > 0;
+            let may_run = !event.calls_host || stack_room() >= HOST_CALL_STACK || !waiter.can_leave_work();
+            let can_join = || may_run && event.execution.is_open();
             if status.has_ended() {
                 path.pop();
-            } else if has_seat() && (event.is_untouched() || helper.has_core()) {
-                // A command that nobody has started is taken even without a core, so a wait always makes progress.
-                event.take_part(Runner::Host);
+            } else if can_join() && should_join(&event.execution, &mut waiter) {
+                event.join(Pusher::Other);
             } else if let Some(blocker) = event.blocker() {
                 path.push(blocker);
             } else if is_in_host_code() && event.end_if_only_destructors_are_left() {
                 // This thread may be running one of them.
-            } else if !(may_run && helper.has_core() && spin_until(|| event.status() != status || has_seat())) {
+            } else if !(may_run && waiter.claim_core() && spin_until(|| event.status() != status || can_join())) {
                 if status == Status::QUEUED {
                     // Its last blocker has just ended. Sleeping now could leave it to workers that are all blocked.
                     yield_now();
                 } else {
-                    helper.sleep_on(event);
+                    waiter.sleep(|| event.sleep());
                 }
             }
         }
     }
+}
+
+/// A command that nobody has started is run even without a core, so that a wait always makes progress.
+fn should_join(execution: &Execution, waiter: &mut Waiter) -> bool {
+    let is_untouched = execution.is_untouched();
+    // For a small one, claiming a core is not worth its cost.
+    let has_core = (execution.is_large() || !is_untouched) && waiter.claim_core();
+    has_core || is_untouched
 }

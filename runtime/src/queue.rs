@@ -1,0 +1,86 @@
+//! Command queues, which join a context and a device to the command graph.
+
+use std::sync::Arc;
+
+use crate::graph::{Backlog, Placement};
+use crate::pool::Pool;
+use crate::threads::Activity;
+use crate::{Command, Context, Device, Event, QueueMode, Result, ensure};
+
+/// A command queue. Dropping it lets its commands run on.
+pub struct Queue {
+    context: Arc<Context>,
+    device: Device,
+    backlog: Arc<Backlog>,
+}
+
+impl Queue {
+    pub fn new(context: Arc<Context>, device: Device, mode: QueueMode) -> Self {
+        Self { backlog: context.backlogs.add(mode), context, device }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    pub fn mode(&self) -> QueueMode {
+        self.backlog.mode()
+    }
+
+    /// Changes the mode for later commands. They start after all earlier ones.
+    pub fn set_mode(&self, mode: QueueMode) -> Result<()> {
+        self.enqueue(Command::barrier(), &[])?;
+        self.backlog.set_mode(mode);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn check_wait_list(&self, wait_list: &[Arc<Event>]) -> Result<()> {
+        let are_own = wait_list.iter().all(|event| event.context_id == self.context.id);
+        ensure!(are_own, InvalidContext, "an event to wait for belongs to another context");
+        Ok(())
+    }
+
+    /// Enqueues `command` to start after the events of `wait_list`.
+    ///
+    /// It fails if one of those does, or if a pending command that the queue orders before it does. A failure that
+    /// came before this call does not count in that way, so the queue stays usable.
+    pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
+        Activity::check()?;
+        self.check_wait_list(wait_list)?;
+        let placement = Placement {
+            context_id: self.context.id,
+            context: command.has_task().then(|| self.context.clone() as _),
+            compute_units: self.device.compute_units(),
+        };
+        self.backlog.enqueue(command, placement, wait_list)
+    }
+
+    /// Starts the queue's commands now. Without it, small ones start at a wait, or within a few milliseconds.
+    pub fn flush(&self) {
+        Pool::get().flush();
+    }
+
+    /// Blocks until all commands enqueued so far have ended. Their events tell whether they failed.
+    pub fn finish(&self) {
+        self.backlog.finish();
+    }
+}
+
+impl Command {
+    /// Runs it now, apart from the host's queues, and waits for it.
+    pub(crate) fn run(self, context: &Arc<Context>) -> Result<()> {
+        Queue::new(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
+    }
+}
+
+impl Event {
+    /// An event that the host ends, with [`Event::end_user_event`].
+    pub fn user(context: Arc<Context>) -> Arc<Self> {
+        Self::user_in(context.id)
+    }
+}
