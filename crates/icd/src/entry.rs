@@ -18,7 +18,7 @@
 use lanecl_runtime::{Result, bail};
 
 use crate::api::*;
-use crate::handle::{Raw, Vacancy};
+use crate::handle::{DispatchTable, Loader, Raw, Vacancy};
 use crate::info::Reply;
 use crate::pointer::{In, Notify, Out, Text, UserData};
 use crate::report::guard;
@@ -129,6 +129,12 @@ macro_rules! entry_points {
 
 // SAFETY: the table holds pointers to functions, and never changes.
 unsafe impl Sync for Dispatch {}
+
+impl DispatchTable for Loader {
+    fn address() -> usize {
+        std::ptr::from_ref(&DISPATCH).expose_provenance()
+    }
+}
 
 type Waits = In<Raw<Event>>;
 type EventOut = Out<Raw<Event>>;

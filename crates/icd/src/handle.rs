@@ -14,7 +14,14 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use lanecl_runtime::{Code, Error, Lock, Result, error};
 
-use crate::entry::{DISPATCH, Dispatch};
+/// The loader's dispatch table, to which every handle's first word points.
+///
+/// The table lists the functions that use this module, so they supply it, by implementing this for [`Loader`].
+pub trait DispatchTable {
+    fn address() -> usize;
+}
+
+pub struct Loader;
 
 /// A type that C programs hold by handle.
 pub trait Object: Sized + Send + Sync + 'static {
@@ -51,7 +58,7 @@ pub(crate) use object;
 
 #[repr(C)]
 struct Slot<T> {
-    dispatch: &'static Dispatch,
+    dispatch: usize,
     /// The API's reference count.
     retained: AtomicU32,
     /// The API's references plus all [`Ref`]s. The value exists exactly while this is not 0.
@@ -92,7 +99,7 @@ impl<T> Slab<T> {
         free.try_reserve_exact(2 * count).ok()?;
         slots.try_reserve_exact(count).ok()?;
         slots.resize_with(count, || Slot {
-            dispatch: &DISPATCH,
+            dispatch: Loader::address(),
             retained: AtomicU32::new(0),
             owners: AtomicU32::new(0),
             value: UnsafeCell::new(MaybeUninit::uninit()),

@@ -81,6 +81,14 @@ fn transfers_check_their_objects() {
     let failed = fixture.user_event();
     gives! {
         InvalidContext => enqueue!(clEnqueueCopyBuffer(queue, buffer, foreign, 0, 0, 8));
+        InvalidContext => enqueue!(clEnqueueWriteBuffer(queue, foreign, 1, 0, 1, &mut byte));
+        InvalidValue => enqueue!(clEnqueueWriteBuffer(queue, buffer, 1, 8, 1, &mut byte));
+        InvalidValue => enqueue!(clEnqueueWriteBuffer(queue, buffer, 1, 0, 1, null_mut()));
+        InvalidValue => enqueue!(clEnqueueReadBuffer(queue, buffer, 1, 8, 1, &mut byte));
+        InvalidValue => create!(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, In(&[0, 9])));
+        InvalidBufferSize => create!(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, In(&[0, 0])));
+        InvalidValue => clSetMemObjectDestructorCallback(buffer, None, NO_DATA);
+        InvalidValue => try_query!(clGetMemObjectInfo(buffer, 0));
         MemCopyOverlap => enqueue!(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 3, 4));
         InvalidMemObject => enqueue!(clEnqueueCopyBuffer(queue, fixture.some_pipe(), buffer, 0, 0, 4));
         InvalidValue => enqueue!(clEnqueueFillBuffer(queue, buffer, bytes_of(&0), 4, 2, 4));

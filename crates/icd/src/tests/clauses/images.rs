@@ -4,8 +4,8 @@ use image::Description;
 
 use super::*;
 
-const R_UNSIGNED_INT8: [u32; 2] = [0x10B0, 0x10DA];
-const RGBA_UNORM_INT8: [u32; 2] = [0x10B5, 0x10D2];
+const R_UNSIGNED_INT8: [u32; 2] = [CL_R, CL_UNSIGNED_INT8];
+const RGBA_UNORM_INT8: [u32; 2] = [CL_RGBA, CL_UNORM_INT8];
 
 /// An image of 4 by 2 bytes, from 0 to 7, whose rows the host has padded to 6.
 fn small_image(fixture: &Fixture) -> Raw<Mem> {

@@ -32,6 +32,7 @@ fn a_kernel_describes_itself() {
     }
     assert_eq!((count, size, ask!(usize: clGetKernelSubGroupInfoKHR(kernel, device, name, 8, In(&1)))), (2, 1, 1));
     assert_eq!(ask!(u32: clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT)), 2);
+    assert_eq!(ask!(u64: clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_TYPE_QUALIFIER)), 0);
     assert_eq!(query!(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_NAME)), b"n\0");
 }
 

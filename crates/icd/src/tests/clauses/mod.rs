@@ -2,9 +2,12 @@
 
 mod absent;
 mod buffers;
+mod coverage;
 mod images;
+mod invalid_handles;
 mod kernels;
 mod platform;
+mod programs;
 mod queues;
 mod shared;
 

@@ -14,6 +14,7 @@ fn the_platform_and_its_device_are_found() {
     gives! {
         InvalidValue => clGetPlatformIDs(0, Out(&mut other), nowhere());
         InvalidValue => clGetPlatformIDs(1, nowhere(), nowhere());
+        InvalidValue => clIcdGetPlatformIDsKHR(1, nowhere(), nowhere());
         Ok => clIcdGetPlatformIDsKHR(1, Out(&mut other), nowhere());
         InvalidPlatform => try_query!(clGetPlatformInfo(Raw::at(8), CL_PLATFORM_NAME));
         InvalidValue => try_query!(clGetPlatformInfo(platform, 0));
@@ -108,6 +109,8 @@ fn a_context_keeps_its_properties_and_ends_with_its_last_object() {
     assert_eq!(ask!(usize: clGetContextInfo(context, CL_CONTEXT_DEVICES)), device.0);
     let event = create!(clCreateUserEvent(context)).unwrap();
     gives! {
+        InvalidValue => try_query!(clGetContextInfo(context, 0));
+        InvalidValue => try_query!(clGetDeviceInfo(device, 0));
         InvalidValue => clSetContextDestructorCallback(context, None, data);
         Ok => clSetContextDestructorCallback(context, Some(ended), data);
         Ok => clRetainContext(context);

@@ -49,6 +49,13 @@ fn unified_memory_checks_its_arguments() {
         InvalidBufferSize => create!(clHostMemAllocINTEL(context, none(), 0, 0));
         InvalidValue => create!(clHostMemAllocINTEL(context, none(), 8, 3));
         InvalidProperty => create!(clSharedMemAllocINTEL(context, device, list(&[1, 0, 0]), 8, 0));
+        InvalidDevice => create!(clDeviceMemAllocINTEL(context, Raw::NULL, none(), 8, 0));
+        InvalidBufferSize => create!(clDeviceMemAllocINTEL(context, device, none(), 0, 0));
+        InvalidValue => clMemFreeINTEL(context, address + 1);
+        InvalidValue => clMemBlockingFreeINTEL(context, address + 1);
+        InvalidValue => try_query!(clGetMemAllocInfoINTEL(context, address, 0));
+        InvalidValue => enqueue!(clEnqueueMemsetINTEL(queue, null_mut(), 0, 8));
+        MemCopyOverlap => enqueue!(clEnqueueMemcpyINTEL(queue, 1, address as *mut u8, (address + 1) as *mut u8, 4));
         Ok => enqueue!(clEnqueueMemFillINTEL(queue, address as *mut u8, bytes_of(&7), 4, 8));
         InvalidValue => enqueue!(clEnqueueMemFillINTEL(queue, address as *mut u8, bytes_of(&7), 4, 6));
         Ok => enqueue!(clEnqueueMigrateMemINTEL(queue, address, 8, 0));
