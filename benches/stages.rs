@@ -42,7 +42,7 @@ impl Bench {
             let kernel = self.device.build(source)?.kernel("run")?;
             ends.borrow_mut().push(Instant::now());
             let observed = ends.clone();
-            lanecl_jit::observe_stages(move |_| observed.borrow_mut().push(Instant::now()), || launch(&kernel))?;
+            lanecl_runtime::observe_stages(move |_| observed.borrow_mut().push(Instant::now()), || launch(&kernel))?;
             for (best, pair) in best[..STAGES.len()].iter_mut().zip(ends.borrow().windows(2)) {
                 *best = (pair[1] - pair[0]).min(*best);
             }

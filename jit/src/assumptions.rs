@@ -3,10 +3,6 @@
 //! A bounded or checked launch must stay inside its objects whatever the kernel does, so it grants nothing that a
 //! faulty kernel could break. `docs/architecture.md` lists every assumption, with those that no pass makes.
 
-use crate::Config;
-use crate::usage::Usage;
-use crate::variant::Key;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Assumptions {
     /// No other work-item or thread changes memory between two plain reads of it that no barrier parts.
@@ -17,16 +13,4 @@ pub struct Assumptions {
     pub typed_pointers: bool,
     /// No two of the kernel's pointer arguments reach the same memory. The launch has compared their extents.
     pub separate_arguments: bool,
-}
-
-impl Assumptions {
-    pub fn new(config: &Config, key: &Key, usage: &Usage) -> Self {
-        let is_trusted = !config.checks.any();
-        Self {
-            race_free: is_trusted,
-            small_objects: is_trusted && key.small && !usage.foreign_pointers,
-            typed_pointers: is_trusted,
-            separate_arguments: key.separate,
-        }
-    }
 }

@@ -4,22 +4,23 @@
 //! many units along `x`: vectors, or whole work-groups. On a fiber it runs one vector of the work-group, and the
 //! count says which. Where the vectors of a range take turns, those of one call stand in for a work-group.
 
+use lanecl_abi::block::{ARENA_PADDING, OBJECT_ALIGN, arg_positions, word};
 use lanecl_ir::*;
 use lanecl_opt::ssa::{self, Replacements};
 
+use crate::artifact::Strategy;
 use crate::assumptions::Assumptions;
+use crate::barriers::group::Group;
 use crate::barriers::{self, regions};
-use crate::env::{ARENA_PADDING, Env, OBJECT_ALIGN, arg_positions, word};
-use crate::globals::{Globals, Placement};
+use crate::env::Env;
+use crate::functions::Functions;
 use crate::lower::services::HOST_POINTER;
-use crate::variant::{Key, Layout};
-use crate::vectorise::Functions;
-use crate::{Barriers, Strategy};
+use crate::options::Barriers;
+use crate::plan::{Key, Layout};
+use crate::reach::Placement;
 
 const BLOCK_POINTER: Type = Type::ptr(Space::Constant);
 const ARENA_POINTER: Type = Type::ptr(Space::Local);
-/// The entry's parameters. A callee that needs to know where it is takes them too, with the vector's number last.
-const WHEREABOUTS: [Type; 7] = [BLOCK_POINTER, ARENA_POINTER, HOST_POINTER, Type::I64, Type::I64, Type::I64, Type::I64];
 
 pub struct Driver<'a> {
     pub info: &'a KernelInfo,
@@ -28,40 +29,49 @@ pub struct Driver<'a> {
     pub assumptions: Assumptions,
     /// Vectors take turns, each with a frame of its own.
     pub interleaves: bool,
-    pub globals: &'a Globals,
     pub locals: &'a Placement,
 }
 
-/// The loop over a work-group's vectors.
-pub struct Group {
-    /// The variable that holds the running vector's number.
+/// Where in the launch a function is running. The entry takes these as its parameters, and a callee that needs any of
+/// them takes them all after its own.
+#[derive(Clone, Copy)]
+struct LaunchState {
+    block: Value,
+    arena: Value,
+    context: Value,
+    /// The running unit's position. In the entry, the first is a variable that its loop advances.
+    position: [Value; 3],
+    /// The running vector's number in its work-group. In the entry, it is a variable unless fibers are used.
     vector: Value,
-    vectors: Value,
-    /// Where to go when the whole work-group has returned.
-    pub done: Block,
 }
 
-impl Group {
-    pub fn first_vector(&self, builder: &mut Builder, body: Block) {
-        let zero = builder.constant(Type::I64, 0);
-        builder.store(self.vector, zero);
-        builder.jump(body, &[]);
-    }
-
-    pub fn next_vector(&self, builder: &mut Builder, again: Edge, after: Edge) {
-        if builder.function.as_const(self.vectors) == Some(1) {
-            return builder.end(Terminator::Jump(after));
+impl LaunchState {
+    /// Adds them to a function's parameters.
+    fn receive(function: &mut Function) -> Self {
+        let mut param = |ty: Type| function.add_param(Function::ENTRY, ty);
+        Self {
+            block: param(BLOCK_POINTER),
+            arena: param(ARENA_POINTER),
+            context: param(HOST_POINTER),
+            position: [Type::I64; 3].map(&mut param),
+            vector: param(Type::I64),
         }
-        let current = builder.load(Type::I64, self.vector);
-        let next = builder.binary_const(Binary::Add, current, 1);
-        builder.store(self.vector, next);
-        let more = builder.compare(Compare::ULt, next, self.vectors);
-        builder.branch(more, again, after);
+    }
+
+    /// The arguments that match [`Self::receive`].
+    fn pass(self, builder: &mut Builder) -> [Value; 7] {
+        let Self { block, arena, context, position: [x, y, z], vector } = self;
+        [block, arena, context, x, y, z, vector].map(|held| current(builder, held))
     }
 }
 
-/// How a function learns each of [`WHEREABOUTS`]: a value, or a variable that holds it.
-type Whereabouts = [Value; 7];
+/// The present value of a part of the [`LaunchState`], which may be held in a variable.
+fn current(builder: &mut Builder, held: Value) -> Value {
+    match builder.function[held].op {
+        Op::VariableAddr(_) => builder.load(Type::I64, held),
+        _ => held,
+    }
+}
 
 impl Driver<'_> {
     /// Rewrites the kernel, which is the first function, and its callees. Gives the size of a frame.
@@ -70,7 +80,7 @@ impl Driver<'_> {
             functions.values_mut().for_each(barriers::switch_fibers);
         }
         let kernel = FunctionId::new(0);
-        let whereabouts = self.wrap(&mut functions[kernel], &mut frame_bytes);
+        let state = self.wrap(&mut functions[kernel], &mut frame_bytes);
         let align =
             functions.values().flat_map(|function| function.variables.values()).map(|variable| variable.align.into());
         frame_bytes = frame_bytes.next_multiple_of(align.fold(OBJECT_ALIGN, u64::max));
@@ -84,10 +94,10 @@ impl Driver<'_> {
             };
             needs[id.index()] = function.insts.values().any(asks);
             let own = match id == kernel || !needs[id.index()] {
-                true => whereabouts,
-                false => WHEREABOUTS.map(|ty| function.add_param(Function::ENTRY, ty)),
+                true => state,
+                false => LaunchState::receive(function),
             };
-            self.bind_globals(function, own[1]);
+            self.bind_local_variables(function, own.arena);
             self.bind_env(function, own, &needs, frame_bytes);
         }
         ssa::promote(&mut functions[kernel]);
@@ -98,21 +108,22 @@ impl Driver<'_> {
         self.interleaves && self.key.layout != Layout::Groups
     }
 
-    fn wrap(&self, kernel: &mut Function, frame_bytes: &mut u64) -> Whereabouts {
+    fn wrap(&self, kernel: &mut Function, frame_bytes: &mut u64) -> LaunchState {
         kernel.kernel = None;
         let old_entry = std::mem::take(&mut kernel[Function::ENTRY]);
         let first = kernel.blocks.push(BlockData { body: old_entry.body, end: old_entry.end, ..BlockData::default() });
-        let mut whereabouts = WHEREABOUTS.map(|ty| kernel.add_param(Function::ENTRY, ty));
-        let [block, arena, _, first_x, _, _, count] = whereabouts;
+        let mut state = LaunchState::receive(kernel);
+        // The last parameter is a count of units, except on a fiber.
+        let LaunchState { block, arena, position: [first_x, ..], vector: count, .. } = state;
         let mut builder = Builder::new(kernel, Function::ENTRY);
         builder.jump(first, &[]);
         self.load_args(&mut builder, &old_entry.params, block, arena);
         if self.strategy.barriers == Some(Barriers::Fibers) {
-            return whereabouts;
+            return state;
         }
 
         let (x, vector) = (builder.function.add_variable("", 8, 8), builder.function.add_variable("", 8, 8));
-        (whereabouts[3], whereabouts[6]) = (x, vector);
+        (state.position[0], state.vector) = (x, vector);
         let lanes = u64::from(self.strategy.lanes);
         let (step, vectors) = match (self.key.layout, self.key.local) {
             _ if self.is_tiled() => (0, count),
@@ -131,13 +142,13 @@ impl Driver<'_> {
         builder.store(x, first_x);
         builder.jump(start, &[]);
         builder.block = done;
-        let current = builder.load(Type::I64, x);
-        let next = builder.binary_const(Binary::Add, current, step);
+        let finished = builder.load(Type::I64, x);
+        let next = builder.binary_const(Binary::Add, finished, step);
         builder.store(x, next);
         let more = builder.compare(Compare::Ne, next, end);
         builder.branch(more, start, exit);
         kernel[exit].end = Terminator::Return(None);
-        whereabouts
+        state
     }
 
     fn load_args(&self, builder: &mut Builder, params: &[Value], block: Value, arena: Value) {
@@ -157,16 +168,20 @@ impl Driver<'_> {
         replacements.apply(builder.function, &cfg::reverse_post_order(builder.function));
     }
 
-    fn bind_globals(&self, function: &mut Function, arena: Value) {
+    /// The other globals are left for a back end, which gives each a relocation.
+    fn bind_local_variables(&self, function: &mut Function, arena: Value) {
         let mut replacements = Replacements::new(function);
         let body = std::mem::take(&mut function[Function::ENTRY].body);
         let mut builder = Builder::new(function, Function::ENTRY);
         for value in builder.function.insts.keys() {
             let Op::GlobalAddr(id) = builder.function[value].op else { continue };
+            if builder.ty(value) != ARENA_POINTER {
+                continue;
+            }
             let address = match self.locals.offsets.get(&id) {
                 Some(offset) => builder.offset(arena, (ARENA_PADDING + offset) as i64),
                 // One without an address is named only by code that was found to be dead.
-                None => builder.constant(builder.ty(value), self.globals.address(id).unwrap_or(0)),
+                None => builder.constant(ARENA_POINTER, 0),
             };
             replacements.set(value, address);
         }
@@ -174,11 +189,7 @@ impl Driver<'_> {
         replacements.apply(function, &cfg::reverse_post_order(function));
     }
 
-    fn bind_env(&self, function: &mut Function, own: Whereabouts, needs: &[bool], frame_bytes: u64) {
-        let get = |builder: &mut Builder, index: usize| match builder.function[own[index]].op {
-            Op::VariableAddr(_) => builder.load(WHEREABOUTS[index], own[index]),
-            _ => own[index],
-        };
+    fn bind_env(&self, function: &mut Function, own: LaunchState, needs: &[bool], frame_bytes: u64) {
         // The launch block is read once, on entry, and dead loads go with other dead code.
         let mut words: Vec<(u16, Type, Value)> = Vec::new();
         let mut prologue = Vec::new();
@@ -188,7 +199,7 @@ impl Driver<'_> {
             }
             let scratch = function.add_block();
             let mut builder = Builder::new(function, scratch);
-            let pointer = builder.offset(own[0], 8 * i64::from(index));
+            let pointer = builder.offset(own.block, 8 * i64::from(index));
             let value = builder.load(ty, pointer);
             prologue.append(&mut function[scratch].body);
             words.push((index, ty, value));
@@ -197,25 +208,27 @@ impl Driver<'_> {
         ssa::expand_insts(function, |builder, value| {
             let Inst { op, ty, .. } = builder.function[value].clone();
             if op.callee().is_some_and(|callee| needs[callee.index()]) {
-                let extra: Values = (0..WHEREABOUTS.len()).map(|index| get(builder, index)).collect();
+                let extra = own.pass(builder);
                 builder.function[value].args.extend(extra);
             }
-            let index = match Env::of(&op)? {
-                Env::Arena => return Some(own[1]),
-                Env::Context => return Some(own[2]),
+            let held = match Env::of(&op)? {
+                Env::Arena => return Some(own.arena),
+                Env::Context => return Some(own.context),
                 Env::Position(0) if self.is_tiled() => {
-                    let (first, vector) = (get(builder, 3), get(builder, 6));
+                    let (first, vector) = (current(builder, own.position[0]), current(builder, own.vector));
                     let skipped = builder.binary_const(Binary::Mul, vector, self.strategy.lanes.into());
                     let position = builder.binary(Binary::Add, first, skipped);
                     return Some(builder.resize(position, ty, false));
                 }
-                Env::Position(axis) => 3 + axis,
-                Env::Vector => 6,
+                Env::Position(axis) => own.position[axis],
+                Env::Vector => own.vector,
                 Env::Word(index) => return Some(read_word(builder.function, index, ty)),
                 Env::Frame => {
-                    let (arena, first) =
-                        (builder.cast(Cast::Space, own[1], ty), read_word(builder.function, word::FRAMES, Type::I64));
-                    let (frames, vector) = (builder.ptr_add(arena, first, 1), get(builder, 6));
+                    let (arena, first) = (
+                        builder.cast(Cast::Space, own.arena, ty),
+                        read_word(builder.function, word::FRAMES, Type::I64),
+                    );
+                    let (frames, vector) = (builder.ptr_add(arena, first, 1), current(builder, own.vector));
                     return Some(if self.interleaves {
                         builder.ptr_add(frames, vector, frame_bytes as i64)
                     } else {
@@ -223,7 +236,7 @@ impl Driver<'_> {
                     });
                 }
             };
-            let number = get(builder, index);
+            let number = current(builder, held);
             Some(builder.resize(number, ty, false))
         });
         function[Function::ENTRY].body.splice(0..0, prologue);

@@ -9,14 +9,11 @@ use lanecl_opt::loops::Forest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
-use crate::vectorise::{Functions, Lanes, shapes};
+use crate::functions::Functions;
+use crate::plan::Lanes;
+use crate::target::{Costs, Description};
+use crate::vectorise::shapes;
 
-const REGISTERS: f32 = 16.0;
-/// Vector instructions that start in a cycle, and instructions of any kind.
-const VECTOR_RATE: f32 = 2.5;
-const TOTAL_RATE: f32 = 4.0;
-/// The steps for each lane of a gather or a scatter.
-const GATHER_STEPS: f32 = 3.0;
 /// How often a loop is taken to go round.
 const ROUNDS: f32 = 40.0;
 /// A stretch of more instructions than this is at its fullest only briefly, so most of it spills nothing.
@@ -47,18 +44,19 @@ struct Stretch {
 }
 
 /// Both layouts of each lane count up to `widest`, or of the `fixed` one, with the most promising first.
-pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, register_bytes: u32) -> Vec<Lanes> {
+pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, machine: &Description) -> Vec<Lanes> {
     let (stretches, swells): (Vec<Vec<Stretch>>, Vec<bool>) = functions.values_mut().map(measure).unzip();
     let stretches: Vec<Stretch> = stretches.into_iter().flatten().collect();
     let has_vectors = stretches.iter().flat_map(|stretch| &stretch.work).any(|work| work.ty.is_vector());
-    let counts = (0..=widest.min(register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
+    let counts =
+        (0..=widest.min(machine.register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
     let layouts = |count: u32| [false, has_vectors && count > 1].map(|packed| Lanes { count: count as u16, packed });
     let mut candidates: Vec<Lanes> = counts.flat_map(layouts).collect();
     candidates.dedup();
     let cost = |lanes: &Lanes| {
         let (cycles, size) = stretches
             .iter()
-            .map(|stretch| stretch.cost(*lanes, register_bytes))
+            .map(|stretch| stretch.cost(*lanes, machine))
             .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         cycles / f32::from(lanes.count) * (1.0 + size * COMPILE_COST)
     };
@@ -77,7 +75,9 @@ pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, register
 
 impl Stretch {
     /// Its weighted cycles for one vector, and its number of instructions.
-    fn cost(&self, lanes: Lanes, register_bytes: u32) -> (f32, f32) {
+    fn cost(&self, lanes: Lanes, machine: &Description) -> (f32, f32) {
+        let (Costs { vector_rate, total_rate, gather_steps }, available) =
+            (machine.costs, f32::from(machine.registers));
         let registers = |ty: Type| {
             let bytes = if ty.is_bool() { 4 } else { ty.lane_bytes() } * u32::from(lanes.count);
             let (pieces, each) = if lanes.packed || lanes.count == 1 {
@@ -85,15 +85,15 @@ impl Stretch {
             } else {
                 (ty.lanes.into(), bytes)
             };
-            (pieces * each.div_ceil(register_bytes)) as f32
+            (pieces * each.div_ceil(machine.register_bytes)) as f32
         };
         let steps: f32 = self.work.iter().map(|work| registers(work.ty) * work.steps[usize::from(lanes.packed)]).sum();
         let size: f32 = self.work.iter().map(|work| registers(work.ty)).sum();
-        let spilled = 1.0 - REGISTERS / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(REGISTERS);
+        let spilled = 1.0 - available / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(available);
         let (count, in_lanes) = (f32::from(lanes.count), f32::from(lanes.count > 1));
         let spill_cost = if self.work.len() > LONG_STRETCH { 0.8 } else { 2.0 };
-        let steps = steps * (1.0 + spill_cost * spilled) + in_lanes * count * self.gathers * GATHER_STEPS;
-        let throughput = (steps / VECTOR_RATE).max((steps + self.uniform_steps + 4.0) / TOTAL_RATE);
+        let steps = steps * (1.0 + spill_cost * spilled) + in_lanes * count * self.gathers * gather_steps;
+        let throughput = (steps / vector_rate).max((steps + self.uniform_steps + 4.0) / total_rate);
         let rounds = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
         // The shorter of the two still gets in the way a little.
         (rounds * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)

@@ -1,36 +1,48 @@
-//! From IR to running machine code. Internal to lanecl: no stable interface.
+//! The compiler: from IR to machine code. Internal to lanecl: no stable interface.
 //!
-//! A [`Program`] checks a linked module. Each launch picks a `variant` of its kernel, which the `pipeline` compiles:
-//! it is optimised as one work-item, `lower`ed, `vectorise`d, wrapped in a `driver` that loops over work-items and
-//! carries out `barriers`, and handed to the `backend`. `tuning` looks for a faster way to compile one that is hot.
+//! It is a function. It reads no setting, clock or CPU flag, holds no address of this process and never runs a kernel,
+//! so code for any [`Target`] can be made anywhere, and stored.
+//!
+//! 1. [`kernels`] lists a linked module's kernels, and makes the checks that can fail a build.
+//! 2. [`prepare`] does the work that all variants of a kernel share. Its [`Summary`] is what a launch must know to
+//!    choose a [`Plan`].
+//! 3. [`compile`] runs the passes that `pipeline` lists, and gives an [`Artifact`] of plain data.
 
-mod api;
+#![forbid(unsafe_code)]
+
+mod artifact;
 mod assumptions;
-mod backend;
 mod barriers;
-pub mod check;
+mod codegen;
 mod divergence;
 mod driver;
 mod env;
-mod globals;
-mod host;
-mod inspect;
+mod error;
+mod functions;
+mod instrument;
+mod kernel;
 mod lanes;
-mod launch;
 mod lower;
-mod part;
+mod options;
 mod pipeline;
+mod plan;
 mod prepare;
-mod program;
 mod reach;
-mod steady;
+mod remarks;
+mod target;
 mod techniques;
-mod tuning;
 mod usage;
-mod variant;
 mod vectorise;
 
-pub use api::*;
-pub use inspect::{Listing, Listings, Stage, observe_stages};
-pub use launch::Launch;
-pub use program::{Kernel, Program};
+pub use artifact::{Artifact, FunctionCode, MachineCode, Relocation, Strategy, Symbol};
+pub use assumptions::Assumptions;
+pub use error::Error;
+pub use functions::{Functions, Observer};
+pub use kernel::{Kernel, kernels};
+pub use lanecl_opt::SMALL;
+pub use options::{Barriers, DEFAULT_SUB_GROUP_SIZE, Options, SUB_GROUP_SIZES};
+pub use pipeline::compile;
+pub use plan::{Change, Choices, Choose, Key, KnownArg, KnownArgs, Lanes, Layout, Plan, SMALL_ID, Transform, axes};
+pub use prepare::{Prepared, Summary, prepare};
+pub use reach::{Placement, Reach};
+pub use target::{Feature, Isa, Target};

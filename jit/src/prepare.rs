@@ -1,17 +1,21 @@
 //! The work on a kernel that all its variants share: inlining, and finding out what it uses.
 
-use std::sync::Arc;
-
+use lanecl_abi::check::Catalogue;
 use lanecl_ir::*;
 use lanecl_opt::{self as opt, Facts, inline, loops};
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
+use crate::assumptions::Assumptions;
 use crate::barriers::{self, waits};
-use crate::check::Catalogue;
+use crate::functions::{Functions, KERNEL, Observer, renumbered, without_uncalled};
+use crate::instrument::{drop_image_tests, instrument};
+use crate::kernel::Kernel;
 use crate::lower::arguments;
+use crate::options::{Barriers, Options};
+use crate::plan::{Choose, Key, Plan};
+use crate::reach::Placement;
+use crate::target::Target;
 use crate::usage::Usage;
-use crate::vectorise::Functions;
-use crate::*;
 
 /// A callee is inlined everywhere if its copies add no more instructions than this.
 const INLINE_GROWTH: usize = 1200;
@@ -24,13 +28,26 @@ const MOST_INLINED: usize = 400_000;
 /// copied once for each link.
 const LARGEST_COPIED_EARLY: usize = 200;
 
-pub const KERNEL: usize = 0;
-
 /// A kernel after the work that all its variants share.
 pub struct Prepared {
-    /// The kernel first, then the functions that it still calls.
-    pub functions: Functions,
-    pub usage: Usage,
+    pub summary: Summary,
+    pub(crate) functions: Functions,
+    pub(crate) options: Options,
+    pub(crate) info: KernelInfo,
+    pub(crate) sub_group_size: u32,
+    pub(crate) locals: Placement,
+    /// Whether constants were folded as a target with fused multiply-add computes them.
+    pub(crate) fma: bool,
+}
+
+/// What a launch must know of a kernel to choose its plan. It is plain data, so stored code can run without any pass.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    pub has_barriers: bool,
+    /// It asks for a local id or size, or a work-group's id or their number.
+    pub group_geometry: bool,
+    /// It makes pointers from integers or memory, or the reverse, so objects of any size may be in play.
+    pub foreign_pointers: bool,
     /// It has a loop that may wait for another work-item.
     pub waits: bool,
     /// The lane count, if that is not for the cost model to choose.
@@ -39,59 +56,55 @@ pub struct Prepared {
     pub fixed_args: Vec<u32>,
     pub integer_args: Vec<u32>,
     /// The names of what its checks report, if it has any.
-    pub catalogue: Option<Arc<Catalogue>>,
+    pub catalogue: Option<Catalogue>,
 }
 
-/// Copies the functions that are listed, with the last one first, and renumbers their calls.
-fn renumbered(functions: impl DoubleEndedIterator<Item = (FunctionId, Function)>) -> Functions {
-    let (old_ids, mut copies): (Vec<FunctionId>, Vec<Function>) = functions.rev().unzip();
-    let new_ids: FxHashMap<FunctionId, FunctionId> = old_ids.into_iter().zip((0..).map(FunctionId::new)).collect();
-    for inst in copies.iter_mut().flat_map(|function| function.insts.values_mut()) {
-        if let Op::Call(id) | Op::CallEach(id) = &mut inst.op {
-            // A call that is not listed is in dead code.
-            *id = new_ids.get(id).copied().unwrap_or(FunctionId::new(KERNEL));
-        }
+impl Summary {
+    /// The plan for launches with this key. A kernel with checks may be faulty, so it is granted only what the launch
+    /// has verified.
+    pub fn plan(&self, key: Key, choose: Choose) -> Plan {
+        let is_trusted = self.catalogue.is_none();
+        let assumptions = Assumptions {
+            race_free: is_trusted,
+            small_objects: is_trusted && key.fits_32_bits && !self.foreign_pointers,
+            typed_pointers: is_trusted,
+            separate_arguments: key.separate,
+        };
+        Plan { key, assumptions, choose }
     }
-    copies.into_iter().collect()
-}
-
-/// Drops the functions that the kernel no longer calls. Every function comes before those that it calls.
-pub fn without_uncalled(functions: Functions) -> Functions {
-    let order = inline::callees_first(&functions, &[FunctionId::new(KERNEL)]).expect("the build refused recursion");
-    let mut all: Vec<Option<Function>> = functions.into_iter().map(|(_, function)| Some(function)).collect();
-    renumbered(order.into_iter().filter_map(|id| Some((id, all[id.index()].take()?))))
 }
 
 /// The kernel and all that it calls.
-fn own_copy(program: &Program, kernel: &Kernel) -> Functions {
-    let mut functions =
-        renumbered(program.reach(kernel).functions.iter().map(|&id| (id, program.module.functions[id].clone())));
+fn own_copy(module: &Module, kernel: &Kernel) -> Functions {
+    let mut functions = renumbered(kernel.reach(module).functions.iter().map(|&id| (id, module.functions[id].clone())));
     // This is cheap while the variables are still in memory. Inlining may call for it again.
     functions.values_mut().for_each(loops::limit_nesting);
     functions
 }
 
-pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
-    let (config, facts) = (&program.config, Facts::new(&program.module.globals, Some(has_fma())));
-    let mut functions = own_copy(program, kernel);
-    let catalogue = config.checks.any().then(|| {
-        let catalogue = check::instrument(&mut functions, &program.module, &kernel.info, config);
+/// Needs a stack of some megabytes.
+pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Target, observe: Observer) -> Prepared {
+    let facts = Facts::new(&module.globals, Some(target.has_fma()));
+    let mut functions = own_copy(module, kernel);
+    let catalogue = options.checks.any().then(|| {
+        let catalogue = instrument(&mut functions, module, &kernel.info, options);
         functions = without_uncalled(std::mem::take(&mut functions));
-        Arc::new(catalogue)
+        catalogue
     });
-    functions.values_mut().for_each(check::drop_image_tests);
-    inline_callees(&mut functions, config, &facts);
+    functions.values_mut().for_each(drop_image_tests);
+    inline_callees(&mut functions, options, &facts);
     let mut functions = without_uncalled(functions);
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
     functions.values_mut().for_each(loops::limit_nesting);
     let usage = Usage::of(functions.values());
-    let waits =
-        usage.polls && (config.optimise || may_wait(program, kernel, &facts)) && find_waits(&mut functions, &facts);
+    let waits = usage.polls
+        && (options.optimise || may_wait(module, kernel, options, &facts))
+        && find_waits(&mut functions, &facts);
     let lanes = match (usage.sub_groups, waits) {
         (true, _) => Some(kernel.sub_group_size),
         (false, true) => Some(1),
-        (false, false) if !config.checks.vectorises() => Some(1),
-        (false, false) => config.lanes,
+        (false, false) if !options.checks.vectorises() => Some(1),
+        (false, false) => options.lanes,
     };
     let params = functions[FunctionId::new(KERNEL)].param_types();
     let args_where = |test: &dyn Fn(ArgKind, Type) -> bool| {
@@ -99,24 +112,42 @@ pub fn prepare(program: &Program, kernel: &Kernel) -> Prepared {
     };
     let fixed_args = args_where(&|kind, _| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler));
     let integer_args = args_where(&|kind, ty| matches!(kind, ArgKind::Value { .. }) && ty.is_int() && !ty.is_vector());
-    inspect::report_ir(config.dump, "inline", &functions);
-    Prepared { functions, usage, waits, lanes, fixed_args, integer_args, catalogue }
+    observe("inline", &functions);
+    let Usage { barriers: has_barriers, group_geometry, foreign_pointers, .. } = usage;
+    Prepared {
+        summary: Summary {
+            has_barriers,
+            group_geometry,
+            foreign_pointers,
+            waits,
+            lanes,
+            fixed_args,
+            integer_args,
+            catalogue,
+        },
+        functions,
+        options: *options,
+        info: kernel.info.clone(),
+        sub_group_size: kernel.sub_group_size,
+        locals: kernel.reach(module).locals.clone(),
+        fma: target.has_fma(),
+    }
 }
 
 /// Cleans each function, callees first, after inlining into it what is worth it.
-fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
+fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
     let mut copies = vec![0usize; functions.len()];
     functions.values().flat_map(inline::calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
     let mut chosen = vec![false; functions.len()];
     let (mut waits, mut inlined) = (vec![false; functions.len()], 0);
     for id in functions.keys().rev() {
-        let will_move = config.optimise && copies[id.index()] == 1 && functions[id].inline != Inline::Never;
+        let will_move = options.optimise && copies[id.index()] == 1 && functions[id].inline != Inline::Never;
         let choose = |callee: FunctionId, _: &Function| chosen[callee.index()] && !(will_move && waits[callee.index()]);
         let has_choice =
             |function: &Function| inline::calls(function).iter().any(|&(callee, _)| choose(callee, function));
         while inline::inline_calls(functions, id, &choose) && has_choice(&functions[id]) {}
         let function = &mut functions[id];
-        if config.optimise {
+        if options.optimise {
             opt::clean(function, facts);
         } else {
             opt::ssa::promote(function);
@@ -129,10 +160,10 @@ fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
         let growth = size * (copies[id.index()] - 1);
         let takes_pointers = function.param_types().iter().any(|ty| ty.is_ptr() && ty.space() != Some(Space::Global));
         chosen[id.index()] = match function.inline {
-            _ if pauses && config.barriers == Some(Barriers::Regions) => true,
+            _ if pauses && options.barriers == Some(Barriers::Regions) => true,
             // Even unoptimised code needs these, to vectorise.
             _ if function.places.is_empty() && size <= inline::TINY => true,
-            _ if !config.optimise || (inlined + growth > MOST_INLINED && size > inline::TINY) => false,
+            _ if !options.optimise || (inlined + growth > MOST_INLINED && size > inline::TINY) => false,
             Inline::Never => false,
             _ if pauses || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
             _ => size <= inline::TINY || growth <= INLINE_GROWTH,
@@ -143,9 +174,9 @@ fn inline_callees(functions: &mut Functions, config: &Config, facts: &Facts) {
 }
 
 /// Whether the kernel has a wait when it is optimised. Unoptimised, a retry keeps its values in memory and looks like one.
-fn may_wait(program: &Program, kernel: &Kernel, facts: &Facts) -> bool {
-    let mut functions = own_copy(program, kernel);
-    inline_callees(&mut functions, &Config { optimise: true, ..program.config }, facts);
+fn may_wait(module: &Module, kernel: &Kernel, options: &Options, facts: &Facts) -> bool {
+    let mut functions = own_copy(module, kernel);
+    inline_callees(&mut functions, &Options { optimise: true, ..*options }, facts);
     let mut functions = without_uncalled(functions);
     functions.values_mut().for_each(loops::limit_nesting);
     find_waits(&mut functions, facts)

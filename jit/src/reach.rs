@@ -1,11 +1,43 @@
 //! The functions and variables that a kernel reaches, and the limits on them.
 
+use lanecl_abi::block::{ARENA_PADDING, OBJECT_ALIGN};
 use lanecl_ir::*;
 use lanecl_opt::inline;
+use rustc_hash::FxHashMap;
 
-use crate::globals::Placement;
 use crate::usage::Usage;
-use crate::{MAX_INSTRUCTIONS, MAX_PRIVATE_BYTES};
+
+/// The most private memory that one work-item may need, in bytes.
+const MAX_PRIVATE_BYTES: u64 = 16 << 20;
+/// In a kernel and all that it calls, before any optimisation.
+const MAX_INSTRUCTIONS: usize = 2_000_000;
+
+/// Offsets of objects laid one after another.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    pub offsets: FxHashMap<GlobalId, u64>,
+    pub bytes: u64,
+}
+
+impl Placement {
+    pub fn new(module: &Module, ids: impl IntoIterator<Item = GlobalId>) -> Self {
+        let mut placement = Self::default();
+        for id in ids {
+            let global = &module.globals[id];
+            // Starting a large object on a cache line keeps its vectors within lines.
+            let align = u64::from(global.align).max(if global.size >= 64 { 64 } else { 1 });
+            let offset = placement.bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+            placement.offsets.insert(id, offset);
+            placement.bytes = offset.saturating_add(global.size);
+        }
+        placement
+    }
+
+    /// Where in the arena the local arguments start, after these local variables.
+    pub fn arena_end(&self) -> u64 {
+        (ARENA_PADDING + self.bytes).next_multiple_of(OBJECT_ALIGN)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Reach {

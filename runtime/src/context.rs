@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::allocation::{SharedMemory, Storage};
 use crate::graph::Backlogs;
-use crate::memory::{SharedMemory, Storage};
 use crate::{Allocation, Config, Destructors, Device, Label, Lock, Result, Settings, Sharing, ensure, limits};
 
 /// The scope within which objects may be used together.

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use lanecl_jit::Config;
-
+use crate::config::Config;
 use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -109,6 +109,12 @@ impl Error {
     }
 }
 
+/// There is no memory for the thing that is named.
+#[cold]
+pub(crate) fn out_of_memory(what: &'static str) -> Error {
+    lanecl_jit::Error::OutOfMemory(what).into()
+}
+
 impl From<lanecl_jit::Error> for Error {
     fn from(error: lanecl_jit::Error) -> Self {
         let code = match error {

@@ -46,7 +46,7 @@ pub(crate) fn macros(fp64: bool) -> &'static [&'static str] {
         if FEATURES.contains(&"__opencl_c_images") {
             macros.push("__IMAGE_SUPPORT__");
         }
-        if lanecl_jit::has_fma() {
+        if crate::config::has_fma() {
             macros.extend(["FP_FAST_FMAF", "FP_FAST_FMA"]);
         }
         macros

@@ -5,24 +5,32 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `program` | source or binary to executable |
-//! | `launch` | kernels, their arguments and ranges, and what compiled code needs from its thread |
+//! | `launch` | kernels, their arguments and ranges, and the commands that run them |
+//! | `program` | source or binary to executable; each kernel's variants, and their tuning |
+//! | `execute` | loading machine code, and what it needs from its thread and its host |
 //! | `memory` | buffers, images, pipes, and transfers among them |
 //! | `queue`, `graph` | queues; commands, events and callbacks |
 //! | `pool` | the threads, and stealing among them |
-//! | `check` | what a checked launch is told of its memory, and where its findings go |
+//! | `allocation` | the bytes behind memory objects and shared virtual memory |
+//! | `check` | where findings go |
+//! | `inspect` | listings of IR, remarks and machine code |
 //! | `offer` | the variables that the `lanecl` command hands to its children |
 //! | `host` | the operating system and the CPU |
 
+mod allocation;
 pub mod check;
+mod config;
 mod context;
 mod device;
 mod emulation;
 mod error;
+mod execute;
 mod features;
 mod graph;
 mod host;
+mod inspect;
 mod launch;
+pub mod limits;
 mod memory;
 pub mod offer;
 mod pool;
@@ -33,23 +41,26 @@ mod stack;
 mod sync;
 mod threads;
 
+pub use allocation::{Access, Allocation, Label, Sharing};
+pub use config::{Backend, Config, Tuning};
 pub use context::Context;
-pub use device::{Device, limits};
+pub use device::Device;
 pub use emulation::Emulation;
 pub use error::{Code, Error, Result, contain_panic};
+pub use execute::stdout_has_failed;
 pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
 pub use graph::{Command, Destructors, Event, Profile, QueueMode, Status};
 pub use host::{Activity, Machine, now_ns, vector_bytes};
+pub use inspect::{Listing, Stage, observe_stages};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, Space, has_room};
-pub use lanecl_jit::{Backend, Barriers, Config, Strategy, Tuning};
-pub use launch::{Argument, Grid, Kernel, stdout_has_failed};
+pub use lanecl_jit::{Barriers, Strategy};
+pub use launch::{Argument, Grid, Kernel, Launch};
 pub use memory::{
-    Access, Addressing, Allocation, Contents, Format, Image, ImageKind, Label, Mapping, Memory, Pipe, Purpose, Rect,
-    Sampler, Shape, Sharing, Usage, Window,
+    Addressing, Contents, Format, Image, ImageKind, Mapping, Memory, Pipe, Purpose, Rect, Sampler, Shape, Usage, Window,
 };
 pub use offer::another_copy_is_offered;
-pub use program::{BinaryKind, BuildInfo, BuildStatus, Program, check_room, checksum, driver_version};
+pub use program::{BinaryKind, BuildInfo, BuildStatus, Compiled, Program, check_room, checksum, driver_version};
 pub use queue::Queue;
 pub use settings::Settings;
 pub use sync::Lock;

@@ -3,9 +3,11 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use lanecl_jit::{Backend, Barriers, Config, Listings, SUB_GROUP_SIZES, Tuning};
+use lanecl_jit::{Barriers, SUB_GROUP_SIZES};
 
 use crate::check::{self, Checks, Kind};
+use crate::config::{Backend, Config, Tuning};
+use crate::inspect::Listings;
 use crate::offer::{self, Variables};
 use crate::{Emulation, limits};
 

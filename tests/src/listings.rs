@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use lanecl_jit::observe_stages;
+use lanecl_runtime::observe_stages;
 
 /// The text of each stage, by its name. Where several variants were compiled, their texts follow one another.
 pub type Listings = HashMap<&'static str, String>;

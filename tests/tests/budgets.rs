@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use lanecl_jit::{Listing, observe_stages};
-use lanecl_runtime::{Backend, Config};
+use lanecl_runtime::{Backend, Config, Listing, observe_stages};
 use lanecl_tests::generator::shapes::Shape;
 use lanecl_tests::{first_difference, outputs_in_c, outputs_with};
 

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use lanecl_jit::{Listing, observe_stages};
 use lanecl_runtime::*;
 
 const ITEMS: usize = 50_001;
@@ -86,7 +85,7 @@ fn machine_code_is_disassembled() {
 
 /// Each unit must run exactly once while two variants of different widths share a launch.
 #[test]
-fn rivals_share_launches_without_changing_results() {
+fn candidates_share_launches_without_changing_results() {
     let source = "kernel void test(global uint *x) {
         for (int i = get_global_id(0); i < 50001; i += get_global_size(0)) x[i] += i % 3 ? i : 1;
     }";

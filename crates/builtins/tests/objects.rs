@@ -2,9 +2,9 @@
 
 mod support;
 
+use lanecl_abi::Arg;
 use lanecl_builtins::pipe;
 use lanecl_ir::abi::ImageDescriptor;
-use lanecl_jit::Arg;
 use support::{buffer, build, run};
 
 const CL_R: u32 = 0x10B0;
@@ -127,6 +127,6 @@ fn a_pipe_fills_drains_and_wraps_around() {
 }
 
 const _: () = assert!(
-    lanecl_jit::MAX_GROUP_SIZE <= lanecl_builtins::MAX_WORK_GROUP_SIZE as u64,
+    lanecl_abi::MAX_GROUP_SIZE <= lanecl_builtins::MAX_WORK_GROUP_SIZE as u64,
     "the collectives need a slot for each work-item that the JIT can launch"
 );

@@ -1,15 +1,16 @@
 //! Making the work-items of a group wait for each other. Both mechanisms start from the same vectorised kernel.
 
 mod cuts;
+pub mod group;
 pub mod regions;
 mod retries;
 pub mod waits;
 
+use lanecl_abi::HostCall;
 use lanecl_ir::*;
 use lanecl_opt::ssa;
 
 use crate::env::Env;
-use crate::host;
 use crate::lower::services::{HOST_POINTER, call_host};
 
 /// Whether other work-items run during this operation.
@@ -27,12 +28,12 @@ pub fn has_pause(function: &Function) -> bool {
 /// With fibers, each pause is a call that switches to the next.
 pub fn switch_fibers(function: &mut Function) {
     ssa::expand_insts(function, |builder, value| {
-        let address = match builder.function[value].op {
-            Op::Barrier => host::barrier as *const (),
-            Op::Simd(Simd::Yield) => host::pause as *const (),
+        let call = match builder.function[value].op {
+            Op::Barrier => HostCall::Barrier,
+            Op::Simd(Simd::Yield) => HostCall::Yield,
             _ => return None,
         };
         let context = Env::Context.read(builder, HOST_POINTER);
-        Some(call_host(builder, address, Type::VOID, &[context]))
+        Some(call_host(builder, call, Type::VOID, &[context]))
     });
 }

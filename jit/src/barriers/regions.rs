@@ -11,9 +11,9 @@ use lanecl_opt::ssa;
 use rustc_hash::FxHashMap;
 
 use super::cuts::{self, Cut};
+use super::group::Group;
 use crate::assumptions::Assumptions;
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
-use crate::driver::Group;
 use crate::env::{Env, allocate_in_frame, in_frame};
 use crate::usage::polls;
 

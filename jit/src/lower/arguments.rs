@@ -4,7 +4,7 @@ use lanecl_ir::*;
 use lanecl_opt::origin::{base_and_offset, root};
 use lanecl_opt::ssa::{self, Replacements};
 
-use crate::variant::KnownArg;
+use crate::plan::KnownArg;
 
 /// Gives each work-item its own copy of each struct that it may change. The launch block holds the original.
 pub fn copy_structs(kernel: &mut Function, info: &KernelInfo) {

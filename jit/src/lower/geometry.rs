@@ -3,14 +3,13 @@
 //! It takes two steps, because the lane count is chosen from optimised code. [`bind_sizes`] leaves only ids, each with
 //! a constant dimension, and [`bind_ids`] does those.
 
+use lanecl_abi::MAX_GROUP_SIZE;
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
 use lanecl_opt::ssa;
 
-use crate::MAX_GROUP_SIZE;
 use crate::env::{Env, word};
-use crate::launch::axes;
-use crate::variant::{Key, Layout, SMALL_ID};
+use crate::plan::{Key, Layout, SMALL_ID, axes};
 
 pub fn lane_id(builder: &mut Builder, lanes: u32, ty: Type) -> Value {
     if lanes == 1 {
@@ -31,11 +30,11 @@ struct Figures<'a, 'f> {
 
 impl<'a, 'f> Figures<'a, 'f> {
     fn new(out: &'a mut Builder<'f>, key: &'a Key, lanes: u32) -> Self {
-        Self { out, key, lanes, ty: if key.small { Type::I32 } else { Type::I64 } }
+        Self { out, key, lanes, ty: if key.fits_32_bits { Type::I32 } else { Type::I64 } }
     }
 
     fn read(&mut self, env: Env) -> Value {
-        if self.key.small { env.read_up_to(self.out, self.ty, SMALL_ID) } else { env.read(self.out, self.ty) }
+        if self.key.fits_32_bits { env.read_up_to(self.out, self.ty, SMALL_ID) } else { env.read(self.out, self.ty) }
     }
 
     fn word(&mut self, first: u16, dimension: usize) -> Value {
@@ -136,7 +135,7 @@ impl<'a, 'f> Figures<'a, 'f> {
                 let start = self.out.binary(Mul, start, size);
                 // The product is below the global size, which bounds on its factors cannot show.
                 [
-                    if self.key.small { self.out.binary_const(And, start, 2 * SMALL_ID - 1) } else { start },
+                    if self.key.fits_32_bits { self.out.binary_const(And, start, 2 * SMALL_ID - 1) } else { start },
                     self.local_id(dimension),
                 ]
             }

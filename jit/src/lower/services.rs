@@ -1,33 +1,34 @@
 //! Operations that the host or the arena's layout answers, and those that have nothing left to do.
 
+use lanecl_abi::HostCall;
 use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
 use lanecl_opt::origin::Origins;
 use lanecl_opt::{eval, ssa};
 
 use crate::env::{Env, word};
-use crate::host;
 
 pub const HOST_POINTER: Type = Type::ptr(Space::Generic);
 
-pub fn call_host(builder: &mut Builder, address: *const (), ty: Type, args: &[Value]) -> Value {
-    let address = builder.constant(Type::I64, address.expose_provenance() as u64);
-    let args: Values = [address].iter().chain(args).copied().collect();
+/// The first operand is the call's number, for which a back end leaves a relocation.
+pub fn call_host(builder: &mut Builder, call: HostCall, ty: Type, args: &[Value]) -> Value {
+    let number = builder.constant(Type::I64, u32::from(call).into());
+    let args: Values = [number].iter().chain(args).copied().collect();
     builder.push(Op::CallHost, ty, &args)
 }
 
-pub fn expand(function: &mut Function) {
+pub fn expand(function: &mut Function, has_fma: bool) {
     let origins = Origins::new(function, &Cfg::new(function));
     ssa::expand_insts(function, |builder, value| {
         let Inst { op, ty, args, .. } = &builder.function[value];
         let (ty, mut args) = (*ty, args.clone());
         match *op {
             Op::LifetimeStart | Op::LifetimeEnd => Some(value),
-            Op::HasFma => Some(builder.constant(ty, crate::has_fma().into())),
-            Op::Libm(function) => Some(call_host(builder, host::math(function) as *const (), ty, &args)),
+            Op::HasFma => Some(builder.constant(ty, has_fma.into())),
+            Op::Libm(function) => Some(call_host(builder, HostCall::Math(function), ty, &args)),
             Op::Printf => {
                 args.insert(0, Env::Context.read(builder, HOST_POINTER));
-                Some(call_host(builder, host::printf as *const (), ty, &args))
+                Some(call_host(builder, HostCall::Printf, ty, &args))
             }
             Op::InSpace(space) => Some(in_space(builder, args[0], origins.space(builder.function, args[0]), space)),
             // A back end sees from the pointer's type that only this thread can reach the word.

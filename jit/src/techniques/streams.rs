@@ -50,12 +50,3 @@ pub fn bypass_cache(kernel: &mut Function, stores: &[Value]) {
         Some(value)
     });
 }
-
-/// Orders this thread's stores that bypassed the cache before its later ones.
-pub fn settle() {
-    // SAFETY: every x86-64 CPU has the instruction.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_sfence()
-    };
-}

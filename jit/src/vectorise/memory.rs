@@ -6,7 +6,7 @@ use super::guess::Guess;
 use super::{Vectoriser, shapes};
 use crate::divergence::Shape;
 use crate::env::Env;
-use crate::inspect::remarks::{Remark, Route};
+use crate::remarks::{Remark, Route};
 
 /// Varying addresses as `base + indices * scale`, which needs no 64-bit lanes when the indices are 32-bit.
 #[derive(Clone, Copy)]

@@ -20,22 +20,12 @@ use rustc_hash::FxHashMap;
 
 use crate::assumptions::Assumptions;
 use crate::divergence::{self, Divergence, Shape, UNIFORM};
-use crate::inspect::remarks::{Remark, Remarks};
+use crate::functions::Functions;
 use crate::lower::private;
+use crate::plan::Lanes;
+use crate::remarks::{Remark, Remarks};
 use guess::Guess;
 use memory::Indexed;
-
-pub type Functions = PrimaryMap<FunctionId, Function>;
-
-/// How work-items share a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lanes {
-    pub count: u16,
-    /// Whether each work-item's own vectors stay whole, one after another as in memory. That needs no transposing and
-    /// few work-items fill a register, but taking one apart costs a shuffle. Otherwise the code must be scalarised,
-    /// and a vector's components follow one another, each with all the work-items.
-    pub packed: bool,
-}
 
 /// A function gets at most this many copies that are fitted to its callers.
 const MOST_INSTANCES: usize = 3;

@@ -4,7 +4,7 @@ use lanecl_ir::*;
 
 use super::Vectoriser;
 use super::memory::Indexed;
-use crate::inspect::remarks::Remark;
+use crate::remarks::Remark;
 
 /// Where a round of the loop finds an operand.
 enum Operand {

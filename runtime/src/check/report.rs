@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 
 use super::journal::{self, Cause, Entry, Gap, Place, Timeout};
 use super::{Finding, Location, printable};
-use crate::{Code, Error, Lock, Settings};
+use crate::{Code, Error, Lock};
 
 /// No more of a source file than this is searched for a line.
 const MOST_SOURCE_BYTES: u64 = 64 << 20;
@@ -38,18 +38,18 @@ pub(crate) fn report_settings(complaints: &[String]) {
     }
 }
 
-pub(crate) fn report_findings(settings: &Settings, findings: &[Finding]) {
+pub(crate) fn report_findings(quiet: bool, findings: &[Finding]) {
     static PRINTED: Lock<BTreeSet<Place>> = Lock::new(BTreeSet::new());
     for finding in findings {
-        if !journal::append_finding(finding) && !settings.quiet && PRINTED.lock().insert(Place::of(finding)) {
+        if !journal::append_finding(finding) && !quiet && PRINTED.lock().insert(Place::of(finding)) {
             print(finding);
         }
     }
 }
 
 /// Many hosts never look at a launch's status, so the failed event alone is not enough.
-pub(crate) fn report_timeout(settings: &Settings, timeout: &Timeout, location: &Location) {
-    if !journal::append_timeout(timeout, location) && !settings.quiet {
+pub(crate) fn report_timeout(quiet: bool, timeout: &Timeout, location: &Location) {
+    if !journal::append_timeout(timeout, location) && !quiet {
         print(format_args!("lanecl: error: {timeout}\n"));
     }
 }

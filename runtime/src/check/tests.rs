@@ -1,5 +1,7 @@
 //! What a launch would be told of its memory.
 
+use std::sync::Arc;
+
 use super::*;
 use crate::*;
 

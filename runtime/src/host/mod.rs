@@ -1,5 +1,6 @@
 //! All that depends on the operating system or the CPU. A port changes these files alone.
 
+mod cpu;
 mod float_mode;
 mod fork;
 mod machine;
@@ -8,6 +9,7 @@ mod stacks;
 mod thread;
 mod topology;
 
+pub(crate) use cpu::{BASE_ISA, cpu_features, fence_non_temporal_stores, flush_instruction_cache};
 pub(crate) use float_mode::FloatMode;
 pub use fork::Activity;
 pub(crate) use fork::PerProcess;

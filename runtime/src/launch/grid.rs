@@ -1,6 +1,6 @@
 //! The index space of a launch: its checks, and the choice of a local size.
 
-use lanecl_jit::NdRange;
+use lanecl_abi::NdRange;
 
 use crate::limits::WORK_GROUP_MULTIPLE;
 use crate::{Result, bail, ensure};

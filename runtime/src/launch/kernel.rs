@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
+use lanecl_abi::{Arg, NdRange};
 use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
-use lanecl_jit::{Arg, NdRange};
 use smallvec::SmallVec;
 
+use super::checked_memory::Pointee;
 use super::grid::Rules;
-use super::printf::Output;
 use super::supervised::Supervised;
-use super::{Grid, KernelTask};
-use crate::check::{self, Pointee};
+use super::{Grid, KernelTask, Launch};
+use crate::check;
+use crate::execute::Output;
 use crate::program::Executable;
 use crate::stack::run_compiler;
 use crate::{Access, Code, Command, Context, Error, Lock, Memory, Program, Queue, Result, Sampler, Shape};
@@ -69,7 +70,7 @@ impl Kernel {
     }
 
     /// Another kernel of the same program.
-    pub(crate) fn sibling(&self, index: usize) -> Self {
+    fn sibling(&self, index: usize) -> Self {
         Self::at(self.executable.clone(), index, self.context.clone())
     }
 
@@ -164,11 +165,11 @@ impl Kernel {
 
     /// The private memory that a work-item needs, at most.
     pub fn private_bytes(&self) -> u64 {
-        self.executable.code.private_bytes(self.index)
+        self.executable.code.reach(self.index).private_bytes
     }
 
     fn local_bytes_with(&self, values: &[Value]) -> u64 {
-        values.iter().fold(self.executable.code.local_bytes(self.index), |sum, value| match value {
+        values.iter().fold(self.executable.code.reach(self.index).locals.bytes, |sum, value| match value {
             Value::Plain(Arg::Local(bytes)) => sum.saturating_add(*bytes as u64),
             _ => sum,
         })
@@ -230,15 +231,17 @@ impl Kernel {
                 }
             });
         }
+        let one_item = Grid { offset: None, global: &[1], local: None };
+        // SAFETY: the caller vouches for the program's kernels.
+        let launch_sibling = |index: usize, queue: &Queue| unsafe { self.sibling(index).launch(queue, one_item) };
         let constructors = match &self.executable.constructors {
-            // SAFETY: the caller vouches for the program's kernels.
-            Some(constructors) => unsafe { constructors.before_launch(self, self.index, queue) }?,
+            Some(constructors) => constructors.before_launch(&self.facts().info, self.index, queue, &launch_sibling)?,
             None => None,
         };
         let code = &self.executable.code;
-        let launch = match code.try_prepare(self.index, &range, &args)? {
+        let launch = match Launch::without_compiling(code, self.index, &range, &args)? {
             Some(launch) => launch,
-            None => run_compiler(|| Ok(code.prepare(self.index, &range, &args)?))
+            None => run_compiler(|| Launch::new(code, self.index, &range, &args))
                 .inspect_err(|error| _ = check::report_failed_launch(&self.facts().name, error))?,
         };
         let picos_per_item = self.executable.notes[self.index].picos_per_item.clone();

@@ -1,12 +1,15 @@
 //! From a kernel and a range to a command, and the running of it.
 
+mod arguments;
+mod checked_memory;
+mod dispatch;
 mod grid;
 mod kernel;
-mod printf;
+mod prepared;
 mod shuffle;
+mod subranges;
 mod supervised;
 mod watchdog;
-mod worker;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,19 +17,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use grid::Grid;
 pub use kernel::{Argument, Kernel};
-use lanecl_jit::Launch;
-pub use printf::stdout_has_failed;
+pub use prepared::Launch;
 use smallvec::SmallVec;
 
 use crate::check::Finding;
+use crate::execute::{Output, STACK_RESERVE, with_worker};
 use crate::graph::Task;
 use crate::host::{FloatMode, stack_room};
 use crate::{Command, Memory, Result, stack};
 
 /// A kernel that needs more stack than this gets one of its own, since a main thread's may be unable to grow.
 const BORROWED_STACK: usize = 56 << 10;
-/// Room on a stack for our own frames and `printf`'s, beside the kernel's.
-const STACK_RESERVE: usize = 64 << 10;
 /// The guess for a kernel that has not run yet. A few hundred work-items then count as a large launch.
 const FIRST_PICOS_PER_ITEM: u64 = 100_000;
 
@@ -37,7 +38,7 @@ struct KernelTask {
     launch: Launch,
     items: u64,
     picos_per_item: Arc<AtomicU64>,
-    output: printf::Output,
+    output: Output,
     _objects: SmallVec<[Arc<Memory>; 4]>,
     /// Holds the program's finalizers back.
     _constructors: Option<Arc<crate::program::Constructors>>,
@@ -67,7 +68,7 @@ impl Task for KernelTask {
         let run = || {
             let printer = self.output.printer(units.start);
             // SAFETY: this task keeps the memory objects alive, and the caller of `Kernel::launch` vouched for the rest.
-            Ok(worker::with_worker(printer, |worker| unsafe { self.launch.run(units, worker) })?)
+            with_worker(printer, |worker| unsafe { self.launch.run(units, worker) })
         };
         match self.launch.stack_bytes() {
             bytes @ ..=BORROWED_STACK if bytes + STACK_RESERVE <= stack_room() => run(),

@@ -5,11 +5,13 @@ use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
 use super::KernelTask;
+use super::checked_memory::{LaunchMemory, Pointee};
 use super::shuffle::Shuffle;
 use super::watchdog::Alarm;
 use crate::check::journal::{self, Pending, Timeout};
-use crate::check::{self, Finding, Kind, LaunchMemory, Location, Pointee, printable};
+use crate::check::{self, Finding, Kind, Location, printable};
 use crate::graph::Task;
+use crate::program::Compiled;
 use crate::{Command, Context, Error, Lock, Result, bail, contain_panic};
 
 /// A faulty read gives zero, which can keep a loop from ending. A launch that runs this long after one is suspect.
@@ -88,7 +90,7 @@ impl Supervised {
     /// It is never run inside the call that enqueues it, since checks make even a tiny kernel's time uncertain.
     pub(super) fn command(
         task: KernelTask,
-        program: &lanecl_jit::Program,
+        program: &Compiled,
         index: usize,
         checked: Option<Vec<Pointee>>,
         context: &Arc<Context>,
@@ -162,7 +164,7 @@ impl Supervised {
     fn report_failure(&self, error: &Error) {
         let Shared { kernel, stop, context, .. } = &*self.shared;
         if let (Some(&Stop::TimeLimit(limit)), Some(location)) = (stop.get(), &self.location) {
-            check::report_timeout(context.settings(), &Timeout { kernel: kernel.clone(), limit }, location);
+            check::report_timeout(context.settings().quiet, &Timeout { kernel: kernel.clone(), limit }, location);
         } else if self.checked.is_some() && !check::report_failed_launch(kernel, error) && !context.settings().quiet {
             let (kernel, reason) = (printable(kernel), error.message());
             check::print(format_args!("lanecl: error: kernel '{kernel}' was not checked to its end: {reason}\n"));
@@ -181,7 +183,7 @@ impl Task for Supervised {
         findings.iter_mut().for_each(check::add_source_lines);
         // The kernel's own text comes first on a terminal.
         self.shared.task.finish(busy_ns);
-        check::report_findings(self.shared.context.settings(), &findings);
+        check::report_findings(self.shared.context.settings().quiet, &findings);
         findings
     }
 }

@@ -7,7 +7,6 @@ mod mapping;
 mod sampler;
 mod shadow;
 mod shared;
-mod storage;
 mod transfer;
 
 use std::sync::Arc;
@@ -18,42 +17,11 @@ use mapping::Mappings;
 pub use mapping::{Mapping, Purpose};
 pub use sampler::{Addressing, Sampler};
 use shadow::Shadow;
-pub(crate) use shared::SharedMemory;
-pub use shared::{Allocation, Label, Sharing};
-pub(crate) use storage::Storage;
 pub use transfer::{Rect, Window};
 
+use crate::allocation::{Access, Storage};
 use crate::check::Kind;
 use crate::{Command, Context, Destructors, Device, Lock, Result, bail, ensure, limits};
-
-/// What one side may do with a memory object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Access {
-    pub read: bool,
-    pub write: bool,
-}
-
-impl Access {
-    pub const NONE: Self = Self { read: false, write: false };
-    pub const READ: Self = Self { read: true, write: false };
-    pub const WRITE: Self = Self { read: false, write: true };
-    pub const ALL: Self = Self { read: true, write: true };
-
-    pub(crate) fn allows(self, wanted: Self) -> bool {
-        self.read >= wanted.read && self.write >= wanted.write
-    }
-}
-
-impl std::fmt::Display for Access {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(match *self {
-            Self::NONE => "no access",
-            Self::READ => "read access",
-            Self::WRITE => "write access",
-            Self::ALL => "read and write access",
-        })
-    }
-}
 
 /// What kernels and the host may do with a memory object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

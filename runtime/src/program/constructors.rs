@@ -5,7 +5,9 @@
 
 use std::sync::Arc;
 
-use crate::{Command, Destructors, Grid, Kernel, Lock, Queue, QueueMode, Result};
+use lanecl_ir::KernelInfo;
+
+use crate::{Command, Destructors, Lock, Queue, QueueMode, Result};
 
 pub(crate) struct Constructors {
     /// The indices of the initializers that have yet to run, the next one last.
@@ -31,18 +33,15 @@ impl Constructors {
         })
     }
 
-    /// Readies the variables for a launch of `kernel`, whose index is `index`. Gives what the launch must hold until it
-    /// has run.
-    ///
-    /// # Safety
-    /// As for [`Kernel::launch`], for the initializers and the finalizers.
-    pub(crate) unsafe fn before_launch(
+    /// Readies the variables for a launch of the kernel that has this `info` and `index`. Gives what the launch must
+    /// hold until it has run. `launch` makes a command that runs one work-item of the program's kernel at an index.
+    pub(crate) fn before_launch(
         self: &Arc<Self>,
-        kernel: &Kernel,
+        info: &KernelInfo,
         index: usize,
         like: &Queue,
+        launch: &dyn Fn(usize, &Queue) -> Result<Command>,
     ) -> Result<Option<Arc<Self>>> {
-        let info = &kernel.facts().info;
         if info.is_initializer || info.is_finalizer {
             // Hosts of C++ for OpenCL are told to launch the initializer themselves, and then it must not run again.
             self.initializers.lock().retain(|&pending| pending != index);
@@ -51,14 +50,11 @@ impl Constructors {
         let mut started = self.started.lock();
         if started.is_none() {
             let queue = Queue::new(like.context().clone(), like.device(), QueueMode::default());
-            let grid = Grid { offset: None, global: &[1], local: None };
-            // SAFETY: the caller vouches for these kernels.
-            let launch = |index| unsafe { kernel.sibling(index).launch(&queue, grid) };
             let next = || self.initializers.lock().last().copied();
             while let Some(index) = next() {
-                queue.enqueue(launch(index)?, &[])?.wait()?;
+                queue.enqueue(launch(index, &queue)?, &[])?.wait()?;
             }
-            let finalizers = self.finalizers.iter().map(|&index| launch(index)).collect::<Result<_>>()?;
+            let finalizers = self.finalizers.iter().map(|&index| launch(index, &queue)).collect::<Result<_>>()?;
             *started = Some((queue, finalizers));
         }
         Ok(Some(self.clone()))

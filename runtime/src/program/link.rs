@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use lanecl_abi::check::Checks;
 use lanecl_ir::{KernelInfo, Linker, Module, Room};
-use lanecl_jit::check::Checks;
-use lanecl_jit::{Config, SUB_GROUP_SIZES};
+use lanecl_jit::SUB_GROUP_SIZES;
 
+use super::compiled::Compiled;
 use super::constructors::Constructors;
 use super::unit::{Dialect, Unit};
-use crate::{Context, Result, bail, error};
+use crate::{Config, Context, Result, bail, error};
 
 /// Linked units, and what their options say about the kernels.
 #[derive(Default)]
@@ -54,7 +55,7 @@ impl Linked {
         }
         lanecl_builtins::link(&mut self.module);
         let config = Config { optimise: config.optimise && !self.opt_disable, ..config };
-        let code = match lanecl_jit::Program::new(self.module, config) {
+        let code = match Compiled::new(self.module, config) {
             Ok(code) => code,
             Err(reason @ lanecl_jit::Error::OutOfMemory(_)) => return Err(reason.into()),
             Err(reason) => bail!(BuildProgramFailure, "{reason}"),
@@ -89,7 +90,7 @@ fn fit_sub_groups(name: &str, kernel: &mut KernelInfo, preferred: Option<u32>, m
 
 /// A built program.
 pub(crate) struct Executable {
-    pub(crate) code: lanecl_jit::Program,
+    pub(crate) code: Compiled,
     /// One for each of the kernels.
     pub(crate) notes: Vec<KernelNotes>,
     /// Of the kernels, by name.
@@ -111,7 +112,7 @@ impl Executable {
     }
 }
 
-/// What the runtime knows about a kernel and the JIT does not.
+/// What the runtime knows about a kernel and the compiler does not.
 #[derive(Default)]
 pub(crate) struct KernelNotes {
     pub(crate) needs_uniform_groups: bool,

@@ -4,26 +4,33 @@
 //! builds of their own, each gets a [`Program::fork`].
 
 mod binary;
+mod compiled;
 mod constructors;
 mod link;
+mod steady;
+mod tuning;
 mod unit;
+mod variant;
+mod variants;
 mod version;
 
 use std::sync::Arc;
 
 pub use binary::{BinaryKind, checksum};
+pub use compiled::Compiled;
 pub(crate) use constructors::Constructors;
+use lanecl_abi::check::Checks;
 use lanecl_frontend::spirv::{SpecializeError, Spirv};
 use lanecl_frontend::{Header, OptionError, Options};
-use lanecl_jit::Config;
-use lanecl_jit::check::Checks;
 pub(crate) use link::Executable;
 use link::Linked;
+pub(crate) use tuning::{Choice, Trial};
 use unit::{Dialect, Source, Unit};
+pub(crate) use variant::Variant;
 pub use version::driver_version;
 
 use crate::stack::run_compiler;
-use crate::{Code, Context, Error, Lock, Result, bail, ensure, error};
+use crate::{Code, Config, Context, Error, Lock, Result, bail, ensure, error};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BuildStatus {

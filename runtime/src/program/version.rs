@@ -9,7 +9,7 @@ pub fn driver_version(settings: &Settings) -> String {
     let (release, group_size, local_memory) =
         (env!("CARGO_PKG_VERSION"), emulation.max_group_size, emulation.local_memory);
     let fp64 = if emulation.fp64 { ".fp64" } else { "" };
-    let fma = if lanecl_jit::has_fma() { ".fma" } else { "" };
+    let fma = if crate::config::has_fma() { ".fma" } else { "" };
     format!("{release}+sg{sub_group_size}.wg{group_size}.lm{local_memory}{fp64}{fma}")
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use lanecl_builtins::MAX_WORK_GROUP_SIZE;
 use lanecl_frontend::{LibraryUnit, NoLibrary, Unit};
-use lanecl_jit::{Config, Program};
+use lanecl_runtime::{Compiled, Config};
 
 use crate::format::Format;
 use crate::support::{self, buffer, with_unit};
@@ -40,7 +40,7 @@ fn source(format: Format, calls: &[&str]) -> String {
 
 pub struct Device {
     pub name: &'static str,
-    program: Program,
+    program: Compiled,
 }
 
 impl Device {
@@ -52,7 +52,7 @@ impl Device {
         let outcome = with_unit(&source(format, calls), |unit| lanecl_frontend::compile(&unit, &UNFUSED.exports));
         let mut module = outcome.output.expect(&outcome.log);
         module.link(UNFUSED.module.clone()).unwrap();
-        Self { name: "without FMA", program: Program::new(module, Config::default()).unwrap() }
+        Self { name: "without FMA", program: Compiled::new(module, Config::default()).unwrap() }
     }
 
     /// The results of one of the calls.

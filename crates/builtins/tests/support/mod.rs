@@ -1,10 +1,9 @@
-//! Builds and runs kernels with the front end and the JIT alone.
+//! Builds and runs kernels with no context or queue.
 
-use std::cell::RefCell;
-
+use lanecl_abi::{Arg, NdRange};
 use lanecl_builtins::{Builtins, EXTENSIONS, FEATURES};
 use lanecl_frontend::{Options, Unit};
-use lanecl_jit::{ARENA_ALIGN, Arg, Config, Error, FiberBody, NdRange, Program, Worker};
+use lanecl_runtime::{Compiled, Config, Launch};
 
 /// Gives `compile` a unit of OpenCL C 3.0 with every feature.
 pub fn with_unit<T>(source: &str, compile: impl FnOnce(Unit) -> T) -> T {
@@ -13,11 +12,11 @@ pub fn with_unit<T>(source: &str, compile: impl FnOnce(Unit) -> T) -> T {
     compile(Unit { features: &features, ..Unit::new(source.as_bytes(), &options) })
 }
 
-pub fn build(source: &str) -> Program {
+pub fn build(source: &str) -> Compiled {
     let outcome = with_unit(source, |unit| lanecl_frontend::compile(&unit, &Builtins));
     let mut module = outcome.output.expect(&outcome.log);
     lanecl_builtins::link(&mut module);
-    Program::new(module, Config::default()).unwrap()
+    Compiled::new(module, Config::default()).unwrap()
 }
 
 pub fn buffer<T>(elements: &mut [T]) -> Arg<'static> {
@@ -28,30 +27,10 @@ pub fn buffer<T>(elements: &mut [T]) -> Arg<'static> {
 ///
 /// # Safety
 /// The memory that the arguments name must be alive, and the kernel must stay within it.
-pub unsafe fn run(program: &Program, kernel: &str, items: usize, args: &[Arg]) {
+pub unsafe fn run(program: &Compiled, kernel: &str, items: usize, args: &[Arg]) {
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [items as u64, 1, 1], local: [64, 1, 1] };
     let index = program.kernels().iter().position(|candidate| candidate.name == kernel).unwrap();
-    let launch = program.prepare(index, &range, args).unwrap();
+    let launch = Launch::new(program, index, &range, args).unwrap();
     // SAFETY: the caller's promise.
-    unsafe { launch.run(0..launch.units(), &ArenaOnly::default()) }.unwrap();
-}
-
-#[derive(Default)]
-struct ArenaOnly(RefCell<Vec<u8>>);
-
-impl Worker for ArenaOnly {
-    fn arena(&self, bytes: usize) -> Result<*mut u8, Error> {
-        let mut memory = self.0.borrow_mut();
-        memory.resize(bytes + ARENA_ALIGN, 0);
-        let start = memory.as_mut_ptr();
-        Ok(start.wrapping_add(start.align_offset(ARENA_ALIGN)))
-    }
-
-    fn run_fibers(&self, _: usize, _: usize, _: &FiberBody) -> Result<(), Error> {
-        unreachable!("no kernel here waits")
-    }
-
-    fn printf(&self, _: &[u8], _: &[u8], _: lanecl_jit::Strings) -> i32 {
-        unreachable!("no kernel here prints")
-    }
+    unsafe { launch.run_here() }.unwrap();
 }

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, mpsc};
 
-use lanecl_jit::{Listing, observe_stages};
 use lanecl_runtime::{
     Addressing, ArgKind, Argument, Contents, Context, Format, Image, ImageKind, Kernel, KernelArg, Memory, Pipe,
     Program, Result, Sampler, Space, Usage,
 };
+use lanecl_runtime::{Listing, observe_stages};
 
 use crate::program::{self, Sizes, Source};
 use crate::{Failure, show};
@@ -45,7 +45,7 @@ pub fn run(options: &Options) -> Result<u8, Failure> {
     for name in options.kernel.clone().map_or_else(|| program.kernel_names(), |name| Ok(vec![name]))? {
         let kernel = Kernel::new(&program, &name).map_err(Failure::misuse)?;
         let (wanted, (sender, texts)) = (options.emit.clone(), mpsc::channel());
-        let observer = move |stage: lanecl_jit::Stage| {
+        let observer = move |stage: lanecl_runtime::Stage| {
             let kind = match stage.listing {
                 Listing::Ir => Emit::Ir,
                 Listing::MachineCode => Emit::Asm,

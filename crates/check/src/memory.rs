@@ -1,0 +1,40 @@
+//! What a checked launch needs to know of the host's memory objects.
+
+use crate::finding::Finding;
+
+/// How the host has a buffer mapped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mapped {
+    #[default]
+    No,
+    ForReading,
+    ForWriting,
+}
+
+/// A buffer, a sub-buffer or an allocation of shared memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    pub start: usize,
+    pub bytes: usize,
+    /// What its flags let kernels do.
+    pub readable: bool,
+    pub writable: bool,
+    pub mapped: Mapped,
+    /// It is shared memory that has been freed, and is not yet used for anything else.
+    pub freed: bool,
+    /// The address of a byte for each of its own, which is `0xff` until that is set and then 0. Or 0, if all are set.
+    pub unset: usize,
+}
+
+/// The memory of a launch, as it is when that starts to run, and the host's ear for its faults.
+pub trait HostMemory: Send + Sync {
+    /// The buffer that an argument was set to, or the allocation that it points into. `None` for any other argument.
+    fn argument(&self, index: usize) -> Option<Region>;
+
+    /// The allocation of shared memory that holds an address or ends at it, for a pointer that a kernel finds in memory.
+    fn find(&self, address: usize) -> Option<Region>;
+
+    /// Called for the first fault of each kind at each place, as it happens, since the launch may never end.
+    /// It may be on a fiber, with at least 32 KiB of stack left, and must not panic.
+    fn notice(&self, finding: &Finding);
+}

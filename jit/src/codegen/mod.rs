@@ -1,0 +1,31 @@
+//! From vector IR to machine code. `legalise` leaves only operations that the target has. A back end then splits
+//! vectors of any length into its registers, and selects and encodes instructions.
+
+mod cranelift;
+mod legalise;
+mod masks;
+mod x64;
+
+use lanecl_abi::HostCall;
+use lanecl_ir::{Function, Inst};
+pub use legalise::legalise;
+
+use crate::artifact::MachineCode;
+use crate::assumptions::Assumptions;
+use crate::error::Error;
+use crate::functions::Functions;
+use crate::target::{Generator, Target};
+
+/// Compiles a kernel's entry, which is the first function, and what it calls. They must be legal for the target.
+pub fn generate(functions: &mut Functions, target: &Target, assumptions: Assumptions) -> Result<MachineCode, Error> {
+    match target.description().generator {
+        Generator::X64 => x64::compile(functions, assumptions.race_free),
+        Generator::Cranelift { triple, flags } => cranelift::compile(functions, target, triple, flags),
+    }
+}
+
+/// What an `Op::CallHost` calls.
+fn host_callee(function: &Function, call: &Inst) -> HostCall {
+    let number = function.as_const(call.args[0]).expect("the callee is a constant");
+    HostCall::try_from(number as u32).expect("it is the number of a host call")
+}

@@ -1,0 +1,259 @@
+//! What each step of the pipeline does, in the order in which they run.
+
+use lanecl_ir::*;
+use lanecl_opt::{self as opt, Facts, loops};
+
+use super::budget;
+use super::compilation::Compilation;
+use super::policy::Effort;
+use crate::driver::Driver;
+use crate::functions::{KERNEL, without_uncalled};
+use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services, stops};
+use crate::plan::Transform;
+use crate::target::Gap;
+use crate::techniques::{prefetch, rows, streams, sweeps, unmask};
+use crate::{barriers, codegen, vectorise};
+
+/// Unrolling stops once a kernel's functions have grown by this many instructions in all.
+const MOST_UNROLLED: usize = 200_000;
+
+/// Puts in what the launch fixes.
+pub fn specialise(work: &mut Compilation) {
+    let (key, sub_group_size) = (work.key, work.kernel.sub_group_size);
+    arguments::bind_scalars(work.entry(), &key.known_args);
+    arguments::bind_formats(work.entry(), &key.known_args);
+    work.each(|function, _| geometry::bind_sizes(function, key, sub_group_size));
+}
+
+pub fn optimise(work: &mut Compilation) {
+    if !work.policy.optimises() {
+        return;
+    }
+    let mut unrolled = 0;
+    work.each(|function, facts| {
+        opt::clean(function, facts);
+        if unrolled < MOST_UNROLLED {
+            let before = opt::size(function);
+            opt::unroll(function, facts);
+            unrolled += opt::size(function).saturating_sub(before);
+        }
+    });
+}
+
+pub fn drop_uncalled(work: &mut Compilation) {
+    work.functions = without_uncalled(std::mem::take(&mut work.functions));
+}
+
+/// Takes the measure of the optimised work-item, for the budget and for the cost model.
+pub fn choose_lanes(work: &mut Compilation) {
+    match work.policy.effort {
+        Effort::Usual => work.heaviest = budget::heaviest(&work.functions),
+        Effort::Least => work.entry().remark("it is not optimised, because the code would have grown too large"),
+    }
+    work.is_bounded = !work.functions.values_mut().any(has_loops);
+    work.policy.choose_lanes(&mut work.functions);
+}
+
+/// Turns ids into arithmetic, and expands what else depends on the lane count.
+pub fn lower_work_item_functions(work: &mut Compilation) {
+    let (key, lanes, stoppable) = (work.key, work.lanes(), work.kernel.options.stoppable);
+    geometry::guard_lanes(work.entry(), key, lanes);
+    work.each(|function, _| {
+        if stoppable {
+            stops::return_when_stopped(function);
+        }
+        geometry::bind_ids(function, key, lanes);
+        copies::expand(function);
+        if lanes == 1 {
+            services::expand_lone_sub_groups(function);
+        }
+    });
+}
+
+pub fn unroll_and_transpose(work: &mut Compilation) {
+    if !is_optimised_vector(work) || !has_loops(work.entry()) {
+        return;
+    }
+    let facts = work.facts(FunctionId::new(KERNEL));
+    opt::simplify(work.entry(), &facts);
+    loops::hoist(work.entry(), &facts);
+    let walks = rows::find(work.entry(), facts.small_objects);
+    if work.policy.decide(Transform::UnrollAndTranspose, !walks.is_empty(), true) {
+        walks.iter().for_each(|walk| walk.unroll(work.entry()));
+    }
+}
+
+pub fn add_unmasked_copies(work: &mut Compilation) {
+    let branches = work.entry().blocks.values().any(|block| matches!(block.end, Terminator::Branch(..)));
+    if is_optimised_vector(work) && work.policy.decide(Transform::Unmask, branches, false) {
+        let facts = work.facts(FunctionId::new(KERNEL));
+        opt::simplify(work.entry(), &facts);
+        if !unmask::add_copies(work.entry(), facts.small_objects) {
+            work.policy.chosen.transforms.remove(Transform::Unmask);
+        }
+    }
+}
+
+pub fn rotate_and_hoist(work: &mut Compilation) {
+    if !work.policy.optimises() {
+        return;
+    }
+    let splits_vectors = splits_vectors(work);
+    work.each(|function, facts| {
+        loops::rotate(function);
+        if splits_vectors {
+            opt::scalarise(function);
+        }
+        opt::simplify(function, facts);
+        loops::hoist(function, facts);
+    });
+}
+
+/// Leaves only what the vectoriser and the back ends know. Private variables get their places in the frame.
+pub fn lower_services_and_variables(work: &mut Compilation) {
+    let lanes = work.policy.chosen.lanes.count;
+    for function in work.functions.values_mut() {
+        services::expand(function, work.target.has_fma());
+        private::place(function, lanes, &mut work.frame_bytes);
+    }
+}
+
+/// Joins a work-item's neighbouring accesses, and splits its own vectors into components unless they stay whole.
+pub fn coalesce_and_scalarise(work: &mut Compilation) {
+    let (optimise, splits_vectors) = (work.policy.optimises(), splits_vectors(work));
+    work.each(|function, facts| {
+        if optimise {
+            opt::simplify(function, facts);
+            if splits_vectors && function.kernel.is_some() && coalesce::coalesce(function, facts) {
+                opt::simplify(function, facts);
+            }
+        }
+        if splits_vectors {
+            // Simplifying may have joined components again.
+            opt::scalarise(function);
+        }
+    });
+}
+
+pub fn run_loops_in_lock_step(work: &mut Compilation) {
+    if !is_optimised_vector(work)
+        || !work.policy.allows_lock_step(work.frame_bytes, callee_yields(work))
+        || !has_loops(work.entry())
+    {
+        return;
+    }
+    let small_objects = work.assumptions.small_objects;
+    let found = sweeps::find(work.entry(), small_objects);
+    let pays = found.iter().any(|sweep| sweep.is_grid_stride);
+    if work.policy.decide(Transform::LockStep, !found.is_empty(), pays) {
+        let chosen = found.iter().filter(|sweep| sweep.is_grid_stride == pays);
+        chosen.for_each(|sweep| sweep.yield_each_round(work.entry()));
+    }
+}
+
+pub fn vectorise(work: &mut Compilation) {
+    let Compilation { functions, assumptions, frame_bytes, remarks, policy, .. } = work;
+    let lanes = policy.chosen.lanes;
+    if lanes.count > 1 {
+        *functions = vectorise::vectorise(std::mem::take(functions), lanes, *assumptions, frame_bytes, remarks);
+    }
+    // The strides have had the benefit of this assumption, and what is left holds inactive lanes' values too.
+    assumptions.small_objects = false;
+}
+
+/// Halves and divisions are expanded here, ahead of the legaliser, so that their expansions are optimised too.
+pub fn clean_vector_code(work: &mut Compilation) {
+    let (optimise, lanes) = (work.policy.optimises(), work.lanes());
+    let converts_half = !work.target.lacks(Gap::HalfConversions);
+    work.each(|function, facts| {
+        clear_up(function, &Facts { separate_params: false, ..*facts }, optimise, lanes);
+        if optimise {
+            opt::thread_jumps(function);
+        }
+        half::expand(function, converts_half);
+        division::expand(function);
+    });
+}
+
+/// The legaliser acts on the choice.
+pub fn choose_gathers(work: &mut Compilation) {
+    let mut insts = work.functions.values().flat_map(|function| function.insts.values());
+    let has_gathers = insts.any(|inst| inst.op == Op::Simd(Simd::Gather));
+    work.policy.decide(Transform::Gather, has_gathers, false);
+}
+
+pub fn prefetch(work: &mut Compilation) {
+    let readers = prefetch::find(work.entry());
+    if work.policy.decide(Transform::Prefetch, !readers.is_empty(), false) {
+        readers.iter().for_each(|reader| reader.prefetch(work.entry()));
+    }
+}
+
+pub fn use_non_temporal_stores(work: &mut Compilation) {
+    let stores = if work.policy.exceeds_cache() { streams::find(work.entry()) } else { Vec::new() };
+    if work.policy.decide(Transform::NonTemporalStores, !stores.is_empty(), false) {
+        streams::bypass_cache(work.entry(), &stores);
+    }
+}
+
+/// Makes the kernel into the entry that a launch calls, and carries out its barriers.
+pub fn add_work_item_loops(work: &mut Compilation) {
+    work.barriers = work.policy.barriers(callee_yields(work));
+    let driver = Driver {
+        info: &work.kernel.info,
+        key: work.key,
+        strategy: work.strategy(),
+        assumptions: work.assumptions,
+        interleaves: work.barriers.is_some() || work.policy.chosen.transforms.contains(Transform::LockStep),
+        locals: &work.kernel.locals,
+    };
+    work.frame_bytes = driver.build(&mut work.functions, work.frame_bytes);
+}
+
+pub fn optimise_work_item_loops(work: &mut Compilation) {
+    let (optimise, lanes) = (work.policy.optimises(), work.lanes());
+    work.each(|function, facts| {
+        let facts = &Facts { one_arena: true, ..*facts };
+        clear_up(function, facts, optimise, lanes);
+        if optimise {
+            loops::widen_counters(function);
+            loops::hoist(function, facts);
+            opt::tidy(function);
+            opt::sink(function);
+        }
+        opt::bound_pressure(function);
+        function.compact();
+    });
+}
+
+pub fn legalise(work: &mut Compilation) {
+    let (target, prefers_gather) = (work.target, work.policy.chosen.transforms.contains(Transform::Gather));
+    work.each(|function, _| codegen::legalise(function, target, prefers_gather));
+}
+
+fn is_optimised_vector(work: &Compilation) -> bool {
+    work.policy.optimises() && work.lanes() > 1
+}
+
+fn splits_vectors(work: &Compilation) -> bool {
+    work.lanes() > 1 && !work.policy.chosen.lanes.packed
+}
+
+/// Whether a function that was not inlined has a barrier or a yield point.
+fn callee_yields(work: &Compilation) -> bool {
+    work.functions.values().skip(1).any(barriers::has_pause)
+}
+
+fn has_loops(function: &mut Function) -> bool {
+    !loops::Forest::new(function).loops.is_empty()
+}
+
+/// Vector code needs simplifying even when unoptimised. One unoptimised lane meets no rewrite rule at all, so that a
+/// fault in a rule shows as a difference from it.
+fn clear_up(function: &mut Function, facts: &Facts, optimise: bool, lanes: u32) {
+    if optimise || lanes > 1 {
+        opt::simplify(function, facts);
+    } else {
+        opt::tidy(function);
+    }
+}

@@ -1,0 +1,121 @@
+//! The choices of one compilation: its lanes, its transforms and its barrier mechanism.
+
+use enumset::EnumSet;
+
+use crate::functions::Functions;
+use crate::lanes;
+use crate::options::{Barriers, Options};
+use crate::plan::{Change, Choices, Choose, Key, Lanes, Layout, Plan, Transform};
+use crate::prepare::Prepared;
+use crate::target::{Gap, Target};
+
+/// How many other lane counts and layouts a hot kernel tries.
+const CANDIDATE_LANES: usize = 4;
+/// Past this much private memory for each work-item, vectors that took turns would push each other out of the cache.
+const MOST_LOCK_STEP_BYTES: u64 = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Usual,
+    /// Unoptimised, and one lane wide unless sub-groups need more.
+    Least,
+}
+
+pub struct Policy<'a> {
+    kernel: &'a Prepared,
+    plan: &'a Plan,
+    target: &'a Target,
+    pub effort: Effort,
+    /// What has been chosen so far.
+    pub chosen: Choices,
+    /// What tuning could try instead: the next best lanes, and the transforms that would make a difference.
+    other_lanes: Vec<Lanes>,
+    applicable: EnumSet<Transform>,
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(kernel: &'a Prepared, plan: &'a Plan, target: &'a Target, effort: Effort) -> Self {
+        let chosen = Choices { lanes: Lanes { count: 1, packed: false }, transforms: EnumSet::empty() };
+        Self { kernel, plan, target, effort, chosen, other_lanes: Vec::new(), applicable: EnumSet::empty() }
+    }
+
+    pub fn optimises(&self) -> bool {
+        self.kernel.options.optimise && self.effort == Effort::Usual
+    }
+
+    pub fn choose_lanes(&mut self, functions: &mut Functions) {
+        let fixed = self.kernel.summary.lanes;
+        self.other_lanes = match (self.plan.choose, self.effort) {
+            (Choose::Exactly(choices), _) => vec![choices.lanes],
+            (_, Effort::Least) => vec![Lanes { count: fixed.unwrap_or(1) as u16, packed: false }],
+            _ => lanes::rank(functions, fixed, widest(&self.plan.key), self.target.description()),
+        };
+        self.chosen.lanes = self.other_lanes.remove(0);
+    }
+
+    /// Notes whether a transform applies, and says whether to use it. `pays` is the cost model's answer.
+    pub fn decide(&mut self, transform: Transform, applies: bool, pays: bool) -> bool {
+        if !(applies && self.optimises() && self.target_offers(transform)) {
+            return false;
+        }
+        self.applicable |= transform;
+        let is_wanted = match self.plan.choose {
+            Choose::ByCost => pays,
+            Choose::AllTransforms => true,
+            Choose::Exactly(choices) => choices.transforms.contains(transform),
+        };
+        is_wanted && self.chosen.transforms.insert(transform)
+    }
+
+    fn target_offers(&self, transform: Transform) -> bool {
+        match transform {
+            Transform::Gather => !self.target.description().gather_sizes.is_empty(),
+            Transform::Prefetch => !self.target.lacks(Gap::Prefetch),
+            Transform::NonTemporalStores => !self.target.lacks(Gap::NonTemporalStores),
+            Transform::Unmask | Transform::LockStep | Transform::UnrollAndTranspose => true,
+        }
+    }
+
+    /// Whether vectors may take turns in loops, given the private memory of one.
+    pub fn allows_lock_step(&self, private_bytes: u64, callee_yields: bool) -> bool {
+        let (options, lanes) = (&self.kernel.options, u64::from(self.chosen.lanes.count));
+        let has_fibers = options.barriers == Some(Barriers::Fibers) || callee_yields;
+        options.checks.vectorises() && !has_fibers && private_bytes / lanes <= MOST_LOCK_STEP_BYTES
+    }
+
+    /// Whether output is taken to be too large to stay in the cache.
+    pub fn exceeds_cache(&self) -> bool {
+        self.plan.key.exceeds_cache || self.plan.choose == Choose::AllTransforms
+    }
+
+    /// Only fibers can switch inside a call. Unoptimised code uses them too, since they make the least code.
+    pub fn barriers(&self, callee_yields: bool) -> Option<Barriers> {
+        let (Options { optimise, barriers: asked, .. }, summary) = (self.kernel.options, &self.kernel.summary);
+        let usual = asked.unwrap_or(if optimise { Barriers::Regions } else { Barriers::Fibers });
+        (summary.has_barriers || summary.waits).then_some(if callee_yields { Barriers::Fibers } else { usual })
+    }
+
+    /// What might make the code faster, with the most promising first.
+    pub fn changes(&self) -> Vec<Change> {
+        // The order of work-items, and so the findings of a kernel with a race, must not depend on timing.
+        if !self.optimises() || self.kernel.options.checks.any() {
+            return Vec::new();
+        }
+        let lanes = self.other_lanes.iter().take(CANDIDATE_LANES).map(|&lanes| Change::Lanes(lanes));
+        self.applicable.iter().map(Change::Toggle).chain(lanes).collect()
+    }
+}
+
+/// The most lanes that the launch can fill.
+fn widest(key: &Key) -> u32 {
+    match (key.layout, key.local) {
+        // Staying within a work-group's rows keeps neighbouring lanes' addresses adjacent.
+        (Layout::Range { widest, dimension, .. }, Some(local)) if local[dimension].is_multiple_of(4) => {
+            widest.min(1 << local[dimension].trailing_zeros())
+        }
+        (Layout::Groups, Some([x, ..])) if x.is_multiple_of(4) => 1 << x.trailing_zeros(),
+        (Layout::Range { widest, .. }, _) => widest,
+        (Layout::Groups, Some(local)) => local.iter().product::<u32>().next_power_of_two(),
+        (Layout::Groups, None) => 8,
+    }
+}

@@ -1,0 +1,18 @@
+//! aarch64.
+
+use enumset::EnumSet;
+
+use super::Feature;
+use super::description::{CRANELIFT_LACKS, Costs, Description, Generator};
+
+pub static NEON: Description = Description {
+    generator: Generator::Cranelift { triple: "aarch64-unknown-linux-gnu", flags: &[(Feature::Lse, "has_lse")] },
+    needs: EnumSet::empty(),
+    register_bytes: 16,
+    registers: 32,
+    masked_unit: None,
+    gather_sizes: &[],
+    lacks: CRANELIFT_LACKS,
+    // These are x86-64's: none has been measured on aarch64.
+    costs: Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0 },
+};

@@ -1,0 +1,102 @@
+//! The facts about an instruction set that drive the cost model, the legaliser and the choice of a back end.
+
+use enumset::{EnumSet, EnumSetType, enum_set};
+
+use super::Feature;
+
+pub struct Description {
+    pub generator: Generator,
+    /// The features without which its code cannot run.
+    pub needs: EnumSet<Feature>,
+    /// The size of a vector register, and how many there are. A mask is held in them too, as wide as its values.
+    pub register_bytes: u32,
+    pub registers: u8,
+    /// Its masked loads and stores work where each lane moves a multiple of this many bytes.
+    pub masked_unit: Option<u32>,
+    /// The bytes that each lane of a gather instruction can load.
+    pub gather_sizes: &'static [u32],
+    /// What the back end has no instructions for.
+    pub lacks: EnumSet<Gap>,
+    pub costs: Costs,
+}
+
+/// The back end that selects and encodes instructions.
+#[derive(Clone, Copy)]
+pub enum Generator {
+    /// The triple gives the calling convention. Each feature that Cranelift can use comes with its flag.
+    Cranelift { triple: &'static str, flags: &'static [(Feature, &'static str)] },
+    /// Ours, with the System V calling convention.
+    X64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Costs {
+    /// Vector instructions that start in a cycle, and instructions of any kind.
+    pub vector_rate: f32,
+    pub total_rate: f32,
+    /// The steps for each lane of a gather or a scatter.
+    pub gather_steps: f32,
+}
+
+/// A family of operations that a back end may lack. They are rewritten in IR, or else never made. *Long* means 64-bit.
+#[derive(Debug, EnumSetType)]
+pub enum Gap {
+    /// It depends on the CPU's features, so no description lists it.
+    FusedMulAdd,
+    /// Between half and float.
+    HalfConversions,
+    Prefetch,
+    NonTemporalStores,
+
+    VectorDivision,
+    /// The high half of a product, in a vector.
+    LongHighProduct,
+    /// A vector multiplication by a constant that is as cheap as a shift.
+    CheapMultiply,
+    /// Any but of a 32-bit or 64-bit scalar by a constant.
+    Rotations,
+    /// Integer minimum, maximum and absolute value.
+    ScalarMinMax,
+    LongVectorMinMax,
+    /// Division, shifts, comparisons and bit counts of 8-bit and 16-bit scalars, and high products below 64 bits.
+    NarrowScalars,
+    /// Shifts and products of vectors of bytes.
+    ByteVectors,
+    /// Vector shifts and rotations in which each lane has its own count.
+    PerLaneShifts,
+    /// The same shifts, only for 8-bit and 16-bit lanes.
+    NarrowPerLaneShifts,
+    LongVectorArithmeticShift,
+    /// A vector shift that takes its count modulo the lane's width, as the IR's does.
+    WrappingShiftCounts,
+    /// Counts of a vector's set bits, leading zeros and trailing zeros.
+    VectorBitCounts,
+    /// Only the last two of those.
+    VectorZeroCounts,
+    UnsignedVectorComparisons,
+
+    /// Between floats and 8-bit or 16-bit integers.
+    NarrowConversions,
+    /// Between floats and unsigned integers.
+    UnsignedConversions,
+    /// Between vectors of floats and of 64-bit integers.
+    LongVectorConversions,
+
+    VectorPointerAdd,
+    /// Atomics that give the old value, other than addition and the exchanges.
+    FetchingAtomics,
+    /// Gathers whose scale is not 1, 2, 4 or 8.
+    AnyGatherScale,
+}
+
+/// What Cranelift lacks on every CPU. It makes up for all other gaps itself.
+pub const CRANELIFT_LACKS: EnumSet<Gap> = enum_set!(
+    Gap::HalfConversions
+        | Gap::Prefetch
+        | Gap::NonTemporalStores
+        | Gap::VectorDivision
+        | Gap::LongHighProduct
+        | Gap::PerLaneShifts
+        | Gap::VectorBitCounts
+        | Gap::LongVectorConversions
+);

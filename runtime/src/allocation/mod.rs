@@ -1,0 +1,10 @@
+//! Plain blocks of memory, which know no context, queue or command.
+
+mod access;
+mod shared;
+mod storage;
+
+pub use access::Access;
+pub(crate) use shared::SharedMemory;
+pub use shared::{Allocation, Label, Sharing};
+pub(crate) use storage::Storage;

@@ -1,0 +1,107 @@
+//! How a program's kernels are compiled and launched.
+
+use lanecl_abi::check::Checks;
+use lanecl_jit::{Barriers, Isa, Options, Target};
+
+use crate::host;
+use crate::inspect::Listings;
+
+/// What makes the machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// For any CPU, in 128 bits.
+    Cranelift,
+    /// For x86-64 with AVX2, in 256 bits.
+    X64,
+}
+
+impl Backend {
+    /// The fastest that this CPU runs.
+    pub fn best() -> Self {
+        if Self::X64.is_available() { Self::X64 } else { Self::Cranelift }
+    }
+
+    pub fn is_available(self) -> bool {
+        self.target().is_some()
+    }
+
+    /// This CPU as the back end sees it, if it can run that back end's code.
+    pub fn target(self) -> Option<Target> {
+        let isa = match self {
+            Self::Cranelift => host::BASE_ISA,
+            Self::X64 => Isa::Avx2,
+        };
+        Target::new(isa, host::cpu_features())
+    }
+}
+
+/// Whether this CPU fuses `mul_add`.
+pub(crate) fn has_fma() -> bool {
+    Backend::Cranelift.target().is_some_and(|target| target.has_fma())
+}
+
+/// Whether a hot kernel is compiled again, in ways that may be faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tuning {
+    Off,
+    ByTrial,
+    /// For tests: every transform that applies is used from the first launch.
+    Everything,
+}
+
+/// Choices that a program's kernels are compiled with. `None` leaves one to the compiler, kernel by kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config {
+    pub optimise: bool,
+    /// One that [`Backend::is_available`].
+    pub backend: Backend,
+    pub barriers: Option<Barriers>,
+    /// Work-items in a vector: a power of two up to 64. It also sets the sub-group size, unless that is given.
+    pub lanes: Option<u32>,
+    /// One of [`lanecl_jit::SUB_GROUP_SIZES`]. A kernel's own attribute comes first.
+    pub sub_group_size: Option<u32>,
+    pub tuning: Tuning,
+    /// How many threads share a launch.
+    pub threads: u32,
+    /// What goes to standard error.
+    pub dump: Listings,
+    /// Whether `perf` is told the names of the code.
+    pub perf_map: bool,
+    pub checks: Checks,
+    /// With the `out-of-bounds` check: whatever the kernel does, it reaches only its own variables and the objects of
+    /// its arguments. A pointer into anything else is a fault.
+    pub confined: bool,
+
+    /// Whether [`crate::Launch::stop`] reaches into a work-item's loops.
+    pub stoppable: bool,
+    /// Whether a launch's units are always its work-groups.
+    pub keeps_groups: bool,
+}
+
+impl Config {
+    /// The part that shapes the code.
+    pub fn options(&self) -> Options {
+        let Self { optimise, barriers, lanes, sub_group_size, checks, confined, stoppable, .. } = *self;
+        Options { optimise, barriers, lanes, sub_group_size, checks, confined, stoppable }
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            optimise: true,
+            backend: Backend::best(),
+            barriers: None,
+            lanes: None,
+            sub_group_size: None,
+            tuning: Tuning::ByTrial,
+            threads: 1,
+            dump: Listings::default(),
+            perf_map: false,
+            checks: Checks::NONE,
+            confined: false,
+            stoppable: false,
+            keeps_groups: false,
+        }
+    }
+}
