@@ -14,6 +14,8 @@
 pub mod abi;
 mod builder;
 pub mod cfg;
+mod compact;
+mod entities;
 mod function;
 mod kernel;
 mod link;
@@ -26,6 +28,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use entities::*;
 pub use function::*;
 pub use kernel::*;
 pub use link::{LinkError, Linker};

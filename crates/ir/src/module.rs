@@ -2,36 +2,10 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::{Function, Space, named_enum};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FunctionId(u32);
-entity_impl!(FunctionId, "function");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct GlobalId(u32);
-entity_impl!(GlobalId, "global");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FileId(u32);
-entity_impl!(FileId, "file");
-
-named_enum! {
-    /// What a name means to other units.
-    Linkage {
-        /// Defined elsewhere.
-        Import = "import",
-        /// Defined here for all units.
-        Export = "export",
-        /// As `Export`, but any other definition of the name may stand in for it: C's `inline`, and the library.
-        Weak = "weak",
-        /// Defined here for this unit. The name need not be unique.
-        Internal = "internal",
-    }
-}
+use crate::{FileId, Function, FunctionId, GlobalId, Linkage, Space};
 
 /// An object outside any work-item: `global` or `constant` (one for the program) or `local` (one for a work-group).
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -329,7 +329,7 @@ pub enum Op {
     Simd(Simd),
     /// `([largest: constant])`: a figure of the launch or of the running vector, by a number that only the JIT knows.
     Env(u16),
-    /// `(address: i64, scalars..)`: calls a C function of the JIT's own.
+    /// `(number: constant i64, scalars..)`: calls the C function that has this number in the table of host calls.
     CallHost,
 }
 

@@ -39,6 +39,38 @@ pub struct DeviceBuilder {
     time_limit: Option<Duration>,
 }
 
+impl Device {
+    /// Opens the CPU, with the settings of the `LANECL_*` variables. Threads start when there is work for them.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Opens the CPU with every check on, so that a launch also fails on a data race, say, or an unset value.
+    ///
+    /// ```
+    /// use lanecl::{Device, Kind, args};
+    ///
+    /// let program = Device::checked().build("kernel void last(global int *x) { *x = get_global_id(0); }")?;
+    /// let error = program.kernel("last")?.launch(2, args![&mut [0]]).unwrap_err();
+    /// assert_eq!(error.findings()[0].kind, Kind::DataRace);
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
+    pub fn checked() -> Self {
+        Self::builder().checks(Kind::ALL).build()
+    }
+
+    /// For a device with some of the checks, a GPU's limits, or a time limit.
+    pub fn builder() -> DeviceBuilder {
+        DeviceBuilder::default()
+    }
+}
+
+impl Default for Device {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl DeviceBuilder {
     /// Looks for these kinds of fault in every launch, even an unchecked one. A safe launch always looks for
     /// [`Kind::OutOfBounds`] and [`Kind::Access`] as well, and under `lanecl check` every launch looks for that command's.

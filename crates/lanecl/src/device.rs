@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lanecl_runtime::{self as rt, Lock};
 
-use crate::{DeviceBuilder, Event, Kind};
+use crate::Event;
 
 /// The CPU, with a set of settings. It makes programs, buffers and images.
 ///
@@ -32,30 +32,6 @@ struct Inner {
 pub(crate) struct Turn(Lock<Option<Arc<rt::Event>>>);
 
 impl Device {
-    /// Opens the CPU, with the settings of the `LANECL_*` variables. Threads start when there is work for them.
-    pub fn new() -> Self {
-        Self::builder().build()
-    }
-
-    /// Opens the CPU with every check on, so that a launch also fails on a data race, say, or an unset value.
-    ///
-    /// ```
-    /// use lanecl::{Device, Kind, args};
-    ///
-    /// let program = Device::checked().build("kernel void last(global int *x) { *x = get_global_id(0); }")?;
-    /// let error = program.kernel("last")?.launch(2, args![&mut [0]]).unwrap_err();
-    /// assert_eq!(error.findings()[0].kind, Kind::DataRace);
-    /// # Ok::<(), lanecl::Error>(())
-    /// ```
-    pub fn checked() -> Self {
-        Self::builder().checks(Kind::ALL).build()
-    }
-
-    /// For a device with some of the checks, a GPU's limits, or a time limit.
-    pub fn builder() -> DeviceBuilder {
-        DeviceBuilder::default()
-    }
-
     /// How many threads run a launch.
     pub fn compute_units(&self) -> usize {
         self.0.queue.device().compute_units() as usize
@@ -97,12 +73,6 @@ impl Device {
             self.0.queue.enqueue(command, &turns.clone().filter_map(pending).chain(named).collect::<Vec<_>>())?;
         turns.for_each(|turn| *turn.0.lock() = Some(event.clone()));
         Ok(event)
-    }
-}
-
-impl Default for Device {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

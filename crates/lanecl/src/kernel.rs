@@ -22,6 +22,14 @@ pub struct Kernel {
     pub(crate) name: String,
 }
 
+impl Program {
+    /// The kernel of this name. If there is none, the error lists those that there are.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        rt::Kernel::new(self.code(Mode::Safe).map_err(Error::new)?, name).map_err(Error::new)?;
+        Ok(Kernel { program: self.clone(), name: name.into() })
+    }
+}
+
 impl Kernel {
     /// The kernel's name.
     pub fn name(&self) -> &str {

@@ -6,7 +6,7 @@ use lanecl_runtime as rt;
 use lanecl_runtime::check::Checks;
 
 use crate::device::Turn;
-use crate::{Device, Error, Kernel, Result, Source};
+use crate::{Device, Error, Result, Source};
 
 /// A built program. Its program-scope variables are shared by all launches of its kernels, checked or not.
 ///
@@ -55,12 +55,6 @@ impl Device {
 }
 
 impl Program {
-    /// The kernel of this name. If there is none, the error lists those that there are.
-    pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        rt::Kernel::new(&self.0.safe, name).map_err(Error::new)?;
-        Ok(Kernel { program: self.clone(), name: name.into() })
-    }
-
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Vec<String> {
         self.0.safe.kernel_names().unwrap_or_default()

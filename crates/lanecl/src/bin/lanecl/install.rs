@@ -33,7 +33,7 @@ impl Places {
         let folder = prefix.as_deref().unwrap_or("/usr/local".as_ref()).join("lib/lanecl");
         let vendors = prefix.as_deref().unwrap_or("/".as_ref()).join("etc/OpenCL/vendors");
         let (library, loader, icd) =
-            (folder.join(library::NAME), folder.join(library::LOADER), vendors.join(library::ICD));
+            (folder.join(library::NAME), folder.join(crate::soname::LOADER), vendors.join(library::ICD));
         Ok(Self { folder, library, loader, vendors, icd })
     }
 

@@ -12,8 +12,6 @@ use tempfile::TempDir;
 use crate::{Failure, soname};
 
 pub const NAME: &str = "liblanecl.so";
-/// What a program that was linked with `-lOpenCL` asks for.
-pub const LOADER: &str = "libOpenCL.so.1";
 pub const ICD: &str = "lanecl.icd";
 
 static CARRIED: Option<&[u8]> = lanecl_embed::library!();
@@ -68,7 +66,9 @@ pub fn offer(command: &mut Command, scratch: &Path) -> Result<(), Failure> {
         // For a program that brings a loader of its own, as PyOpenCL does.
         std::fs::write(folder.join(ICD), icd_text(&library))?;
         // For one that wants the system's, which may not exist. Those that load it by hand use either name.
-        [LOADER, "libOpenCL.so"].iter().try_for_each(|name| std::os::unix::fs::symlink(&library, folder.join(name)))
+        [soname::LOADER, "libOpenCL.so"]
+            .iter()
+            .try_for_each(|name| std::os::unix::fs::symlink(&library, folder.join(name)))
     };
     fill().map_err(Failure::cannot("write to", &folder))?;
 

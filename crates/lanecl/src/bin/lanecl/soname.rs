@@ -3,7 +3,8 @@
 //! The library itself must not have that name. The dynamic linker would take a driver that is loaded for the loader,
 //! and `ldconfig` would put it in the loader's place. So it only has the string, as the name of a symbol.
 
-use crate::library::LOADER;
+/// What a program that was linked with `-lOpenCL` asks for.
+pub const LOADER: &str = "libOpenCL.so.1";
 
 const SHT_DYNAMIC: usize = 6;
 const DT_SONAME: u64 = 14;
