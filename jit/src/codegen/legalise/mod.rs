@@ -4,6 +4,8 @@
 mod conversions;
 mod integers;
 mod memory;
+#[cfg(test)]
+mod tests;
 
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
