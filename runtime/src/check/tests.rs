@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::*;
+use crate::launch::checked_memory::{LaunchMemory, Pointee};
 use crate::*;
 
 fn queue(checks: Checks) -> Queue {

@@ -1,7 +1,7 @@
 //! From a kernel and a range to a command, and the running of it.
 
 mod arguments;
-mod checked_memory;
+pub(crate) mod checked_memory;
 mod dispatch;
 mod grid;
 mod kernel;
