@@ -4,20 +4,20 @@
 //! hide latency and share the uniform work, until the live values no longer fit the registers.
 
 use lanecl_ir::*;
-use lanecl_opt::Budget;
-use lanecl_opt::loops::Forest;
+use lanecl_opt::analysis::divergence::{Divergence, Shape, UNIFORM, lanes};
+use lanecl_opt::analysis::evolution::{Evolution, Stride};
+use lanecl_opt::analysis::loops::Forest;
+use lanecl_opt::{Budget, analysis, loops};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::functions::Functions;
 use crate::plan::Lanes;
 use crate::target::{Costs, Description};
-use crate::vectorise::shapes;
 
-/// How often a loop is taken to go round.
-const ROUNDS: f32 = 40.0;
-/// A stretch of more instructions than this is at its fullest only briefly, so most of it spills nothing.
-const LONG_STRETCH: usize = 60;
+/// The trip count that a loop is taken to have.
+const TRIPS: f32 = 40.0;
+/// A section of more instructions than this has its peak register pressure only briefly, and spills little.
+const LONG_SECTION: usize = 60;
 /// The price of compiling one instruction, as a share of the kernel's running time.
 const COMPILE_COST: f32 = 1.0 / 5000.0;
 
@@ -28,9 +28,9 @@ struct Work {
     steps: [f32; 2],
 }
 
-/// An innermost loop, or what is outside them.
+/// A part of a function that is costed as one: an innermost loop, or all that is outside them.
 #[derive(Default)]
-struct Stretch {
+struct Section {
     weight: f32,
     uniform_steps: f32,
     work: Vec<Work>,
@@ -39,24 +39,24 @@ struct Stretch {
     /// Some lanes idle while others go on.
     is_uneven: bool,
     latency: f32,
-    /// The types that are live at its fullest point.
+    /// The types that are live at its peak register pressure.
     live: Vec<Type>,
 }
 
 /// Both layouts of each lane count up to `widest`, or of the `fixed` one, with the most promising first.
 pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, machine: &Description) -> Vec<Lanes> {
-    let (stretches, swells): (Vec<Vec<Stretch>>, Vec<bool>) = functions.values_mut().map(measure).unzip();
-    let stretches: Vec<Stretch> = stretches.into_iter().flatten().collect();
-    let has_vectors = stretches.iter().flat_map(|stretch| &stretch.work).any(|work| work.ty.is_vector());
+    let (sections, swells): (Vec<Vec<Section>>, Vec<bool>) = functions.values_mut().map(measure).unzip();
+    let sections: Vec<Section> = sections.into_iter().flatten().collect();
+    let has_vectors = sections.iter().flat_map(|section| &section.work).any(|work| work.ty.is_vector());
     let counts =
         (0..=widest.min(machine.register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
     let layouts = |count: u32| [false, has_vectors && count > 1].map(|packed| Lanes { count: count as u16, packed });
     let mut candidates: Vec<Lanes> = counts.flat_map(layouts).collect();
     candidates.dedup();
     let cost = |lanes: &Lanes| {
-        let (cycles, size) = stretches
+        let (cycles, size) = sections
             .iter()
-            .map(|stretch| stretch.cost(*lanes, machine))
+            .map(|section| section.cost(*lanes, machine))
             .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         cycles / f32::from(lanes.count) * (1.0 + size * COMPILE_COST)
     };
@@ -73,7 +73,7 @@ pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, machine:
     candidates
 }
 
-impl Stretch {
+impl Section {
     /// Its weighted cycles for one vector, and its number of instructions.
     fn cost(&self, lanes: Lanes, machine: &Description) -> (f32, f32) {
         let (Costs { vector_rate, total_rate, gather_steps }, available) =
@@ -91,21 +91,21 @@ impl Stretch {
         let size: f32 = self.work.iter().map(|work| registers(work.ty)).sum();
         let spilled = 1.0 - available / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(available);
         let (count, in_lanes) = (f32::from(lanes.count), f32::from(lanes.count > 1));
-        let spill_cost = if self.work.len() > LONG_STRETCH { 0.8 } else { 2.0 };
+        let spill_cost = if self.work.len() > LONG_SECTION { 0.8 } else { 2.0 };
         let steps = steps * (1.0 + spill_cost * spilled) + in_lanes * count * self.gathers * gather_steps;
         let throughput = (steps / vector_rate).max((steps + self.uniform_steps + 4.0) / total_rate);
-        let rounds = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
+        let runs = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
         // The shorter of the two still gets in the way a little.
-        (rounds * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
+        (runs * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
     }
 }
 
 /// Also says whether masks would swell the function's code.
-fn measure(function: &mut Function) -> (Vec<Stretch>, bool) {
-    let forest = divergence::normalise(function);
+fn measure(function: &mut Function) -> (Vec<Section>, bool) {
+    let forest = loops::canonicalise_for_divergence(function);
     let function = &*function;
     let params = vec![if function.kernel.is_some() { UNIFORM } else { Shape::Varying }; function.params().len()];
-    let divergence = shapes::analyse(function, &forest, &params, true);
+    let divergence = lanes::analyse(function, &forest, &params, true);
     let inner = (0..forest.loops.len()).filter(|&index| forest.loops[index].is_innermost);
     let rest: Vec<Block> = forest
         .order
@@ -113,89 +113,91 @@ fn measure(function: &mut Function) -> (Vec<Stretch>, bool) {
         .copied()
         .filter(|&block| forest.innermost(block).is_none_or(|at| !forest.loops[at].is_innermost))
         .collect();
-    let survey = Survey { function, forest: &forest, divergence: &divergence };
-    let stretches = inner.map(|index| survey.stretch(forest.blocks(index), true)).chain([survey.stretch(&rest, false)]);
-    let budget = Budget::new(lanecl_opt::size(function), 2, 1500);
-    (stretches.collect(), !divergence.schedule().is_some_and(|schedule| schedule.fits(function, &forest, budget)))
+    let model = CostModel { function, forest: &forest, divergence: &divergence };
+    let sections = inner.map(|index| model.section(forest.blocks(index), true)).chain([model.section(&rest, false)]);
+    let budget = Budget::new(analysis::size(function), 2, 1500);
+    (sections.collect(), !divergence.schedule().is_some_and(|schedule| schedule.fits(function, &forest, budget)))
 }
 
-struct Survey<'a> {
+struct CostModel<'a> {
     function: &'a Function,
     forest: &'a Forest,
     divergence: &'a Divergence,
 }
 
-impl Survey<'_> {
+impl CostModel<'_> {
     /// Whether a value takes vector registers. A pointer is mostly a base beside an index that does.
     fn is_wide(&self, value: Value) -> bool {
         let inst = &self.function[value];
         self.divergence.shape(value) == Shape::Varying
             && !inst.ty.is_ptr()
-            && shapes::narrow_index(self.function, value).is_none()
+            && lanes::narrow_index(self.function, value).is_none()
     }
 
-    /// Whether a loop's parameter only has a constant added to it, so that no round waits for it.
-    fn only_counts(&self, at: usize, blocks: &[Block]) -> bool {
-        let param = self.function[blocks[0]].params[at];
-        let next = &self.function[self.function[blocks[blocks.len() - 1]].end.edges()[0].args[at]];
-        next.op.binary() == Some(Binary::Add) && next.args[0] == param && self.divergence.is_uniform(next.args[1])
+    /// Whether a value is an induction variable that all lanes advance alike, so that no iteration waits for it.
+    fn is_counter(&self, evolution: &Evolution, value: Value) -> bool {
+        match evolution.affine(value).map(|affine| affine.stride) {
+            Some(Stride::Constant(_)) => true,
+            Some(Stride::Scaled(step, _)) => self.divergence.is_uniform(step),
+            _ => false,
+        }
     }
 
-    fn stretch(&self, blocks: &[Block], is_loop: bool) -> Stretch {
+    fn section(&self, blocks: &[Block], is_loop: bool) -> Section {
         let function = self.function;
         let depth = blocks.iter().map(|&block| self.forest.depth(block)).max().unwrap_or(0);
-        let mut stretch =
-            Stretch { weight: ROUNDS.powi(depth.min(4) as i32), live: self.fullest(blocks), ..Stretch::default() };
+        let mut section =
+            Section { weight: TRIPS.powi(depth.min(4) as i32), live: self.live_at_peak(blocks), ..Section::default() };
         let own_loop = self.forest.headed_by(blocks[0]).filter(|_| is_loop);
-        stretch.is_uneven = own_loop.is_some_and(|index| self.divergence.has_divergent_exit(self.forest, index));
-        if stretch.is_uneven {
+        section.is_uneven = own_loop.is_some_and(|index| self.divergence.has_divergent_exit(self.forest, index));
+        if section.is_uneven {
             // The mask, and what the lanes that have left take with them.
-            stretch.live.extend([Type::BOOL, Type::BOOL, Type::I32]);
+            section.live.extend([Type::BOOL, Type::BOOL, Type::I32]);
         }
-        // When each value is ready. In a loop, only what depends on the round before is held up.
+        // When each value is ready. In a loop, only what depends on the iteration before is held up.
         let carried: FxHashSet<Value> =
             blocks.iter().filter(|_| is_loop).flat_map(|&block| function[block].end.uses()).collect();
+        let evolution = own_loop.map(|index| Evolution::new(function, self.forest, index));
+        let is_counter = |param: Value| evolution.as_ref().is_some_and(|evolution| self.is_counter(evolution, param));
         let mut ready: FxHashMap<Value, f32> = FxHashMap::default();
         for &block in blocks.iter().filter(|&&block| !function[block].cold) {
-            let so_far = if block == blocks[0] { 0.0 } else { stretch.latency };
-            let waited_for = function[block].params.iter().enumerate().filter(|&(at, &param)| {
-                self.is_wide(param) && !(block == blocks[0] && is_loop && self.only_counts(at, blocks))
-            });
-            ready.extend(waited_for.map(|(_, &param)| (param, so_far)));
+            let so_far = if block == blocks[0] { 0.0 } else { section.latency };
+            let waited_for = function[block].params.iter().filter(|&&param| self.is_wide(param) && !is_counter(param));
+            ready.extend(waited_for.map(|&param| (param, so_far)));
             for &value in &function[block].body {
                 let inst = &function[value];
                 let arrivals = inst.args.iter().filter_map(|arg| ready.get(arg).copied());
                 let start = arrivals.chain((!is_loop).then_some(0.0)).reduce(f32::max);
                 if !self.is_wide(value) {
-                    stretch.uniform_steps += 1.0;
+                    section.uniform_steps += 1.0;
                     ready.extend(start.map(|start| (value, start)));
                     continue;
                 }
 
                 let types = inst.args.iter().map(|&arg| function.ty(arg)).filter(|ty| !ty.is_ptr()).chain([inst.ty]);
                 let ty = types.max_by_key(|ty| ty.bytes()).unwrap_or(inst.ty);
-                stretch.gathers += f32::from(
+                section.gathers += f32::from(
                     matches!(inst.op, Op::Load(_) | Op::Store(_))
                         && self.divergence.shape(inst.args[0]) == Shape::Varying,
                 );
                 let (steps, delay) = price(inst, ty);
-                stretch.work.push(Work { ty, steps });
+                section.work.push(Work { ty, steps });
                 let Some(start) = start else { continue };
                 ready.insert(value, start + delay);
                 if !is_loop || carried.contains(&value) {
-                    stretch.latency = stretch.latency.max(start + delay);
+                    section.latency = section.latency.max(start + delay);
                 }
             }
         }
         if !is_loop {
             // The CPU starts on the next vector before this one is done.
-            stretch.latency *= 0.6;
+            section.latency *= 0.6;
         }
-        stretch
+        section
     }
 
     /// The types of the values that are live where most bytes are.
-    fn fullest(&self, blocks: &[Block]) -> Vec<Type> {
+    fn live_at_peak(&self, blocks: &[Block]) -> Vec<Type> {
         let function = self.function;
         let mut seen: FxHashSet<Value> = FxHashSet::default();
         let (mut live, mut best): (Vec<Value>, Vec<Value>) = Default::default();

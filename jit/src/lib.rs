@@ -14,7 +14,6 @@ mod artifact;
 mod assumptions;
 mod barriers;
 mod codegen;
-mod divergence;
 mod driver;
 mod env;
 mod error;

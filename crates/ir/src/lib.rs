@@ -27,7 +27,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use entities::*;
 pub use function::*;
 pub use kernel::*;

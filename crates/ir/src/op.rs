@@ -210,7 +210,7 @@ named_enum! {
         /// `(mask)`, giving `bool`.
         All = "all",
         /// `(bool)`, before vectorising: whether it holds in every active lane.
-        Surely = "surely",
+        InAllLanes = "in_all_lanes",
         /// `(mask)`, giving `i64` with a bit for each lane.
         MaskBits = "mask_bits",
         /// `(pointer, mask)`: a load whose lanes are shared out evenly, in order, among the mask's.
@@ -226,8 +226,8 @@ named_enum! {
         /// `(pointer, x)`: a store of whole, aligned registers that bypasses the cache, and is weakly ordered.
         Stream = "stream",
         /// `(pointer)`: asks for a cache line. It never faults.
-Prefetch = "prefetch",
-/// `()`: lets the work-group's other work-items run.
+        Prefetch = "prefetch",
+        /// `()`: lets the work-group's other work-items run.
         Yield = "yield",
     }
 }
@@ -371,7 +371,7 @@ impl Op {
             || matches!(self, Splat | Build | Extract(_) | Insert(_) | Shuffle(_) | HasFma | InSpace(_))
             || matches!(self, Geometry(_) | Query(_) | Env(_))
             || matches!(self, Simd(self::Simd::LaneId | self::Simd::Any | self::Simd::All | self::Simd::MaskBits))
-            || matches!(self, Simd(self::Simd::Surely))
+            || matches!(self, Simd(self::Simd::InAllLanes))
     }
 
     /// Whether it must run even if nothing uses its result.

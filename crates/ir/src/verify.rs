@@ -195,7 +195,7 @@ fn simd_takes(op: Simd, ty: Type, args: &[Type]) -> bool {
     };
     match (op, args) {
         (Simd::LaneId, [Type::I32]) => ty == Type::I32,
-        (Simd::Any | Simd::All | Simd::Surely, [mask]) => mask.is_bool() && ty == Type::BOOL,
+        (Simd::Any | Simd::All | Simd::InAllLanes, [mask]) => mask.is_bool() && ty == Type::BOOL,
         (Simd::MaskBits, [mask]) => mask.is_bool() && mask.lanes <= 64 && ty == Type::I64,
         (Simd::MaskedLoad, &[pointer, mask]) => is_pointer(pointer) && mask.is_bool() && shares(ty, mask),
         (Simd::MaskedStore, &[pointer, x, mask]) => is_pointer(pointer) && mask.is_bool() && shares(x, mask),

@@ -1,9 +1,12 @@
 //! Making the work-items of a group wait for each other. Both mechanisms start from the same vectorised kernel.
 
-mod cuts;
+mod carry;
+mod crossing;
 pub mod group;
 pub mod regions;
+mod rematerialise;
 mod retries;
+mod split;
 pub mod waits;
 
 use lanecl_abi::HostCall;
@@ -13,8 +16,8 @@ use lanecl_opt::ssa;
 use crate::env::Env;
 use crate::lower::services::{HOST_POINTER, call_host};
 
-/// Whether other work-items run during this operation.
-pub fn pauses(op: &Op) -> bool {
+/// Whether other work-items run during this operation: it is a barrier or a yield.
+pub fn is_yield_point(op: &Op) -> bool {
     matches!(op, Op::Barrier | Op::Simd(Simd::Yield))
 }
 
@@ -22,10 +25,10 @@ pub fn has_pause(function: &Function) -> bool {
     cfg::reverse_post_order(function)
         .iter()
         .flat_map(|&block| &function[block].body)
-        .any(|&value| pauses(&function[value].op))
+        .any(|&value| is_yield_point(&function[value].op))
 }
 
-/// With fibers, each pause is a call that switches to the next.
+/// With fibers, each yield point is a call that switches to the next.
 pub fn switch_fibers(function: &mut Function) {
     ssa::expand_insts(function, |builder, value| {
         let call = match builder.function[value].op {

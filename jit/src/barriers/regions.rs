@@ -1,19 +1,21 @@
-//! Running a whole work-group in one function: the kernel is cut at its pauses, and each piece loops over the vectors.
+//! Running a whole work-group in one function: the kernel is split at its barriers and yields into regions, which
+//! loop over the vectors.
 //!
 //! When every vector is sure to reach the same barriers, each region gets a loop and a copy of its code, and control
 //! passes from region to region as it did in the source. Otherwise one loop resumes each vector where it left off.
 
 use lanecl_ir::*;
+use lanecl_opt::analysis::alias::root;
+use lanecl_opt::analysis::divergence::{Divergence, Shape, UNIFORM};
+use lanecl_opt::analysis::loops::Forest;
 use lanecl_opt::copy::Copier;
-use lanecl_opt::loops::Forest;
-use lanecl_opt::origin::root;
-use lanecl_opt::ssa;
+use lanecl_opt::{analysis, loops, ssa};
 use rustc_hash::FxHashMap;
 
-use super::cuts::{self, Cut};
+use super::carry::carry_values;
+use super::split::{Split, split_at_yield_points};
 use super::group::Group;
 use crate::assumptions::Assumptions;
-use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::env::{Env, allocate_in_frame, in_frame};
 use crate::usage::polls;
 
@@ -26,7 +28,7 @@ fn move_to_frame(function: &mut Function, first: usize, frame_bytes: &mut u64) {
     ssa::expand_insts(function, |builder, value| {
         let Inst { ty, args, .. } = &builder.function[value];
         let variable =
-            ssa::variable_at(builder.function, *args.first()?).filter(|variable| variable.index() >= first)?;
+            analysis::variable_at(builder.function, *args.first()?).filter(|variable| variable.index() >= first)?;
         let ty = args.get(1).map_or(*ty, |&stored| builder.ty(stored));
         let offset = *offsets.entry(variable).or_insert_with(|| allocate_in_frame(frame_bytes, ty));
         builder.function[value].args[0] = in_frame(builder, offset);
@@ -36,7 +38,7 @@ fn move_to_frame(function: &mut Function, first: usize, frame_bytes: &mut u64) {
 
 /// What differs between a work-group's vectors.
 fn across_group(function: &Function, forest: &Forest, race_free: bool) -> Divergence {
-    let homes = ssa::homes(function, &[Function::ENTRY]);
+    let defined_in = analysis::defining_blocks(function, &[Function::ENTRY]);
     // The launch block, the first parameter, never changes. Nor does a program's constant.
     let is_immutable = |pointer: Value| {
         let object = root(function, pointer);
@@ -49,7 +51,7 @@ fn across_group(function: &Function, forest: &Forest, race_free: bool) -> Diverg
         let from_stack = |&pointer: &Value| matches!(function[root(function, pointer)].op, Op::VariableAddr(_));
         match inst.op {
             // The entry block runs once for all the vectors.
-            _ if homes[value.index()].is_some() => UNIFORM,
+            _ if defined_in[value.index()].is_some() => UNIFORM,
             Op::Call(_) | Op::CallHost => Shape::Varying,
             _ if polls(&inst.op) || matches!(Env::of(&inst.op), Some(Env::Vector | Env::Frame)) => Shape::Varying,
             _ if inst.args.iter().any(from_stack) => Shape::Varying,
@@ -65,71 +67,74 @@ fn across_group(function: &Function, forest: &Forest, race_free: bool) -> Diverg
 /// Wraps the kernel, which the entry block jumps to, and gives the block that starts a work-group.
 pub fn wrap(function: &mut Function, group: &Group, assumptions: Assumptions, frame_bytes: &mut u64) -> Block {
     if !super::has_pause(function) {
-        return in_step(function, group, &[], &regions(function, &[]));
+        return loop_each_region(function, group, &[], &regions(function, &[]));
     }
     let variables = function.variables.len();
-    let forest = divergence::normalise(function);
+    let forest = loops::canonicalise_for_divergence(function);
     // Closing loops may have left values in variables, and the stack is not a vector's own across a barrier.
     if function.variables.len() > variables {
         move_to_frame(function, variables, frame_bytes);
     }
     let divergence = across_group(function, &forest, assumptions.race_free);
-    let is_met_by_all = |block: Block| {
-        let mut pauses = function[block].body.iter().map(|&value| &function[value].op).filter(|op| super::pauses(op));
-        pauses.all(|op| *op == Op::Barrier && divergence.is_convergent(block))
+    let is_convergent = |block: Block| {
+        let mut yield_points =
+            function[block].body.iter().map(|&value| &function[value].op).filter(|op| super::is_yield_point(op));
+        yield_points.all(|op| *op == Op::Barrier && divergence.is_convergent(block))
     };
     let order = cfg::reverse_post_order(function);
-    let converges = order.iter().all(|&block| is_met_by_all(block));
-    let mut cuts = cuts::cut(function);
-    let regions = if converges { regions(function, &cuts) } else { Vec::new() };
+    let converges = order.iter().all(|&block| is_convergent(block));
+    let mut splits = split_at_yield_points(function);
+    let regions = if converges { regions(function, &splits) } else { Vec::new() };
     if !regions.is_empty() {
-        cuts::carry_values(function, &mut cuts, &|value| divergence.is_uniform(value), frame_bytes);
-        return in_step(function, group, &cuts, &regions);
+        carry_values(function, &mut splits, &|value| divergence.is_uniform(value), frame_bytes);
+        return loop_each_region(function, group, &splits, &regions);
     }
-    cuts::carry_values(function, &mut cuts, &|_| false, frame_bytes);
-    resumable(function, group, &cuts, allocate_in_frame(frame_bytes, Type::I32))
+    carry_values(function, &mut splits, &|_| false, frame_bytes);
+    resumable(function, group, &splits, allocate_in_frame(frame_bytes, Type::I32))
 }
 
 fn first_block(function: &Function) -> Block {
     function[Function::ENTRY].end.edges()[0].to
 }
 
-/// The blocks of each region, with definitions before uses: the start's, then each cut's. None if they are too many.
-fn regions(function: &Function, cuts: &[Cut]) -> Vec<Vec<Block>> {
+/// The blocks of each region, with definitions before uses: the start's, then each split's. None if they are too many.
+fn regions(function: &Function, splits: &[Split]) -> Vec<Vec<Block>> {
     let mut room = MOST_GROWTH * cfg::reverse_post_order(function).len() + 32;
-    let [mut ends_region, mut seen] = [(); 2].map(|()| vec![false; function.blocks.len()]);
-    cuts.iter().for_each(|cut| ends_region[cut.before.index()] = true);
+    let (mut ends_region, mut seen) = (EntitySet::new(), vec![false; function.blocks.len()]);
+    ends_region.extend(splits.iter().map(|split| split.before));
     let region = |start: Block| {
-        let blocks = cfg::reverse_post_order_from(function, start, &mut seen, |block| ends_region[block.index()]);
+        let blocks = cfg::reverse_post_order_from(function, start, &mut seen, |block| ends_region.contains(block));
         room = room.checked_sub(blocks.len())?;
         Some(blocks)
     };
-    let starts = [first_block(function)].into_iter().chain(cuts.iter().map(|cut| cut.resume));
+    let starts = [first_block(function)].into_iter().chain(splits.iter().map(|split| split.resume));
     starts.map(region).collect::<Option<_>>().unwrap_or_default()
 }
 
 /// For each block that ends a region: the number of the next region, or 0 for the end of the kernel.
-fn ways_out(function: &Function, cuts: &[Cut]) -> Vec<Option<usize>> {
-    let mut ways: Vec<_> = function.blocks.values().map(|block| block.end.edges().is_empty().then_some(0)).collect();
-    (1..).zip(cuts).for_each(|(number, cut)| ways[cut.before.index()] = Some(number));
-    ways
+fn region_exits(function: &Function, splits: &[Split]) -> Vec<Option<usize>> {
+    let mut next_region: Vec<_> =
+        function.blocks.values().map(|block| block.end.edges().is_empty().then_some(0)).collect();
+    (1..).zip(splits).for_each(|(number, split)| next_region[split.before.index()] = Some(number));
+    next_region
 }
 
-fn in_step(function: &mut Function, group: &Group, cuts: &[Cut], regions: &[Vec<Block>]) -> Block {
-    let ways = ways_out(function, cuts);
+/// For convergent barriers: copies each region into a loop over the vectors. Gives the block that starts the first.
+fn loop_each_region(function: &mut Function, group: &Group, splits: &[Split], regions: &[Vec<Block>]) -> Block {
+    let next_region = region_exits(function, splits);
     let heads: Vec<Block> = regions.iter().map(|_| function.add_block()).collect();
     for (number, blocks) in regions.iter().enumerate() {
         let exits: Vec<(Block, usize)> =
-            blocks.iter().filter_map(|&block| Some((block, ways[block.index()]?))).collect();
+            blocks.iter().filter_map(|&block| Some((block, next_region[block.index()]?))).collect();
         let mut copier = Copier::default();
-        if !cuts.is_empty() {
+        if !splits.is_empty() {
             copier.copy_blocks(function, blocks);
         }
         let copy = |block: Block| copier.blocks.get(&block).copied().unwrap_or(block);
         let (step, after) = (function.add_block(), function.add_block());
         let next = function.add_param(step, Type::I32);
         let mut builder = Builder::new(function, heads[number]);
-        for &(ty, from, to) in number.checked_sub(1).map_or(&[][..], |index| &cuts[index].handovers) {
+        for &(ty, from, to) in number.checked_sub(1).map_or(&[][..], |index| &splits[index].shared_copies) {
             let value = builder.load(ty, from);
             builder.store(to, value);
         }
@@ -152,12 +157,13 @@ fn in_step(function: &mut Function, group: &Group, cuts: &[Cut], regions: &[Vec<
     heads[0]
 }
 
-/// Each vector's frame holds its state at `state`: 0 when it has returned, 1 at the start, and then one for each cut,
+/// Each vector's frame holds its state at `state`: 0 when it has returned, 1 at the start, and then one for each split,
 /// with the yields last. Rounds go on until all have returned. While any has yielded, those at barriers stay there.
-fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -> Block {
+fn resumable(function: &mut Function, group: &Group, splits: &[Split], state: i64) -> Block {
     const START: u64 = 1;
-    let (order, ways) = (cfg::reverse_post_order(function), ways_out(function, cuts));
-    let exits: Vec<(Block, usize)> = order.iter().filter_map(|&block| Some((block, ways[block.index()]?))).collect();
+    let (order, next_region) = (cfg::reverse_post_order(function), region_exits(function, splits));
+    let exits: Vec<(Block, usize)> =
+        order.iter().filter_map(|&block| Some((block, next_region[block.index()]?))).collect();
     let first = first_block(function);
     let [head, reset, round, visit, dispatch, step, after] = [(); 7].map(|()| function.add_block());
     let (least, new_state) = (function.add_param(round, Type::I32), function.add_param(step, Type::I32));
@@ -182,7 +188,7 @@ fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -
     builder.branch(runs, dispatch, Edge::new(step, &[current]));
 
     builder.block = dispatch;
-    let cases: Vec<_> = (START + 1..).zip(cuts.iter().map(|cut| cut.resume)).collect();
+    let cases: Vec<_> = (START + 1..).zip(splits.iter().map(|split| split.resume)).collect();
     builder.switch(current, &cases, first);
     for (block, target) in exits {
         builder.block = block;
@@ -198,7 +204,8 @@ fn resumable(function: &mut Function, group: &Group, cuts: &[Cut], state: i64) -
     group.next_vector(&mut builder, visit.into(), after.into());
 
     builder.block = after;
-    let first_yield = builder.constant(Type::I32, START + 1 + cuts.iter().filter(|cut| !cut.is_yield).count() as u64);
+    let first_yield =
+        builder.constant(Type::I32, START + 1 + splits.iter().filter(|split| !split.is_yield).count() as u64);
     let any_yielded = builder.compare(Compare::ULe, first_yield, top);
     let least = builder.select(any_yielded, first_yield, start);
     let unfinished = builder.compare(Compare::Ne, top, zero);

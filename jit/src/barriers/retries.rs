@@ -4,8 +4,8 @@
 //! because another work-item has changed the word, and never needs another to run.
 
 use lanecl_ir::*;
+use lanecl_opt::analysis::loops::Forest;
 use lanecl_opt::eval;
-use lanecl_opt::loops::Forest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How far a value is traced back.
@@ -16,13 +16,19 @@ pub fn is_retry(function: &Function, forest: &Forest, index: usize, reads: &[Val
     let mut updates =
         reads.iter().filter(|&&read| !matches!(function[read].op, Op::Load(_) | Op::Atomic(Atomic::Load)));
     let (Some(&swap), None) = (updates.next(), updates.next()) else { return false };
-    let runs_each_round = |&&block: &&Block| {
+    let runs_each_iteration = |&&block: &&Block| {
         function[block].body.contains(&swap) && forest.dominators.dominates(block, forest.latch(index))
     };
-    let home = forest.blocks(index).iter().find(runs_each_round).filter(|&&home| forest.innermost(home) == Some(index));
-    let (Op::Atomic(Atomic::CompareExchange), Some(&home)) = (&function[swap].op, home) else { return false };
+    let swap_block = forest
+        .blocks(index)
+        .iter()
+        .find(runs_each_iteration)
+        .filter(|&&swap_block| forest.innermost(swap_block) == Some(index));
+    let (Op::Atomic(Atomic::CompareExchange), Some(&swap_block)) = (&function[swap].op, swap_block) else {
+        return false;
+    };
     let candidate = Candidate::new(function, forest, index, swap);
-    candidate.is_fresh(function[swap].args[1], 0) && candidate.leaves_on_success(home)
+    candidate.is_fresh(function[swap].args[1], 0) && candidate.leaves_on_success(swap_block)
 }
 
 struct Candidate<'a> {
@@ -36,7 +42,7 @@ struct Candidate<'a> {
     incoming: FxHashMap<Value, Values>,
 }
 
-/// What a value is in a round whose swap succeeds.
+/// What a value is in an iteration whose swap succeeds.
 #[derive(Clone, Copy, PartialEq)]
 enum Known {
     Bits(u64),
@@ -87,12 +93,12 @@ impl<'a> Candidate<'a> {
         matches!(inst.op, Op::Compare(Compare::Eq | Compare::Ne)) && inst.args.contains(&self.swap)
     }
 
-    /// Follows the round on from a swap that succeeds, and says whether no path reaches the latch.
-    fn leaves_on_success(&self, home: Block) -> bool {
+    /// Follows the iteration on from a swap that succeeds, and says whether no path reaches the latch.
+    fn leaves_on_success(&self, swap_block: Block) -> bool {
         let (function, forest) = (self.function, self.forest);
         let mut known: FxHashMap<Value, Known> = FxHashMap::default();
-        let mut reached: FxHashSet<Block> = [home].into_iter().collect();
-        for &block in forest.blocks(self.index).iter().skip_while(|&&block| block != home) {
+        let mut reached: FxHashSet<Block> = [swap_block].into_iter().collect();
+        for &block in forest.blocks(self.index).iter().skip_while(|&&block| block != swap_block) {
             if !reached.contains(&block) {
                 continue;
             }

@@ -1,31 +1,31 @@
 //! Loops that may wait for another work-item, such as a spin lock. They must let the others run.
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
-use lanecl_opt::origin::{may_alias, root};
-use lanecl_opt::{Budget, Facts};
+use lanecl_opt::analysis::alias::Location;
+use lanecl_opt::analysis::divergence::{Divergence, Shape, UNIFORM};
+use lanecl_opt::analysis::loops::Forest;
+use lanecl_opt::{Budget, Facts, ParamSet, analysis, loops};
 use rustc_hash::FxHashSet;
 
 use super::retries::is_retry;
-use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::usage::polls;
 
 /// Makes each loop yield on its back edge if when it ends depends on an atomic or volatile read inside it.
 /// `callee_polls` tells which calls may do such a read. Says whether there was such a loop.
 pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn Fn(FunctionId) -> bool) -> bool {
-    let forest = divergence::normalise(function);
-    let survey = Survey { function, forest: &forest, facts, callee_polls };
+    let forest = loops::canonicalise_for_divergence(function);
+    let finder = WaitFinder { function, forest: &forest, facts, callee_polls };
     // Following a loop's reads takes a pass over the function. Past a budget, one pass follows the reads of all loops.
-    let (size, mut shared) = (lanecl_opt::size(function), None);
+    let (size, mut shared) = (analysis::size(function), None);
     let mut budget = Budget::new(size, 8, 100_000);
     let mut waits = |index: usize| {
-        let reads = survey.reads(forest.blocks(index));
+        let reads = finder.reads(forest.blocks(index));
         if reads.is_empty() || is_retry(function, &forest, index, &reads) {
             return false;
         }
         match budget.spend(size) {
-            true => survey.influence(forest.blocks(index)).has_divergent_exit(&forest, index),
-            false => shared.get_or_insert_with(|| survey.influence(&forest.order)).has_divergent_exit(&forest, index),
+            true => finder.influence(forest.blocks(index)).has_divergent_exit(&forest, index),
+            false => shared.get_or_insert_with(|| finder.influence(&forest.order)).has_divergent_exit(&forest, index),
         }
     };
     let latches: Vec<Block> =
@@ -36,14 +36,14 @@ pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn
     !latches.is_empty()
 }
 
-struct Survey<'a> {
+struct WaitFinder<'a> {
     function: &'a Function,
     forest: &'a Forest,
     facts: &'a Facts<'a>,
     callee_polls: &'a dyn Fn(FunctionId) -> bool,
 }
 
-impl Survey<'_> {
+impl WaitFinder<'_> {
     fn insts(&self, blocks: &[Block]) -> impl Iterator<Item = Value> {
         blocks.iter().flat_map(|&block| &self.function[block].body).copied()
     }
@@ -80,8 +80,8 @@ impl Survey<'_> {
         })
     }
 
-    /// The pointers that an instruction other than an atomic may write through, or read through.
-    fn pointers(&self, value: Value, writes: bool) -> impl Iterator<Item = Value> {
+    /// The objects that an instruction other than an atomic may write, or read.
+    fn objects(&self, value: Value, writes: bool) -> impl Iterator<Item = Location> {
         let Inst { op, args, .. } = &self.function[value];
         let args = match (op, writes) {
             (Op::Store(_) | Op::Copy(_) | Op::Fill(_), true) | (Op::Load(_), false) => &args[..1],
@@ -89,28 +89,30 @@ impl Survey<'_> {
             (Op::Call(_), _) => &args[..],
             _ => &[],
         };
-        args.iter().filter(|&&arg| self.function.ty(arg).is_ptr()).map(|&pointer| root(self.function, pointer))
+        args.iter()
+            .filter(|&&arg| self.function.ty(arg).is_ptr())
+            .map(|&pointer| Location::whole_object(self.function, pointer))
     }
 
     /// The objects whose contents come to depend on the reads, unless they are too many to list.
-    fn written(&self, blocks: &[Block], influenced: &Divergence) -> Option<Vec<Value>> {
+    fn written(&self, blocks: &[Block], influenced: &Divergence) -> Option<Vec<Location>> {
         const MOST_OBJECTS: usize = 32;
-        let mut objects: FxHashSet<Value> = FxHashSet::default();
+        let mut objects: FxHashSet<Location> = FxHashSet::default();
         for &block in blocks {
             let depends = |value: &&Value| !influenced.is_convergent(block) || !influenced.is_uniform(**value);
             objects
-                .extend(self.function[block].body.iter().filter(depends).flat_map(|&value| self.pointers(value, true)));
+                .extend(self.function[block].body.iter().filter(depends).flat_map(|&value| self.objects(value, true)));
         }
         (objects.len() <= MOST_OBJECTS).then(|| objects.into_iter().collect())
     }
 
     /// Whether an instruction may read one of these objects, or with `None`, any.
-    fn may_read(&self, value: Value, objects: Option<&[Value]>) -> bool {
+    fn may_read(&self, value: Value, objects: Option<&[Location]>) -> bool {
         // Buffers are taken to be apart: a wait does not write its flag by one argument and read it by another.
-        let facts = Facts { separate_params: self.function.kernel.is_some(), ..*self.facts };
-        let meets = |pointer: Value, objects: &[Value]| {
-            objects.iter().any(|&object| may_alias(self.function, &facts, object, pointer))
-        };
-        self.pointers(value, false).any(|pointer| objects.is_none_or(|objects| meets(pointer, objects)))
+        let no_alias = if self.function.kernel.is_some() { ParamSet::ALL } else { ParamSet::NONE };
+        let facts = Facts { no_alias, ..*self.facts };
+        let meets =
+            |read: Location, objects: &[Location]| objects.iter().any(|object| object.may_overlap(&read, &facts));
+        self.objects(value, false).any(|read| objects.is_none_or(|objects| meets(read, objects)))
     }
 }

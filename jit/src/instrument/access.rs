@@ -95,7 +95,7 @@ impl Instrumenter<'_> {
             return careful(self, is_sound);
         }
         // One test for the whole vector keeps masks out of the usual path.
-        let all_are_sound = self.out.push(Op::Simd(Simd::Surely), Type::BOOL, &[is_sound]);
+        let all_are_sound = self.out.push(Op::Simd(Simd::InAllLanes), Type::BOOL, &[is_sound]);
         let yes = self.out.constant(Type::BOOL, 1);
         self.either(all_are_sound, Some(false), |this, all| careful(this, if all { yes } else { is_sound }))
     }

@@ -1,7 +1,7 @@
 //! A kernel's arguments: structs that are passed by value, and values that a variant is specialised on.
 
 use lanecl_ir::*;
-use lanecl_opt::origin::{base_and_offset, root};
+use lanecl_opt::analysis::alias::{base_and_offset, root};
 use lanecl_opt::ssa::{self, Replacements};
 
 use crate::plan::KnownArg;

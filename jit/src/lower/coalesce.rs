@@ -3,11 +3,11 @@
 //! Four floats of a struct or a row then cost one load for each lane and a transposition, instead of four loads.
 
 use lanecl_ir::*;
-use lanecl_opt::origin::{are_apart, base_and_offset, may_alias, root};
-use lanecl_opt::{Facts, ssa};
+use lanecl_opt::analysis::alias::{Location, base_and_offset};
+use lanecl_opt::analysis::divergence::{Shape, lanes};
+use lanecl_opt::{Facts, loops, ssa};
 use rustc_hash::FxHashMap;
 
-use crate::divergence::{self, Shape, UNIFORM};
 use crate::vectorise::shapes;
 
 /// The bytes of the widest joined access.
@@ -30,6 +30,7 @@ pub fn is_piecemeal(shape: Shape, ty: Type, writes: bool) -> bool {
 /// Scalar loads, or stores, from one base, with nothing between them that they may overlap.
 struct Group {
     base: Value,
+    object: Location,
     ty: Type,
     writes: bool,
     /// Each one's offset, and its place in the order of the block.
@@ -58,8 +59,8 @@ pub fn coalesce(kernel: &mut Function, facts: &Facts) -> bool {
     if !has_groups {
         return false;
     }
-    let forest = divergence::normalise(kernel);
-    let divergence = shapes::analyse(kernel, &forest, &vec![UNIFORM; kernel.params().len()], facts.small_objects);
+    let forest = loops::canonicalise_for_divergence(kernel);
+    let divergence = lanes::analyse_kernel(kernel, &forest, facts.small_objects);
     let (mut runs, mut roles) = (Vec::new(), FxHashMap::default());
     for mut group in forest.order.iter().flat_map(|&block| groups(kernel, facts, block)) {
         let shape = divergence.shape(group.base);
@@ -90,13 +91,14 @@ fn groups(function: &Function, facts: &Facts, block: Block) -> Vec<Group> {
                 continue;
             }
         };
+        let location = Location::new(function, inst.args[0], ty);
         let overlaps = |group: &mut Group| {
             let meets = |&(.., member): &(i64, usize, Value)| {
-                !are_apart(function, (inst.args[0], ty), (function[member].args[0], group.ty))
+                Location::new(function, function[member].args[0], group.ty).may_overlap(&location, facts)
             };
-            // A load moves up past this store, so all that it may yet gain counts too.
+            // A load moves up past this store, so all that its group may yet gain counts too.
             let conflicts = (writes || group.writes)
-                && may_alias(function, facts, root(function, inst.args[0]), root(function, group.base))
+                && group.object.may_overlap(&location, facts)
                 && (!group.writes || group.members.iter().any(meets));
             conflicts || group.members.len() == MOST_MEMBERS
         };
@@ -105,7 +107,10 @@ fn groups(function: &Function, facts: &Facts, block: Block) -> Vec<Group> {
         match open.iter_mut().find(|group| (group.base, group.ty, group.writes) == (base, ty, writes)) {
             Some(group) => group.members.push((offset, position, value)),
             None if ty.is_vector() || ty.is_ptr() => {}
-            None => open.push(Group { base, ty, writes, members: vec![(offset, position, value)] }),
+            None => {
+                let object = Location::whole_object(function, base);
+                open.push(Group { base, object, ty, writes, members: vec![(offset, position, value)] });
+            }
         }
         closed.extend(open.drain(..open.len().saturating_sub(MOST_OPEN)));
     }
@@ -116,8 +121,8 @@ impl Group {
     fn split_into_runs(&mut self, shape: Shape, runs: &mut Vec<Run>, roles: &mut FxHashMap<Value, Role>) {
         let size = i64::from(self.ty.bytes());
         self.members.sort_unstable();
-        let stretches = self.members.chunk_by(|a, b| a.0.wrapping_add(size) == b.0);
-        for mut rest in stretches.flat_map(|stretch| stretch.chunks(WIDEST as usize / size as usize)) {
+        let adjacent = self.members.chunk_by(|a, b| a.0.wrapping_add(size) == b.0);
+        for mut rest in adjacent.flat_map(|members| members.chunks(WIDEST as usize / size as usize)) {
             while rest.len() > 1 {
                 // A back end moves a power of two in one piece, and so too what leaves no gap between the lanes.
                 let fills_stride = shape == Shape::Strided(size * rest.len() as i64);

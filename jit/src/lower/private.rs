@@ -4,7 +4,8 @@
 //! element 1. A uniform index is then one vector access. Any other has a whole copy for each work-item.
 
 use lanecl_ir::*;
-use lanecl_opt::origin::root;
+use lanecl_opt::analysis;
+use lanecl_opt::analysis::alias::root;
 use lanecl_opt::ssa::{self, Replacements};
 
 use crate::env::Env;
@@ -19,7 +20,7 @@ enum Reach {
 }
 
 fn variable_of(function: &Function, pointer: Value) -> Option<Variable> {
-    ssa::variable_at(function, root(function, pointer))
+    analysis::variable_at(function, root(function, pointer))
 }
 
 fn find_reaches(function: &Function, order: &[Block]) -> Vec<Reach> {
@@ -100,7 +101,7 @@ pub fn place(function: &mut Function, lanes: u16, frame_bytes: &mut u64) -> bool
     !placed.is_empty()
 }
 
-/// Stretches the offsets into variables that are laid out by lane, and splits their vector accesses into elements.
+/// Scales the offsets into variables that are laid out by lane, and splits their vector accesses into elements.
 fn spread_elements(function: &mut Function, lanes: u16, element: &dyn Fn(&Function, Value) -> Option<i64>) {
     ssa::expand_insts(function, |builder, value| {
         let Inst { op, ty, args, .. } = builder.function[value].clone();

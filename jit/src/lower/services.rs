@@ -71,7 +71,7 @@ pub fn expand_lone_sub_groups(function: &mut Function) {
         match inst.op {
             Op::SubGroup(SubGroup::Ballot) => Some(builder.cast(Cast::ZExt, x, ty)),
             Op::Scan(Scan::Exclusive, op) => Some(builder.constant(ty, eval::identity(op, ty))),
-            Op::SubGroup(_) | Op::Scan(..) | Op::Simd(Simd::Surely) => Some(x),
+            Op::SubGroup(_) | Op::Scan(..) | Op::Simd(Simd::InAllLanes) => Some(x),
             _ => None,
         }
     });

@@ -1,15 +1,14 @@
 //! Letting the host end a launch that runs for too long.
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
-use lanecl_opt::ssa;
+use lanecl_opt::{loops, ssa};
 
 use crate::env::{Env, word};
 
 /// Makes a function return once the launch's flag is set: in each round of a loop, and after each call, whose result
 /// may then be anything.
 pub fn return_when_stopped(function: &mut Function) {
-    let forest = Forest::new(function);
+    let forest = loops::canonicalise(function);
     let result = (!function.result.is_void()).then(|| function.undef(function.result));
     let exit = function.blocks.push(BlockData { end: Terminator::Return(result), cold: true, ..BlockData::default() });
     let test = |out: &mut Builder| {

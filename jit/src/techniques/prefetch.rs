@@ -1,30 +1,33 @@
-//! Asking for memory a little ahead of where a kernel reads. The CPU's own prefetcher loses the thread when a stream
+//! Asking for memory a little ahead of where a kernel reads. The CPU's own prefetcher loses track of a stream that
 //! is read in short, uneven loops, as the rows of a sparse matrix are, or in bursts between barriers.
 
 use lanecl_ir::*;
+use lanecl_opt::analysis::evolution::{Carried, Evolution};
 use lanecl_opt::copy::Copier;
-use lanecl_opt::loops::Forest;
-use lanecl_opt::ssa;
+use lanecl_opt::loops;
+use rustc_hash::FxHashMap;
 
 const DISTANCE: i64 = 1024;
 const CACHE_LINE: u32 = 64;
 /// More streams than this are more likely a few that were unrolled.
 const MOST_LOADS: usize = 8;
+/// The most instructions that are copied to compute the first address of a load in a loop.
+const LONGEST_ADDRESS: usize = 8;
 
-/// A load from global memory that the next vector will carry on from.
+/// A load from global memory whose following bytes the next vector will read.
 pub struct Reader {
     load: Value,
+    /// Where to prefetch: the load's own block, or its loop's preheader.
     block: Block,
-    /// If it is in a loop: the loop's parameters, with the block that gives them their first values.
-    entry: Option<(Block, Vec<Value>)>,
-    /// The instructions of the loop that its address comes from, each before its operands.
-    steps: Vec<Value>,
+    /// In a loop: the header's parameters, and the instructions that compute the address from them, operands first.
+    carried: Vec<Carried>,
+    address: Vec<Value>,
 }
 
 /// In a vectorised kernel: wide loads outside loops, and loads of an outermost loop that move with its counters.
 pub fn find(kernel: &mut Function) -> Vec<Reader> {
-    let forest = Forest::new(kernel);
-    let homes = ssa::homes(kernel, &forest.order);
+    let forest = loops::canonicalise(kernel);
+    let mut evolutions: FxHashMap<usize, Evolution> = FxHashMap::default();
     let mut readers = Vec::new();
     for &block in forest.order.iter().filter(|&&block| forest.depth(block) <= 1 && !kernel[block].cold) {
         for &load in &kernel[block].body {
@@ -32,55 +35,38 @@ pub fn find(kernel: &mut Function) -> Vec<Reader> {
             if !matches!(inst.op, Op::Load(_)) || kernel.ty(inst.args[0]).space() != Some(Space::Global) {
                 continue;
             }
-            let Some(inner) = forest.innermost(block) else {
-                readers.extend((inst.ty.bytes() >= CACHE_LINE / 2).then_some(Reader {
-                    load,
-                    block,
-                    entry: None,
-                    steps: Vec::new(),
-                }));
-                continue;
-            };
-            let params = &kernel[forest.loops[inner].header].params;
-            let is_outside = |value: Value| homes[value.index()].is_none_or(|home| !forest.contains(inner, home));
-            let mut steps = Vec::new();
-            if !is_outside(inst.args[0])
-                && trace(kernel, inst.args[0], &|value| is_outside(value) || params.contains(&value), &mut steps)
-            {
-                readers.push(Reader { load, block, entry: Some((forest.preheader(inner), params.clone())), steps });
+            if let Some(index) = forest.innermost(block) {
+                let evolution = evolutions.entry(index).or_insert_with(|| Evolution::new(kernel, &forest, index));
+                readers.extend(Reader::in_loop(kernel, evolution, forest.preheader(index), load));
+            } else if inst.ty.bytes() >= CACHE_LINE / 2 {
+                readers.push(Reader { load, block, carried: Vec::new(), address: Vec::new() });
+            }
+            if readers.len() > MOST_LOADS {
+                return Vec::new();
             }
         }
     }
-    if readers.len() <= MOST_LOADS { readers } else { Vec::new() }
-}
-
-/// Lists the arithmetic that gives a value from known ones. Says whether that is all there is, and little of it.
-fn trace(function: &Function, value: Value, is_known: &dyn Fn(Value) -> bool, steps: &mut Vec<Value>) -> bool {
-    const MOST_STEPS: usize = 8;
-    if is_known(value) {
-        return true;
-    }
-    steps.push(value);
-    let inst = &function[value];
-    inst.op.is_lanewise()
-        && steps.len() <= MOST_STEPS
-        && inst.args.iter().all(|&arg| trace(function, arg, is_known, steps))
+    readers
 }
 
 impl Reader {
+    fn in_loop(kernel: &Function, evolution: &Evolution, preheader: Block, load: Value) -> Option<Self> {
+        let pointer = Some(kernel[load].args[0]).filter(|&pointer| !evolution.is_invariant(pointer))?;
+        let address = evolution.base(kernel, pointer, LONGEST_ADDRESS)?;
+        Some(Self { load, block: preheader, carried: evolution.carried().to_vec(), address })
+    }
+
     pub fn prefetch(&self, kernel: &mut Function) {
-        let (mut pointer, bytes) = (kernel[self.load].args[0], kernel.ty(self.load).bytes());
-        let mut out = Builder::new(kernel, self.entry.as_ref().map_or(self.block, |(preheader, _)| *preheader));
-        if let Some((_, params)) = &self.entry {
-            let mut first_round = Copier::default();
-            first_round.values.extend(params.iter().copied().zip(out.function[out.block].end.uses()));
-            for &step in self.steps.iter().rev() {
-                let Inst { op, ty, args, .. } = out.function[step].clone();
-                let args: Values = args.iter().map(|&arg| first_round.value(arg)).collect();
-                first_round.values.insert(step, out.push(op, ty, &args));
-            }
-            pointer = first_round.value(pointer);
+        let (pointer, bytes) = (kernel[self.load].args[0], kernel.ty(self.load).bytes());
+        let mut out = Builder::new(kernel, self.block);
+        let mut first_iteration = Copier::default();
+        first_iteration.values.extend(self.carried.iter().map(|carried| (carried.param, carried.first)));
+        for &value in &self.address {
+            let Inst { op, ty, args, .. } = out.function[value].clone();
+            let args: Values = args.iter().map(|&arg| first_iteration.value(arg)).collect();
+            first_iteration.values.insert(value, out.push(op, ty, &args));
         }
+        let pointer = first_iteration.value(pointer);
         for offset in (0..bytes).step_by(CACHE_LINE as usize) {
             let ahead = out.offset(pointer, DISTANCE + i64::from(offset));
             out.push(Op::Simd(Simd::Prefetch), Type::VOID, &[ahead]);

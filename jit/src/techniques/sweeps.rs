@@ -1,68 +1,60 @@
-//! Loops that sweep through memory in long steps, as a grid-stride loop does.
+//! Lock-step loops: a work-group's vectors take each iteration of a loop in turn.
 //!
-//! One vector that runs such a loop to its end touches a sliver of each page, which defeats the cache and the
-//! prefetcher. If it yields after each round, its neighbours take the same round next, and memory is read in order.
+//! One vector that runs a grid-stride loop to its end touches a sliver of each page, which defeats the cache and the
+//! prefetcher. If it yields after each iteration, its neighbours take the same one next, and memory is read in order.
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
+use lanecl_opt::analysis::divergence::{Divergence, Shape, lanes};
+use lanecl_opt::analysis::evolution::Evolution;
+use lanecl_opt::analysis::loops::Forest;
+use lanecl_opt::loops;
 
-use crate::barriers::pauses;
-use crate::divergence::{self, Divergence, Shape, UNIFORM};
+use crate::barriers::is_yield_point;
 use crate::env::{Env, word};
-use crate::vectorise::shapes;
 
-/// How far back an address or a step is traced.
+/// How many instructions may lie between the size of the range and a counter's next value.
 const DEEPEST: u32 = 6;
-/// How many of a loop's accesses are traced.
-const MOST_RUNS: usize = 32;
 
-/// A loop that could advance together with its neighbours'.
-pub struct Sweep {
+/// A loop that could run in lock step with the other vectors of its work-group.
+pub struct LockStepLoop {
     latch: Block,
     /// Its step comes from the size of the whole range, so it is sure to be long.
     pub is_grid_stride: bool,
 }
 
-/// The outermost loops in which the lanes share a run of global memory that moves from round to round.
-pub fn find(kernel: &mut Function, small_objects: bool) -> Vec<Sweep> {
-    let forest = divergence::normalise(kernel);
-    let divergence = shapes::analyse(kernel, &forest, &vec![UNIFORM; kernel.params().len()], small_objects);
+/// The outermost loops in which the lanes access evenly spaced global memory, at an address that each iteration moves.
+pub fn find(kernel: &mut Function, small_objects: bool) -> Vec<LockStepLoop> {
+    let forest = loops::canonicalise_for_divergence(kernel);
+    let divergence = lanes::analyse_kernel(kernel, &forest, small_objects);
     let outermost = (0..forest.loops.len()).filter(|&index| forest.loops[index].parent.is_none());
-    outermost.filter_map(|index| sweep(kernel, &forest, &divergence, index)).collect()
+    outermost.filter_map(|index| candidate(kernel, &forest, &divergence, index)).collect()
 }
 
-fn sweep(function: &Function, forest: &Forest, divergence: &Divergence, index: usize) -> Option<Sweep> {
+fn candidate(function: &Function, forest: &Forest, divergence: &Divergence, index: usize) -> Option<LockStepLoop> {
     let insts = || forest.blocks(index).iter().flat_map(|&block| &function[block].body).map(|&value| &function[value]);
-    if insts().any(|inst| pauses(&inst.op)) {
+    if insts().any(|inst| is_yield_point(&inst.op)) {
         return None;
     }
-    let is_run = |pointer: &Value| {
+    let is_strided = |pointer: &Value| {
         function.ty(*pointer).space() == Some(Space::Global)
             && matches!(divergence.shape(*pointer), Shape::Strided(stride) if stride != 0)
     };
     let accesses = insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_)));
-    let runs: Vec<Value> = accesses.map(|inst| inst.args[0]).filter(is_run).take(MOST_RUNS).collect();
-    let latch = forest.latch(index);
-    let counters = function[forest.loops[index].header].params.iter().zip(&function[latch].end.edges()[0].args);
-    let moves_run = |counter: Value| runs.iter().any(|&run| comes_from(function, run, &|value| value == counter, 0));
-    let is_range_size = |value: Value| {
-        let first_words = [word::GLOBAL_SIZE, word::NUM_GROUPS];
-        matches!(Env::of(&function[value].op), Some(Env::Word(index)) if first_words.contains(&index))
-    };
-    let sweeps = counters.filter(|(counter, _)| moves_run(**counter));
-    let is_grid_stride = sweeps.map(|(_, &next)| comes_from(function, next, &is_range_size, 0)).max()?;
-    Some(Sweep { latch, is_grid_stride })
+    let evolution = Evolution::new(function, forest, index);
+    // An address need not be affine: it may also have an inner loop's counter in it.
+    let counters = evolution.sources(accesses.map(|inst| inst.args[0]).filter(is_strided));
+    let is_grid_stride = counters.map(|counter| comes_from_range_size(function, counter.next, DEEPEST)).max()?;
+    Some(LockStepLoop { latch: forest.latch(index), is_grid_stride })
 }
 
-fn comes_from(function: &Function, value: Value, chosen: &dyn Fn(Value) -> bool, depth: u32) -> bool {
+fn comes_from_range_size(function: &Function, value: Value, depth: u32) -> bool {
     let inst = &function[value];
-    chosen(value)
-        || (depth < DEEPEST
-            && inst.op.is_lanewise()
-            && inst.args.iter().any(|&arg| comes_from(function, arg, chosen, depth + 1)))
+    let operands = || inst.args.iter().any(|&arg| comes_from_range_size(function, arg, depth - 1));
+    matches!(Env::of(&inst.op), Some(Env::Word(word::GLOBAL_SIZE | word::NUM_GROUPS)))
+        || (depth > 0 && inst.op.is_lanewise() && operands())
 }
 
-impl Sweep {
+impl LockStepLoop {
     pub fn yield_each_round(&self, kernel: &mut Function) {
         Builder::new(kernel, self.latch).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
     }

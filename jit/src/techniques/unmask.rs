@@ -4,13 +4,12 @@
 //! mask. Here a uniform test sends the others through a copy in which the condition is known.
 
 use lanecl_ir::*;
-use lanecl_opt::Budget;
+use lanecl_opt::analysis::divergence::{Divergence, lanes};
+use lanecl_opt::analysis::loops::Forest;
 use lanecl_opt::copy::Copier;
-use lanecl_opt::loops::Forest;
+use lanecl_opt::{Budget, loops};
 
-use crate::barriers::pauses;
-use crate::divergence::{self, Divergence, Shape, UNIFORM};
-use crate::vectorise::shapes;
+use crate::barriers::is_yield_point;
 
 /// A copy may hold a test that needs a copy of its own.
 const ROUNDS: usize = 3;
@@ -25,20 +24,20 @@ pub fn add_copies(kernel: &mut Function, small_objects: bool) -> bool {
     // The branches that are reached only after their uniform test has failed.
     let mut tested: Vec<Block> = Vec::new();
     for _ in 0..ROUNDS {
-        let forest = divergence::normalise(kernel);
-        let divergence = shapes::analyse(kernel, &forest, &vec![UNIFORM; kernel.params().len()], small_objects);
+        let forest = loops::canonicalise_for_divergence(kernel);
+        let divergence = lanes::analyse_kernel(kernel, &forest, small_objects);
         let mut chosen: Vec<Candidate> = Vec::new();
-        let mut is_taken = vec![false; kernel.blocks.len()];
-        tested.iter().for_each(|block| is_taken[block.index()] = true);
+        let mut is_taken = EntitySet::new();
+        is_taken.extend(tested.iter().copied());
         let mut search = Budget::new(0, 0, MOST_SEARCHED);
         for &block in &forest.order {
-            if is_taken[block.index()] {
+            if is_taken.contains(block) {
                 continue;
             }
             let Some(found) = candidate(kernel, &forest, &divergence, block, &mut search) else { continue };
             if let Some(left) = room.checked_sub(size(kernel, &found.blocks)) {
                 room = left;
-                found.blocks.iter().for_each(|block| is_taken[block.index()] = true);
+                is_taken.extend(found.blocks.iter().copied());
                 chosen.push(found);
             }
         }
@@ -72,7 +71,7 @@ fn candidate(
     search: &mut Budget,
 ) -> Option<Candidate> {
     let Terminator::Branch(condition, edges) = &function[branch].end else { return None };
-    if divergence.is_uniform(*condition) || !follows_ids(function, divergence, *condition, 0) {
+    if divergence.is_uniform(*condition) || !divergence.compares_strided_values(function, *condition) {
         return None;
     }
     search.spend(forest.order.len() - forest.position(branch)).then_some(())?;
@@ -99,19 +98,7 @@ fn candidate(
     // When the uniform test fails in a loop, the original runs the header again.
     let can_repeat = found.preheader.is_none() || !ops(branch).any(Op::has_effect);
     let is_unmasked = divergence.is_convergent(found.preheader.unwrap_or(branch));
-    (is_unmasked && can_repeat && !all_ops().all(Op::is_pure) && !all_ops().any(pauses)).then_some(found)
-}
-
-/// Whether a value comes from ids and uniform values alone, so that neighbouring lanes mostly compare alike.
-fn follows_ids(function: &Function, divergence: &Divergence, value: Value, depth: u32) -> bool {
-    const DEEPEST: u32 = 12;
-    let inst = &function[value];
-    let combines = inst.ty.is_bool() || matches!(inst.op, Op::Cast(Cast::SExt | Cast::ZExt));
-    divergence.shape(value) != Shape::Varying
-        || (depth < DEEPEST
-            && combines
-            && inst.op.is_lanewise()
-            && inst.args.iter().all(|&arg| follows_ids(function, divergence, arg, depth + 1)))
+    (is_unmasked && can_repeat && !all_ops().all(Op::is_pure) && !all_ops().any(is_yield_point)).then_some(found)
 }
 
 impl Candidate {
@@ -136,7 +123,7 @@ impl Candidate {
         let usual = Edge::new(copier.blocks.get(&usual.to).copied().unwrap_or(usual.to), &usual.args);
         let mut builder = Builder::new(function, tester);
         let passes = if self.usual == 0 { condition } else { builder.not(condition) };
-        let all_pass = builder.push(Op::Simd(Simd::Surely), Type::BOOL, &[passes]);
+        let all_pass = builder.push(Op::Simd(Simd::InAllLanes), Type::BOOL, &[passes]);
         builder.branch(all_pass, usual, fallback);
         original
     }

@@ -1,62 +1,70 @@
-//! Indices that are evenly spaced in most vectors: clamped, wrapped, divided or widened ones.
+//! Speculated strides, for indices that are evenly spaced in most vectors: clamped, wrapped, divided or widened ones.
 //!
-//! A guess gives the spacing with a scalar test of whether it holds. An access tries that before it gathers.
+//! Each comes with a scalar test of whether it holds for this vector. An access tries that before it gathers.
 
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
+use lanecl_opt::analysis::divergence::Shape;
+use lanecl_opt::analysis::divergence::lanes::LONGEST_STRIDE;
+use lanecl_opt::analysis::linear::linear_stride;
 use smallvec::SmallVec;
 
 use super::Vectoriser;
-use super::shapes::{LONGEST_STRIDE, linear_stride};
-use crate::divergence::Shape;
 
+/// A value as its first lane and a stride, where a test passes.
 #[derive(Clone, Copy)]
-pub struct Guess {
+pub struct SpeculatedStride {
     pub first: Value,
     pub stride: i64,
-    /// The test, unless it is sure.
+    /// The test, or `None` if the stride is proved.
     pub holds: Option<Value>,
     /// Whether it holds so often that the other case may be slow.
     pub likely: bool,
 }
 
 impl Vectoriser<'_> {
-    pub(super) fn guess(&mut self, value: Value) -> Option<Guess> {
+    pub(super) fn speculate(&mut self, value: Value) -> Option<SpeculatedStride> {
         match self.divergence.shape(value) {
-            Shape::Strided(stride) => Some(Guess { first: self.value(value), stride, holds: None, likely: true }),
-            _ => self.guesses[value.index()],
+            Shape::Strided(stride) => {
+                Some(SpeculatedStride { first: self.value(value), stride, holds: None, likely: true })
+            }
+            _ => self.speculated[value.index()],
         }
     }
 
-    /// Adds a condition to a guess.
-    pub(super) fn provided(&mut self, guess: Guess, test: Value) -> Guess {
-        Guess { holds: Some(guess.holds.map_or(test, |holds| self.out.binary(And, holds, test))), ..guess }
+    /// Adds a condition to a speculated stride.
+    pub(super) fn provided(&mut self, strided: SpeculatedStride, test: Value) -> SpeculatedStride {
+        SpeculatedStride {
+            holds: Some(strided.holds.map_or(test, |holds| self.out.binary(And, holds, test))),
+            ..strided
+        }
     }
 
-    pub(super) fn guess_result(&mut self, inst: &Inst) -> Option<Guess> {
+    pub(super) fn speculate_result(&mut self, inst: &Inst) -> Option<SpeculatedStride> {
         if !inst.op.is_lanewise() || inst.ty.is_bool() {
             return None;
         }
         if inst.op == Op::Select && !self.divergence.is_uniform(inst.args[0]) {
-            return self.guess_selection(inst);
+            return self.speculate_selection(inst);
         }
-        let args: SmallVec<[Guess; 3]> = inst.args.iter().map(|&arg| self.guess(arg)).collect::<Option<_>>()?;
+        let args: SmallVec<[SpeculatedStride; 3]> =
+            inst.args.iter().map(|&arg| self.speculate(arg)).collect::<Option<_>>()?;
         let strides: SmallVec<[i64; 3]> = args.iter().map(|arg| arg.stride).collect();
         let firsts: Values = args.iter().map(|arg| arg.first).collect();
         let first = self.out.push(inst.op.binary().map_or(inst.op.clone(), Op::Binary), inst.ty, &firsts);
-        let mut guess = Guess { first, stride: 0, holds: None, likely: args.iter().all(|arg| arg.likely) };
+        let mut strided = SpeculatedStride { first, stride: 0, holds: None, likely: args.iter().all(|arg| arg.likely) };
         if strides.iter().any(|&stride| stride != 0) {
-            guess = match linear_stride(self.source, inst, &strides) {
-                Some(stride) => Guess { stride, ..guess },
-                None => self.guess_piecewise(inst, &args, guess)?,
+            strided = match linear_stride(self.source, inst, &strides) {
+                Some(stride) => SpeculatedStride { stride, ..strided },
+                None => self.speculate_piecewise(inst, &args, strided)?,
             };
         }
-        Some(args.iter().filter_map(|arg| arg.holds).fold(guess, |guess, holds| self.provided(guess, holds)))
+        Some(args.iter().filter_map(|arg| arg.holds).fold(strided, |strided, holds| self.provided(strided, holds)))
     }
 
     /// `i == 0 ? n - 1 : i - 1` mostly takes the side that moves with the work-item.
-    fn guess_selection(&mut self, inst: &Inst) -> Option<Guess> {
-        let sides = [self.guess(inst.args[1])?, self.guess(inst.args[2])?];
+    fn speculate_selection(&mut self, inst: &Inst) -> Option<SpeculatedStride> {
+        let sides = [self.speculate(inst.args[1])?, self.speculate(inst.args[2])?];
         let mut taken = self.vector(inst.args[0]);
         let side = match sides.map(|side| side.stride != 0) {
             [true, false] => sides[0],
@@ -71,7 +79,12 @@ impl Vectoriser<'_> {
     }
 
     /// Operations that are linear in pieces. The test is that the whole vector lies in one piece.
-    fn guess_piecewise(&mut self, inst: &Inst, args: &[Guess], result: Guess) -> Option<Guess> {
+    fn speculate_piecewise(
+        &mut self,
+        inst: &Inst,
+        args: &[SpeculatedStride],
+        result: SpeculatedStride,
+    ) -> Option<SpeculatedStride> {
         let swap = inst.op.binary().is_some_and(Binary::is_commutative) && args[0].stride == 0;
         let (x, other) = (args[usize::from(swap)], args.get(usize::from(!swap)));
         let ty = self.out.ty(x.first);
@@ -115,7 +128,7 @@ impl Vectoriser<'_> {
             }
             _ => return None,
         };
-        let guess = self.provided(Guess { stride, likely: likely && result.likely, ..result }, natural);
-        Some(self.provided(guess, test))
+        let strided = self.provided(SpeculatedStride { stride, likely: likely && result.likely, ..result }, natural);
+        Some(self.provided(strided, test))
     }
 }

@@ -1,10 +1,10 @@
 //! Loads and stores: one scalar access, one wide one with a shuffle, or one for each lane.
 
 use lanecl_ir::*;
+use lanecl_opt::analysis::divergence::{Shape, lanes};
 
-use super::guess::Guess;
+use super::guess::SpeculatedStride;
 use super::{Vectoriser, shapes};
-use crate::divergence::Shape;
 use crate::env::Env;
 use crate::remarks::{Remark, Route};
 
@@ -58,7 +58,7 @@ impl Vectoriser<'_> {
             let short = self.vector(inst.args[0]);
             return self.out.push(inst.op.clone(), self.wide(Type::I32), &[short]);
         }
-        self.vector(shapes::narrow_index(self.source, index).unwrap_or(index))
+        self.vector(lanes::narrow_index(self.source, index).unwrap_or(index))
     }
 
     pub(super) fn addresses(&mut self, pointer: Value) -> Indexed {
@@ -92,17 +92,17 @@ impl Vectoriser<'_> {
         typed.is_some_and(|typed| matches!(self.origins.space(self.source, typed), Space::Local | Space::Private))
     }
 
-    /// Emits `fast` where a guess holds and `slow` elsewhere, and gives the value of either.
+    /// Emits `fast` where a speculated stride holds and `slow` elsewhere, and gives the value of either.
     fn either(
         &mut self,
-        guess: Guess,
+        strided: SpeculatedStride,
         ty: Type,
         fast: impl FnOnce(&mut Self) -> Value,
         slow: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
-        let Some(holds) = guess.holds else { return fast(self) };
+        let Some(holds) = strided.holds else { return fast(self) };
         let (fast_block, slow_block, after) =
-            (self.add_block(false), self.add_block(guess.likely), self.add_block(false));
+            (self.add_block(false), self.add_block(strided.likely), self.add_block(false));
         let result = (!ty.is_void()).then(|| self.out.function.add_param(after, ty));
         self.out.branch(holds, fast_block, slow_block);
         self.out.block = fast_block;
@@ -115,12 +115,12 @@ impl Vectoriser<'_> {
         result.unwrap_or(value)
     }
 
-    /// What becomes of an access, given the guess that it can be done wide.
-    fn route(&self, pointer: Value, ty: Type, wide: Option<Guess>) -> Route {
+    /// What becomes of an access, given the stride with which it can be done wide.
+    fn route(&self, pointer: Value, ty: Type, wide: Option<SpeculatedStride>) -> Route {
         match (self.divergence.shape(pointer), wide) {
-            (_, Some(Guess { holds: Some(_), .. })) => Route::Tested,
-            (_, Some(guess)) if guess.stride == ty.bytes().into() => Route::Adjacent,
-            (_, Some(guess)) => Route::Spaced(guess.stride),
+            (_, Some(SpeculatedStride { holds: Some(_), .. })) => Route::Tested,
+            (_, Some(strided)) if strided.stride == ty.bytes().into() => Route::Adjacent,
+            (_, Some(strided)) => Route::Spaced(strided.stride),
             (Shape::Strided(stride), None) => Route::Sparse(stride),
             (_, None) => Route::Unrelated,
         }
@@ -134,31 +134,36 @@ impl Vectoriser<'_> {
             let pointer = self.value(pointer);
             return self.out.push(op.clone(), ty, &[pointer]);
         }
-        let wide = self.guess(pointer).filter(|guess| shapes::is_dense(guess.stride, ty));
+        let wide = self.speculate(pointer).filter(|strided| shapes::is_dense(strided.stride, ty));
         self.remark(self.out.place, Remark::Load(self.route(pointer, ty, wide)));
-        let Some(mut guess) = wide else { return self.gather(pointer, ty) };
-        let mut mask = self.mask.filter(|_| guess.stride != 0 && !self.is_in_arena(pointer));
-        if guess.stride != ty.bytes().into()
+        let Some(mut strided) = wide else { return self.gather(pointer, ty) };
+        let mut mask = self.mask.filter(|_| strided.stride != 0 && !self.is_in_arena(pointer));
+        if strided.stride != ty.bytes().into()
             && let Some(mask) = mask.take()
         {
             // The gaps can be read only between lanes that are all active.
             let full = self.simd(Simd::All, Type::BOOL, &[mask]);
-            guess = Guess { likely: false, ..self.provided(guess, full) };
+            strided = SpeculatedStride { likely: false, ..self.provided(strided, full) };
         }
-        self.either(guess, self.wide(ty), |this| this.load_span(op, ty, guess, mask), |this| this.gather(pointer, ty))
+        self.either(
+            strided,
+            self.wide(ty),
+            |this| this.load_span(op, ty, strided, mask),
+            |this| this.gather(pointer, ty),
+        )
     }
 
     /// Loads everything from the lowest lane's address to the highest's, and picks out each lane's part.
-    fn load_span(&mut self, op: &Op, ty: Type, guess: Guess, mask: Option<Value>) -> Value {
-        let step = (guess.stride.unsigned_abs() / u64::from(ty.lane_bytes())) as u16;
+    fn load_span(&mut self, op: &Op, ty: Type, strided: SpeculatedStride, mask: Option<Value>) -> Value {
+        let step = (strided.stride.unsigned_abs() / u64::from(ty.lane_bytes())) as u16;
         let span = ty.with_lanes(step * (self.lanes - 1) + ty.lanes);
-        let lowest = self.out.offset(guess.first, guess.stride.min(0) * i64::from(self.lanes - 1));
+        let lowest = self.out.offset(strided.first, strided.stride.min(0) * i64::from(self.lanes - 1));
         let loaded = match mask {
             Some(mask) => self.simd(Simd::MaskedLoad, span, &[lowest, mask]),
             None => self.out.push(op.clone(), span, &[lowest]),
         };
         let lanes = self.lanes;
-        let start = |item: u16| step * if guess.stride < 0 { lanes - 1 - item } else { item };
+        let start = |item: u16| step * if strided.stride < 0 { lanes - 1 - item } else { item };
         self.arrange(&[loaded], ty, |item, component| start(item) + component)
     }
 
@@ -204,12 +209,12 @@ impl Vectoriser<'_> {
             self.out.push(op.clone(), Type::VOID, &args);
             return;
         }
-        let wide = self.guess(pointer).filter(|guess| guess.stride == ty.bytes().into());
+        let wide = self.speculate(pointer).filter(|strided| strided.stride == ty.bytes().into());
         self.remark(self.out.place, Remark::Store(self.route(pointer, ty, wide)));
         match wide {
-            Some(guess) => {
-                let adjacent = |this: &mut Self| this.store_span(op, pointer, guess.first, x);
-                self.either(guess, Type::VOID, adjacent, |this| this.scatter(pointer, x))
+            Some(strided) => {
+                let adjacent = |this: &mut Self| this.store_span(op, pointer, strided.first, x);
+                self.either(strided, Type::VOID, adjacent, |this| this.scatter(pointer, x))
             }
             None => self.scatter(pointer, x),
         };

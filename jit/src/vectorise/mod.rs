@@ -13,18 +13,18 @@ mod sub_group;
 mod surely;
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
-use lanecl_opt::origin::Origins;
-use lanecl_opt::{Budget, ssa};
+use lanecl_opt::analysis::alias::Origins;
+use lanecl_opt::analysis::divergence::{Divergence, Shape, UNIFORM, lanes};
+use lanecl_opt::analysis::loops::Forest;
+use lanecl_opt::{Budget, analysis, loops};
 use rustc_hash::FxHashMap;
 
 use crate::assumptions::Assumptions;
-use crate::divergence::{self, Divergence, Shape, UNIFORM};
 use crate::functions::Functions;
 use crate::lower::private;
 use crate::plan::Lanes;
 use crate::remarks::{Remark, Remarks};
-use guess::Guess;
+use guess::SpeculatedStride;
 use memory::Indexed;
 
 /// A function gets at most this many copies that are fitted to its callers.
@@ -82,22 +82,22 @@ pub fn vectorise(
     let mut done = Functions::new();
     while let Some(instance) = instances.all.get(done.len()).cloned() {
         let source = &mut functions[instance.source];
-        let forest = divergence::normalise(source);
+        let forest = loops::canonicalise_for_divergence(source);
         // Closing loops may have left values in variables.
         if forest
             .order
             .iter()
-            .flat_map(|&block| ssa::uses(source, block))
-            .any(|used| ssa::variable_at(source, used).is_some())
+            .flat_map(|&block| analysis::uses(source, block))
+            .any(|used| analysis::variable_at(source, used).is_some())
         {
             private::place(source, lanes, frame_bytes);
         }
-        let divergence = shapes::analyse(source, &forest, &instance.params, assumptions.small_objects);
+        let divergence = lanes::analyse(source, &forest, &instance.params, assumptions.small_objects);
         let mut output = Function::new(&source.name, Linkage::Internal, &[], Type::VOID);
         (output.places, output.remarks) = (source.places.clone(), source.remarks.clone());
         let count = source.insts.len();
-        let mut used = vec![false; count];
-        forest.order.iter().flat_map(|&block| ssa::uses(source, block)).for_each(|value| used[value.index()] = true);
+        let mut used = EntitySet::with_capacity(count);
+        used.extend(forest.order.iter().flat_map(|&block| analysis::uses(source, block)));
         let mut vectoriser = Vectoriser {
             source,
             origins: Origins::new(source, &forest.cfg),
@@ -114,7 +114,7 @@ pub fn vectorise(
             mask: None,
             used,
             values: vec![None; count],
-            guesses: vec![None; count],
+            speculated: vec![None; count],
             indexed: vec![None; count],
         };
         vectoriser.function(&instance);
@@ -139,9 +139,9 @@ struct Vectoriser<'a> {
     /// The active lanes, unless all are.
     mask: Option<Value>,
     /// For each value of the source: whether it is used, what it became, and what else is known of it.
-    used: Vec<bool>,
+    used: EntitySet<Value>,
     values: Vec<Option<Value>>,
-    guesses: Vec<Option<Guess>>,
+    speculated: Vec<Option<SpeculatedStride>>,
     indexed: Vec<Option<Indexed>>,
 }
 
@@ -154,7 +154,7 @@ impl Vectoriser<'_> {
             self.values[param.index()] = Some(self.out.function.add_param(Function::ENTRY, ty));
         }
         let entry_mask = instance.masked.then(|| self.out.function.add_param(Function::ENTRY, self.mask_type()));
-        let budget = Budget::new(lanecl_opt::size(source), 8, 12_000);
+        let budget = Budget::new(analysis::size(source), 8, 12_000);
         match self.divergence.schedule() {
             Some(schedule) if schedule.fits(source, self.forest, budget) => self.linearise(entry_mask),
             _ => self.nest(entry_mask),
@@ -277,7 +277,7 @@ impl Vectoriser<'_> {
             Op::SubGroup(op) => self.sub_group(op, value),
             Op::Scan(scan, op) => self.scan(scan, op, inst.args[0]),
             Op::Simd(Simd::LaneId) => self.out.constant(Type::I32, 0),
-            Op::Simd(Simd::Surely) => self.all_hold(inst.args[0]),
+            Op::Simd(Simd::InAllLanes) => self.holds_in_all_lanes(inst.args[0]),
             Op::Barrier | Op::Fence => {
                 // Their operands only tell how much is ordered, and here everything is.
                 let zeros: Values = inst.args.iter().map(|_| self.out.constant(Type::I32, 0)).collect();
@@ -297,7 +297,7 @@ impl Vectoriser<'_> {
 
     /// An operand of a strided instruction. The only varying one that it can have is a widened index.
     fn first_lane(&mut self, value: Value) -> Value {
-        match shapes::narrow_index(self.source, value).filter(|_| self.divergence.shape(value) == Shape::Varying) {
+        match lanes::narrow_index(self.source, value).filter(|_| self.divergence.shape(value) == Shape::Varying) {
             Some(narrow) => {
                 let narrow = self.value(narrow);
                 self.out.cast(Cast::SExt, narrow, Type::I64)
@@ -309,7 +309,7 @@ impl Vectoriser<'_> {
     fn varying(&mut self, value: Value) -> Value {
         let inst = &self.source[value];
         if !inst.ty.is_float() && !inst.ty.is_vector() {
-            self.guesses[value.index()] = self.guess_result(inst);
+            self.speculated[value.index()] = self.speculate_result(inst);
         }
         if inst.ty.is_ptr() {
             self.indexed[value.index()] = self.index_result(inst);

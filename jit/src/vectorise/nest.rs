@@ -5,10 +5,10 @@
 //! vector's frame, where a block has a slot for its mask and one for each parameter.
 
 use lanecl_ir::*;
+use lanecl_opt::analysis::divergence::Shape;
 use lanecl_opt::ssa;
 
 use super::Vectoriser;
-use crate::divergence::Shape;
 use crate::env::{allocate_in_frame, in_frame};
 
 /// How a block gets its mask and its parameters.

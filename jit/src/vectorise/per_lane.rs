@@ -6,7 +6,7 @@ use super::Vectoriser;
 use super::memory::Indexed;
 use crate::remarks::Remark;
 
-/// Where a round of the loop finds an operand.
+/// Where an iteration of the loop finds an operand.
 enum Operand {
     Uniform(Value),
     InSlot(Value, Type),
@@ -46,14 +46,14 @@ impl Vectoriser<'_> {
         self.remark(inst.place, Remark::PerLane);
         let operands: Vec<Operand> = inst.args.iter().map(|&arg| self.operand(arg)).collect();
         let wide = self.wide(inst.ty);
-        let results = self.used[value.index()].then(|| self.out.function.add_variable("", wide.bytes().into(), 16));
+        let results = self.used.contains(value).then(|| self.out.function.add_variable("", wide.bytes().into(), 16));
         let active = self.active();
         let bits = self.simd(Simd::MaskBits, Type::I64, &[active]);
-        let (round, after) = (self.add_block(false), self.add_block(false));
-        self.out.jump(round, &[bits]);
+        let (body, after) = (self.add_block(false), self.add_block(false));
+        self.out.jump(body, &[bits]);
 
-        self.out.block = round;
-        let left = self.out.function.add_param(round, Type::I64);
+        self.out.block = body;
+        let left = self.out.function.add_param(body, Type::I64);
         let lane = self.out.push(Op::Unary(Unary::Ctz), Type::I64, &[left]);
         let fetch = |(operand, &arg): (&Operand, &Value)| match *operand {
             Operand::Uniform(value) => value,
@@ -74,7 +74,7 @@ impl Vectoriser<'_> {
         let below = self.out.binary_const(Binary::Sub, left, 1);
         let rest = self.out.binary(Binary::And, left, below);
         let more = self.out.compare_const(Compare::Ne, rest, 0);
-        self.out.branch(more, Edge::new(round, &[rest]), after);
+        self.out.branch(more, Edge::new(body, &[rest]), after);
 
         self.out.block = after;
         results.map_or(result, |results| self.out.load(wide, results))

@@ -2,15 +2,15 @@
 
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
+use lanecl_opt::analysis::divergence::lanes::LONGEST_STRIDE;
 
 use super::Vectoriser;
-use super::guess::Guess;
-use super::shapes::LONGEST_STRIDE;
+use super::guess::SpeculatedStride;
 
 impl Vectoriser<'_> {
     /// A scalar that is true only if `condition` holds in all active lanes.
-    pub(super) fn all_hold(&mut self, condition: Value) -> Value {
-        let quick = self.surely(condition, true);
+    pub(super) fn holds_in_all_lanes(&mut self, condition: Value) -> Value {
+        let quick = self.quick_test(condition, true);
         if self.divergence.is_uniform(condition) {
             return quick;
         }
@@ -25,19 +25,19 @@ impl Vectoriser<'_> {
     }
 
     /// A scalar that is true only if `condition` has the wanted outcome in all active lanes. It may be false even so.
-    fn surely(&mut self, condition: Value, wanted: bool) -> Value {
+    fn quick_test(&mut self, condition: Value, wanted: bool) -> Value {
         let inst = &self.source[condition];
         if self.divergence.is_uniform(condition) {
             let outcome = self.value(condition);
             return if wanted { outcome } else { self.out.not(outcome) };
         }
         let scalar_test = match (&inst.op, &inst.args[..]) {
-            (Op::Binary(Xor), &[x, y]) if self.source.as_const(y) == Some(1) => Some(self.surely(x, !wanted)),
+            (Op::Binary(Xor), &[x, y]) if self.source.as_const(y) == Some(1) => Some(self.quick_test(x, !wanted)),
             (&Op::Binary(op @ (And | Or)), &[x, y]) => {
-                let [x, y] = [x, y].map(|side| self.surely(side, wanted));
+                let [x, y] = [x, y].map(|side| self.quick_test(side, wanted));
                 Some(self.out.binary(if (op == And) == wanted { And } else { Or }, x, y))
             }
-            (&Op::Compare(op), &[x, y]) => self.compare_guesses(op, x, y, wanted),
+            (&Op::Compare(op), &[x, y]) => self.compare_strided(op, x, y, wanted),
             _ => None,
         };
         scalar_test.unwrap_or_else(|| self.in_active_lanes(condition, wanted))
@@ -54,30 +54,36 @@ impl Vectoriser<'_> {
     }
 
     /// An integer as it is in most vectors, if its lanes are then evenly spaced and close.
-    fn short_guess(&mut self, value: Value) -> Option<Guess> {
+    fn short_stride(&mut self, value: Value) -> Option<SpeculatedStride> {
         let is_word = matches!(self.source.ty(value), Type::I32 | Type::I64);
-        self.guess(value)
-            .filter(|guess| is_word && guess.likely && guess.stride.unsigned_abs() <= LONGEST_STRIDE as u64)
+        self.speculate(value)
+            .filter(|strided| is_word && strided.likely && strided.stride.unsigned_abs() <= LONGEST_STRIDE as u64)
     }
 
     /// Whether all lanes have none of these bits, which their stride never changes.
-    fn lacks_low_bits(&mut self, masked: Value, zero: Value) -> Option<Guess> {
+    fn lacks_low_bits(&mut self, masked: Value, zero: Value) -> Option<SpeculatedStride> {
         let inst = Some(&self.source[masked]).filter(|inst| inst.op == Op::Binary(And))?;
         let bits = self.source.as_const(inst.args[1]).filter(|_| self.source.as_const(zero) == Some(0))?;
-        let guess = self.short_guess(inst.args[0])?;
-        let low = self.out.binary_const(And, guess.first, bits);
+        let strided = self.short_stride(inst.args[0])?;
+        let low = self.out.binary_const(And, strided.first, bits);
         let test = self.out.compare_const(Compare::Eq, low, 0);
-        (bits.wrapping_add(1).is_power_of_two() && guess.stride as u64 & bits == 0).then(|| self.provided(guess, test))
+        (bits.wrapping_add(1).is_power_of_two() && strided.stride as u64 & bits == 0)
+            .then(|| self.provided(strided, test))
     }
 
-    fn compare_guesses(&mut self, op: Compare, x: Value, y: Value, wanted: bool) -> Option<Value> {
-        if let Some(guess) = (op == Compare::Eq && wanted).then(|| self.lacks_low_bits(x, y)).flatten() {
-            return guess.holds;
+    fn compare_strided(&mut self, op: Compare, x: Value, y: Value, wanted: bool) -> Option<Value> {
+        if let Some(strided) = (op == Compare::Eq && wanted).then(|| self.lacks_low_bits(x, y)).flatten() {
+            return strided.holds;
         }
-        let guesses = [self.short_guess(x)?, self.short_guess(y)?];
-        let sides = guesses.map(|guess| (guess.first, guess.stride * i64::from(self.lanes - 1)));
+        let speculated = [self.short_stride(x)?, self.short_stride(y)?];
+        let sides = speculated.map(|strided| (strided.first, strided.stride * i64::from(self.lanes - 1)));
         let test = self.compare_ends(op, sides, wanted)?;
-        Some(guesses.iter().filter_map(|guess| guess.holds).fold(test, |all, holds| self.out.binary(And, all, holds)))
+        Some(
+            speculated
+                .iter()
+                .filter_map(|strided| strided.holds)
+                .fold(test, |all, holds| self.out.binary(And, all, holds)),
+        )
     }
 
     /// Each side is a first lane, and how much more its last has.

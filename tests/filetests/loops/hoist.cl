@@ -20,23 +20,23 @@ void f(global int *a, local int *b, int n, int x) { for (int i = 0; i < n; i++) 
 // unchanged
 void f(global int *a, global int *b, int n) { for (int i = 0; i < n; i++) a[i] = *b; }
 
-// assume: separate_params
+// assume: no_alias
 // has: L0*load
 // lacks: L1*load
 void f(global int *a, global int *b, int n) { for (int i = 0; i < n; i++) a[i] = *b; }
 
 // A pointer that the loop advances stays in its object.
-// assume: separate_params
+// assume: no_alias
 // lacks: L1*load
 void f(global int *a, global int *b, int n) { for (int i = 0; i < n; i++) *a++ = *b; }
 
 // One that may come from either argument does not.
-// assume: separate_params
+// assume: no_alias
 // unchanged
 void f(global int *a, global int *b, int n) { for (int i = 0; i < n; i++) a[i] = *b, a = i & 1 ? a : b; }
 
 // A running total stays in a register.
-// assume: separate_params
+// assume: no_alias
 // has: L0*load 4 v0
 // has: L0*store 4 v0
 // lacks: L1*store
@@ -45,15 +45,15 @@ void f(global int *total, global int *b, int n) { for (int i = 0; i < n; i++) *t
 // unchanged
 void f(global int *total, global int *b, int n) { for (int i = 0; i < n; i++) *total += b[i]; }
 
-// assume: separate_params
+// assume: no_alias
 // unchanged
 void f(global int *total, global int *b, int n) { for (int i = 0; i < n; i++) if (b[i]) *total += 1; }
 
-// assume: separate_params
+// assume: no_alias
 // unchanged
 void g(void);
 void f(global int *a, global int *b, int n) { for (int i = 0; i < n; i++) { a[i] = *b; g(); } }
 
-// assume: separate_params
+// assume: no_alias
 // unchanged
 void f(global int *a, volatile global int *b, int n) { for (int i = 0; i < n; i++) a[i] = *b; }

@@ -13,7 +13,7 @@ int f(global int *a) { return a[1] * a[1]; }
 // lacks: ptr_add
 int f(global int *a, global int *b) { int x = a[0]; b[0] = 7; return a[0] - x; }
 
-// assume: separate_params
+// assume: no_alias
 // has: return 0x0:i32
 int f(global int *a, global int *b) { int x = *a; *b = 7; return *a - x; }
 

@@ -18,7 +18,7 @@ KERNEL { int i = get_global_id(0); if (i == 41) return; out[i] = in[i]; }
 
 // has: unmasked copies
 // after: lower
-// has: L1*surely
+// has: L1*in_all_lanes
 KERNEL { int i = get_global_id(0); for (int k = i; k < 300; k += 64) out[i] += k; }
 
 // The test depends on data.

@@ -1,7 +1,7 @@
 //! Matching a listing against a test's expectations.
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
+use lanecl_opt::analysis::loops::Forest;
 
 /// Whether a line contains a pattern, in which `*` stands for any text and a final `$` for the end of the line.
 pub fn matches(line: &str, pattern: &str) -> bool {
@@ -32,7 +32,7 @@ pub fn apply<'a>(listing: &str, checks: impl IntoIterator<Item = &'a (String, St
 
 /// A function's text without source positions. Each line of a block starts with its loop depth, as `L0`, `L1` and so on.
 pub fn listing(id: FunctionId, function: &Function) -> String {
-    let forest = Forest::new(&mut function.clone());
+    let forest = Forest::find(function);
     let mut depth = None;
     let line = |line: &str| {
         let number = line.strip_prefix("  b").and_then(|rest| rest.split(' ').next()?.parse().ok());

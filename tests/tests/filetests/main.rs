@@ -1,5 +1,6 @@
 //! One test for each paragraph of the files under `filetests/`. `README.md` describes them.
 
+mod analyses;
 mod checks;
 mod passes;
 mod pipeline;
@@ -36,7 +37,9 @@ impl Test {
         match extension {
             "rules" => rules::run(self),
             "ir" => passes::run(self, lanecl_ir::text::parse(&self.source).map_err(|error| error.to_string())?),
-            "cl" if self.words("run").next().is_some() => passes::run(self, passes::compile(&self.source)?),
+            "cl" if self.words("run").chain(self.words("print")).next().is_some() => {
+                passes::run(self, passes::compile(&self.source)?)
+            }
             "cl" => pipeline::run(self),
             _ => Err("the file's name must end in .rules, .ir or .cl".into()),
         }

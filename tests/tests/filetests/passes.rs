@@ -3,9 +3,9 @@
 use lanecl_builtins::Builtins;
 use lanecl_frontend::{Options, Unit};
 use lanecl_ir::*;
-use lanecl_opt::{self as opt, Facts, inline, loops, ssa};
+use lanecl_opt::{self as opt, Facts, ParamSet, inline, loops, ssa};
 
-use crate::{Test, checks};
+use crate::{Test, analyses, checks};
 
 pub fn compile(source: &str) -> Result<Module, String> {
     let options = Options::parse("-cl-std=CL3.0").unwrap();
@@ -22,9 +22,12 @@ pub fn facts<'a>(test: &Test, globals: &'a PrimaryMap<GlobalId, Global>) -> Resu
             "fma" => facts.fma = Some(true),
             "no_fma" => facts.fma = Some(false),
             "small_objects" => facts.small_objects = true,
-            "separate_params" => facts.separate_params = true,
+            "no_alias" => facts.no_alias = ParamSet::ALL,
             "one_arena" => facts.one_arena = true,
-            _ => return Err(format!("'{word}' cannot be assumed")),
+            _ => match word.strip_prefix("except=").and_then(|position| position.parse().ok()) {
+                Some(position) => facts.no_alias = facts.no_alias.without(position),
+                None => return Err(format!("'{word}' cannot be assumed")),
+            },
         }
     }
     Ok(facts)
@@ -46,9 +49,9 @@ fn run_pass(test: &Test, name: &str, module: &mut Module, id: FunctionId) -> Res
         "scalarise" => opt::scalarise(function),
         "sink" => opt::sink(function),
         "bound_pressure" => opt::bound_pressure(function),
-        "canonicalise" => _ = loops::Forest::new(function),
+        "canonicalise" => _ = loops::canonicalise(function),
         "close_loops" => {
-            let forest = loops::Forest::new(function);
+            let forest = loops::canonicalise(function);
             loops::close_loops(function, &forest);
         }
         "limit_nesting" => loops::limit_nesting(function),
@@ -68,9 +71,13 @@ pub fn run(test: &Test, mut module: Module) -> Result<(), String> {
         test.words(key).try_for_each(|name| run_pass(test, name, &mut module, id))?;
         Ok::<_, String>(checks::listing(id, &module.functions[id]))
     };
-    let (before, after) = (run_all("given")?, run_all("run")?);
-    let checks =
-        || test.directives.iter().filter(|(key, _)| !["given", "run", "assume", "unchanged"].contains(&&**key));
+    let (before, mut after) = (run_all("given")?, run_all("run")?);
+    for name in test.words("print") {
+        after += &analyses::print(name, &module.functions[id])?;
+    }
+    let checks = || {
+        test.directives.iter().filter(|(key, _)| !["given", "run", "print", "assume", "unchanged"].contains(&&**key))
+    };
     checks::apply(&after, checks())?;
     if test.directives.iter().any(|(key, _)| key == "unchanged") {
         return if before == after { Ok(()) } else { Err(format!("it changed from\n{before}to\n{after}")) };

@@ -1,13 +1,13 @@
 //! Editing SSA form. To mend it after a change of the graph, values are demoted to variables and promoted again.
 
-mod liveness;
 mod promote;
 
 use std::cell::Cell;
 
 use lanecl_ir::*;
 
-pub use liveness::LiveIn;
+use crate::analysis::defining_blocks;
+pub use crate::analysis::{defining_blocks as homes, uses, variable_at};
 pub use promote::{argument_budget, promote, promote_chosen, promote_with};
 
 /// Replacements of values by others, applied to a whole function at once.
@@ -52,31 +52,6 @@ pub fn map_uses(function: &mut Function, block: Block, mut map: impl FnMut(Value
     data.end.map_uses(map);
 }
 
-/// Every operand in a block.
-pub fn uses(function: &Function, block: Block) -> impl Iterator<Item = Value> {
-    let data = &function[block];
-    data.body.iter().flat_map(|&value| function[value].args.iter().copied()).chain(data.end.uses())
-}
-
-/// The variable whose address this is.
-pub fn variable_at(function: &Function, pointer: Value) -> Option<Variable> {
-    match function[pointer].op {
-        Op::VariableAddr(variable) => Some(variable),
-        _ => None,
-    }
-}
-
-/// The block of each value that has one.
-pub fn homes(function: &Function, blocks: &[Block]) -> Vec<Option<Block>> {
-    let mut homes = vec![None; function.insts.len()];
-    for &block in blocks {
-        for value in function[block].params.iter().chain(&function[block].body) {
-            homes[value.index()] = Some(block);
-        }
-    }
-    homes
-}
-
 /// Rebuilds a block's body. `visit` gets each instruction with a builder in its place, and says whether to keep it.
 pub fn rebuild(function: &mut Function, block: Block, mut visit: impl FnMut(&mut Builder, Value) -> bool) {
     let body = std::mem::take(&mut function[block].body);
@@ -117,10 +92,11 @@ pub fn expand_insts(function: &mut Function, mut expand: impl FnMut(&mut Builder
 /// Keeps values in variables, so that the graph may change freely until [`promote`] runs.
 /// Each is stored where it is defined, and loaded by the other blocks that use it. Gives each one's variable.
 pub fn demote(function: &mut Function, blocks: &[Block], chosen: impl Fn(Value) -> bool) -> Vec<Option<Value>> {
-    let homes = homes(function, blocks);
-    let mut slots = vec![None; homes.len()];
+    let defined_in = defining_blocks(function, blocks);
+    let mut slots = vec![None; defined_in.len()];
     for &block in blocks {
-        let foreign = |value: &Value| homes[value.index()].is_some_and(|home| home != block) && chosen(*value);
+        let foreign =
+            |value: &Value| defined_in[value.index()].is_some_and(|definition| definition != block) && chosen(*value);
         for value in uses(function, block).filter(foreign).collect::<Vec<_>>() {
             slots[value.index()].get_or_insert_with(|| function.add_variable("", 0, 1));
         }
@@ -132,7 +108,7 @@ pub fn demote(function: &mut Function, blocks: &[Block], chosen: impl Fn(Value) 
         let params = function[block].params.clone();
         let mut builder = Builder::new(function, block);
         let fetch = |builder: &mut Builder, value: Value| match slot(&value) {
-            Some(slot) if homes[value.index()] != Some(block) => builder.load(builder.ty(value), slot),
+            Some(slot) if defined_in[value.index()] != Some(block) => builder.load(builder.ty(value), slot),
             _ => value,
         };
         params.iter().for_each(|param| slot(param).into_iter().for_each(|slot| builder.store(slot, *param)));

@@ -7,8 +7,10 @@ use lanecl_ir::cfg::{Cfg, Dominators};
 use lanecl_ir::*;
 use smallvec::SmallVec;
 
-use super::{LiveIn, Replacements, expand_insts, restore, save, stored_type, variable_at};
+use super::{Replacements, expand_insts, restore, save, stored_type};
 use crate::Budget;
+use crate::analysis::liveness::LiveIn;
+use crate::analysis::variable_at;
 
 /// Gives what a variable holds before it is set.
 type Unset<'a> = &'a mut dyn FnMut(&mut Function, Variable, Type) -> Value;
@@ -172,8 +174,8 @@ struct Placer<'a> {
     dominators: &'a Dominators,
     frontiers: Option<Vec<Blocks>>,
     live: LiveIn,
-    /// Scratch space, which is `false` between variables.
-    is_join: Vec<bool>,
+    /// Scratch space, which is empty between variables.
+    is_join: EntitySet<Block>,
     steps: Budget,
     arguments: Budget,
 }
@@ -185,7 +187,7 @@ impl<'a> Placer<'a> {
             dominators,
             frontiers: frontiers(function, cfg, dominators),
             live: LiveIn::new(function),
-            is_join: vec![false; function.blocks.len()],
+            is_join: EntitySet::new(),
             steps: Budget::new(cfg.order.len(), 64, 200_000),
             arguments: argument_budget(function, &cfg.order),
         }
@@ -234,7 +236,7 @@ fn iterated_frontier(
     cfg: &Cfg,
     frontiers: &[Blocks],
     setters: &[Block],
-    is_join: &mut [bool],
+    is_join: &mut EntitySet<Block>,
     is_live: impl Fn(Block) -> bool,
     budget: &mut Budget,
 ) -> Option<Blocks> {
@@ -242,14 +244,14 @@ fn iterated_frontier(
     while let Some(block) = work.pop().filter(|_| fits) {
         fits = budget.spend(frontiers[block.index()].len());
         for &join in frontiers[block.index()].iter().take(if fits { usize::MAX } else { 0 }) {
-            if is_live(join) && !std::mem::replace(&mut is_join[join.index()], true) {
+            if is_live(join) && is_join.insert(join) {
                 fits &= budget.spend(cfg.preds(join).len());
                 joins.push(join);
                 work.push(join);
             }
         }
     }
-    joins.iter().for_each(|join| is_join[join.index()] = false);
+    joins.iter().for_each(|&join| _ = is_join.remove(join));
     fits.then_some(joins)
 }
 
