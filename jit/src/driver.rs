@@ -6,6 +6,7 @@
 
 use lanecl_abi::block::{ARENA_PADDING, OBJECT_ALIGN, arg_positions, word};
 use lanecl_ir::*;
+use lanecl_opt::analysis::calls::callees_first;
 use lanecl_opt::ssa::{self, Replacements};
 
 use crate::artifact::Strategy;
@@ -86,7 +87,7 @@ impl Driver<'_> {
         frame_bytes = frame_bytes.next_multiple_of(align.fold(OBJECT_ALIGN, u64::max));
 
         let mut needs = vec![false; functions.len()];
-        for id in lanecl_opt::inline::callees_first(functions, &[kernel]).expect("the build refused recursion") {
+        for id in callees_first(functions, &[kernel]).expect("the build refused recursion") {
             let function = &mut functions[id];
             let asks = |inst: &Inst| match inst.op {
                 Op::GlobalAddr(_) => inst.ty == ARENA_POINTER,

@@ -1,7 +1,7 @@
 //! A kernel's own copy of its functions, which is what the passes work on.
 
 use lanecl_ir::*;
-use lanecl_opt::inline;
+use lanecl_opt::analysis::calls::callees_first;
 use rustc_hash::FxHashMap;
 
 /// The kernel first, then the functions that it calls.
@@ -28,7 +28,7 @@ pub fn renumbered(functions: impl DoubleEndedIterator<Item = (FunctionId, Functi
 
 /// Drops the functions that the kernel no longer calls. Every function comes before those that it calls.
 pub fn without_uncalled(functions: Functions) -> Functions {
-    let order = inline::callees_first(&functions, &[FunctionId::new(KERNEL)]).expect("the build refused recursion");
+    let order = callees_first(&functions, &[FunctionId::new(KERNEL)]).expect("the build refused recursion");
     let mut all: Vec<Option<Function>> = functions.into_iter().map(|(_, function)| Some(function)).collect();
     renumbered(order.into_iter().filter_map(|id| Some((id, all[id.index()].take()?))))
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use lanecl_abi::check::catalogue::extent_position;
 use lanecl_ir::*;
-use lanecl_opt::inline;
+use lanecl_opt::analysis::calls::callees_first;
 
 use crate::env::Env;
 use crate::error::Error;
@@ -55,7 +55,7 @@ pub fn kernels(module: &Module, options: &Options) -> Result<Vec<Kernel>, Error>
             for &id in &ids {
                 Reach::new(module, &[id]).map_err(|reason| refusal(&module.functions[id], &reason))?;
             }
-            inline::callees_first(&module.functions, &ids).expect("no kernel is recursive")
+            callees_first(&module.functions, &ids).expect("no kernel is recursive")
         }
     };
     let traits = Traits::of_each(module, &order);

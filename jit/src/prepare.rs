@@ -2,7 +2,8 @@
 
 use lanecl_abi::check::Catalogue;
 use lanecl_ir::*;
-use lanecl_opt::{self as opt, Facts, inline, loops};
+use lanecl_opt::analysis::calls::calls;
+use lanecl_opt::{self as opt, Facts, ParamSet, inline, loops};
 use serde::{Deserialize, Serialize};
 
 use crate::assumptions::Assumptions;
@@ -68,7 +69,7 @@ impl Summary {
             race_free: is_trusted,
             small_objects: is_trusted && key.fits_32_bits && !self.foreign_pointers,
             typed_pointers: is_trusted,
-            separate_arguments: key.separate,
+            no_alias: if key.separate { ParamSet::ALL } else { ParamSet::NONE },
         };
         Plan { key, assumptions, choose }
     }
@@ -137,14 +138,13 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
 /// Cleans each function, callees first, after inlining into it what is worth it.
 fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
     let mut copies = vec![0usize; functions.len()];
-    functions.values().flat_map(inline::calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
+    functions.values().flat_map(calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
     let mut chosen = vec![false; functions.len()];
     let (mut waits, mut inlined) = (vec![false; functions.len()], 0);
     for id in functions.keys().rev() {
         let will_move = options.optimise && copies[id.index()] == 1 && functions[id].inline != Inline::Never;
         let choose = |callee: FunctionId, _: &Function| chosen[callee.index()] && !(will_move && waits[callee.index()]);
-        let has_choice =
-            |function: &Function| inline::calls(function).iter().any(|&(callee, _)| choose(callee, function));
+        let has_choice = |function: &Function| calls(function).iter().any(|&(callee, _)| choose(callee, function));
         while inline::inline_calls(functions, id, &choose) && has_choice(&functions[id]) {}
         let function = &mut functions[id];
         if options.optimise {
@@ -155,17 +155,17 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
         if id.index() == KERNEL {
             continue;
         }
-        let size = opt::size(function);
-        let pauses = barriers::has_pause(function) || Usage::of([&*function]).polls;
+        let size = opt::analysis::size(function);
+        let yields = barriers::has_yield_point(function) || Usage::of([&*function]).polls;
         let growth = size * (copies[id.index()] - 1);
         let takes_pointers = function.param_types().iter().any(|ty| ty.is_ptr() && ty.space() != Some(Space::Global));
         chosen[id.index()] = match function.inline {
-            _ if pauses && options.barriers == Some(Barriers::Regions) => true,
+            _ if yields && options.barriers == Some(Barriers::Regions) => true,
             // Even unoptimised code needs these, to vectorise.
             _ if function.places.is_empty() && size <= inline::TINY => true,
             _ if !options.optimise || (inlined + growth > MOST_INLINED && size > inline::TINY) => false,
             Inline::Never => false,
-            _ if pauses || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
+            _ if yields || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
             _ => size <= inline::TINY || growth <= INLINE_GROWTH,
         };
         inlined += if chosen[id.index()] { growth } else { 0 };
@@ -187,7 +187,7 @@ fn find_waits(functions: &mut Functions, facts: &Facts) -> bool {
     let mut found = false;
     for (id, function) in functions.iter_mut().rev() {
         polls[id.index()] =
-            Usage::of([&*function]).polls || inline::calls(function).iter().any(|(callee, _)| polls[callee.index()]);
+            Usage::of([&*function]).polls || calls(function).iter().any(|(callee, _)| polls[callee.index()]);
         found |= polls[id.index()] && waits::yield_in_waits(function, facts, &|callee| polls[callee.index()]);
     }
     found

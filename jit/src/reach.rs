@@ -2,7 +2,7 @@
 
 use lanecl_abi::block::{ARENA_PADDING, OBJECT_ALIGN};
 use lanecl_ir::*;
-use lanecl_opt::inline;
+use lanecl_opt::analysis::calls::{callees_first, calls};
 use rustc_hash::FxHashMap;
 
 use crate::usage::Usage;
@@ -52,7 +52,7 @@ pub struct Reach {
 impl Reach {
     /// The error says why a kernel that reached all this could not be built.
     pub fn new(module: &Module, roots: &[FunctionId]) -> Result<Self, String> {
-        let functions = inline::callees_first(&module.functions, roots)
+        let functions = callees_first(&module.functions, roots)
             .map_err(|id| format!("'{}' is recursive, which OpenCL does not allow", module.functions[id].name))?;
         let reached = || functions.iter().map(|&id| &module.functions[id]);
         if let Some(missing) = reached().find(|function| function.linkage == Linkage::Import) {
@@ -96,7 +96,7 @@ impl Traits {
         let mut all = vec![Self::default(); module.functions.len()];
         for &id in order {
             let function = &module.functions[id];
-            let callees = inline::calls(function).into_iter().map(|(callee, _)| all[callee.index()]);
+            let callees = calls(function).into_iter().map(|(callee, _)| all[callee.index()]);
             all[id.index()] = callees.fold(Self::own(module, function), Self::union);
         }
         all

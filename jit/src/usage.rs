@@ -1,7 +1,7 @@
 //! What a kernel uses, itself or through its callees.
 
 use lanecl_ir::*;
-use lanecl_opt::ssa;
+use lanecl_opt::analysis;
 
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
@@ -33,7 +33,7 @@ impl Usage {
         for function in functions {
             for block in cfg::reverse_post_order(function) {
                 function[block].body.iter().for_each(|&value| usage.note(&function[value]));
-                usage.globals.extend(ssa::uses(function, block).filter_map(|value| match function[value].op {
+                usage.globals.extend(analysis::uses(function, block).filter_map(|value| match function[value].op {
                     Op::GlobalAddr(id) => Some(id),
                     _ => None,
                 }));

@@ -12,8 +12,6 @@ pub struct Facts<'a> {
     pub fma: Option<bool>,
     /// No object has [`SMALL`] bytes. Then a 32-bit index that stays in its object is far from wrapping.
     pub small_objects: bool,
-    /// As if every parameter were in `no_alias`.
-    pub separate_params: bool,
     /// The pointer parameters whose memory no other parameter, global or variable overlaps.
     pub no_alias: ParamSet,
     /// Private pointers are made from the local pointer to the arena, so those two spaces are no longer apart.
@@ -23,7 +21,7 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// Assumes nothing.
     pub fn new(globals: &'a PrimaryMap<GlobalId, Global>, fma: Option<bool>) -> Self {
-        Self { globals, fma, small_objects: false, separate_params: false, no_alias: ParamSet::NONE, one_arena: false }
+        Self { globals, fma, small_objects: false, no_alias: ParamSet::NONE, one_arena: false }
     }
 }
 

@@ -14,8 +14,6 @@ mod facts;
 mod passes;
 pub mod ssa;
 
-pub use analysis::alias as origin;
-pub use analysis::size;
 pub use budget::Budget;
 pub use facts::{Facts, ParamSet, SMALL};
 pub use passes::*;

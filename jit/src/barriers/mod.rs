@@ -21,7 +21,7 @@ pub fn is_yield_point(op: &Op) -> bool {
     matches!(op, Op::Barrier | Op::Simd(Simd::Yield))
 }
 
-pub fn has_pause(function: &Function) -> bool {
+pub fn has_yield_point(function: &Function) -> bool {
     cfg::reverse_post_order(function)
         .iter()
         .flat_map(|&block| &function[block].body)

@@ -13,8 +13,8 @@ use lanecl_opt::{analysis, loops, ssa};
 use rustc_hash::FxHashMap;
 
 use super::carry::carry_values;
-use super::split::{Split, split_at_yield_points};
 use super::group::Group;
+use super::split::{Split, split_at_yield_points};
 use crate::assumptions::Assumptions;
 use crate::env::{Env, allocate_in_frame, in_frame};
 use crate::usage::polls;
@@ -66,7 +66,7 @@ fn across_group(function: &Function, forest: &Forest, race_free: bool) -> Diverg
 
 /// Wraps the kernel, which the entry block jumps to, and gives the block that starts a work-group.
 pub fn wrap(function: &mut Function, group: &Group, assumptions: Assumptions, frame_bytes: &mut u64) -> Block {
-    if !super::has_pause(function) {
+    if !super::has_yield_point(function) {
         return loop_each_region(function, group, &[], &regions(function, &[]));
     }
     let variables = function.variables.len();

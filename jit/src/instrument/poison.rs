@@ -8,7 +8,7 @@ use lanecl_abi::CheckCall;
 use lanecl_abi::check::{Kind, Use};
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
-use lanecl_opt::ssa;
+use lanecl_opt::{analysis, ssa};
 
 use super::Instrumenter;
 
@@ -34,7 +34,7 @@ impl Instrumenter<'_> {
         lanecl_opt::tidy(self.out.function);
         let function = &*self.out.function;
         let mut is_used = vec![false; function.insts.len()];
-        let uses = cfg::reverse_post_order(function).into_iter().flat_map(|block| ssa::uses(function, block));
+        let uses = cfg::reverse_post_order(function).into_iter().flat_map(|block| analysis::uses(function, block));
         uses.for_each(|value| is_used[value.index()] = true);
         for (value, variable) in unset.into_iter().filter(|(value, _)| is_used[value.index()]) {
             let bits = EACH_BYTE * u64::from(self.origin_code(variable));

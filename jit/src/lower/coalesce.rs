@@ -8,7 +8,7 @@ use lanecl_opt::analysis::divergence::{Shape, lanes};
 use lanecl_opt::{Facts, loops, ssa};
 use rustc_hash::FxHashMap;
 
-use crate::vectorise::shapes;
+use super::access_shapes::is_lane_by_lane;
 
 /// The bytes of the widest joined access.
 pub const WIDEST: u32 = 16;
@@ -16,16 +16,6 @@ pub const WIDEST: u32 = 16;
 const MOST_OPEN: usize = 16;
 /// Each access is compared with all of a group's members, so a group is closed at this size.
 const MOST_MEMBERS: usize = 64;
-
-/// Whether an access with addresses of this shape is done lane by lane.
-pub fn is_piecemeal(shape: Shape, ty: Type, writes: bool) -> bool {
-    match shape {
-        Shape::Strided(0) => false,
-        Shape::Strided(stride) if writes => stride != ty.bytes().into(),
-        Shape::Strided(stride) => !shapes::is_dense(stride, ty),
-        _ => true,
-    }
-}
 
 /// Scalar loads, or stores, from one base, with nothing between them that they may overlap.
 struct Group {
@@ -64,7 +54,7 @@ pub fn coalesce(kernel: &mut Function, facts: &Facts) -> bool {
     let (mut runs, mut roles) = (Vec::new(), FxHashMap::default());
     for mut group in forest.order.iter().flat_map(|&block| groups(kernel, facts, block)) {
         let shape = divergence.shape(group.base);
-        if is_piecemeal(shape, group.ty, group.writes) {
+        if is_lane_by_lane(shape, group.ty, group.writes) {
             group.split_into_runs(shape, &mut runs, &mut roles);
         }
     }

@@ -1,5 +1,6 @@
 //! Passes that replace operations by plainer ones, once the launch or the lane count is known.
 
+pub mod access_shapes;
 pub mod arguments;
 pub mod coalesce;
 pub mod copies;

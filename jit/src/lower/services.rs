@@ -3,7 +3,7 @@
 use lanecl_abi::HostCall;
 use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
-use lanecl_opt::origin::Origins;
+use lanecl_opt::analysis::alias::Origins;
 use lanecl_opt::{eval, ssa};
 
 use crate::env::{Env, word};

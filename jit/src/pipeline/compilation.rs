@@ -1,7 +1,7 @@
 //! One variant on its way through the passes.
 
 use lanecl_ir::*;
-use lanecl_opt::Facts;
+use lanecl_opt::{Facts, ParamSet};
 
 use super::budget;
 use super::policy::{Effort, Policy};
@@ -67,8 +67,8 @@ impl<'a> Compilation<'a> {
 
     pub fn facts(&self, id: FunctionId) -> Facts<'a> {
         let base = Facts::new(&self.module.globals, Some(self.target.has_fma()));
-        let Assumptions { small_objects, separate_arguments, .. } = self.assumptions;
-        Facts { small_objects, separate_params: separate_arguments && id.index() == KERNEL, ..base }
+        let Assumptions { small_objects, no_alias, .. } = self.assumptions;
+        Facts { small_objects, no_alias: if id.index() == KERNEL { no_alias } else { ParamSet::NONE }, ..base }
     }
 
     /// Runs a pass on every function.

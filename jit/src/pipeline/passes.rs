@@ -1,7 +1,7 @@
 //! What each step of the pipeline does, in the order in which they run.
 
 use lanecl_ir::*;
-use lanecl_opt::{self as opt, Facts, loops};
+use lanecl_opt::{self as opt, Facts, ParamSet, analysis, loops};
 
 use super::budget;
 use super::compilation::Compilation;
@@ -33,9 +33,9 @@ pub fn optimise(work: &mut Compilation) {
     work.each(|function, facts| {
         opt::clean(function, facts);
         if unrolled < MOST_UNROLLED {
-            let before = opt::size(function);
+            let before = analysis::size(function);
             opt::unroll(function, facts);
-            unrolled += opt::size(function).saturating_sub(before);
+            unrolled += analysis::size(function).saturating_sub(before);
         }
     });
 }
@@ -77,9 +77,9 @@ pub fn unroll_and_transpose(work: &mut Compilation) {
     let facts = work.facts(FunctionId::new(KERNEL));
     opt::simplify(work.entry(), &facts);
     loops::hoist(work.entry(), &facts);
-    let walks = rows::find(work.entry(), facts.small_objects);
-    if work.policy.decide(Transform::UnrollAndTranspose, !walks.is_empty(), true) {
-        walks.iter().for_each(|walk| walk.unroll(work.entry()));
+    let found = rows::find(work.entry(), facts.small_objects);
+    if work.policy.decide(Transform::UnrollAndTranspose, !found.is_empty(), true) {
+        found.iter().for_each(|row_loop| row_loop.unroll(work.entry()));
     }
 }
 
@@ -144,10 +144,10 @@ pub fn run_loops_in_lock_step(work: &mut Compilation) {
     }
     let small_objects = work.assumptions.small_objects;
     let found = sweeps::find(work.entry(), small_objects);
-    let pays = found.iter().any(|sweep| sweep.is_grid_stride);
+    let pays = found.iter().any(|candidate| candidate.is_grid_stride);
     if work.policy.decide(Transform::LockStep, !found.is_empty(), pays) {
-        let chosen = found.iter().filter(|sweep| sweep.is_grid_stride == pays);
-        chosen.for_each(|sweep| sweep.yield_each_round(work.entry()));
+        let chosen = found.iter().filter(|candidate| candidate.is_grid_stride == pays);
+        chosen.for_each(|candidate| candidate.yield_each_iteration(work.entry()));
     }
 }
 
@@ -166,7 +166,7 @@ pub fn clean_vector_code(work: &mut Compilation) {
     let (optimise, lanes) = (work.policy.optimises(), work.lanes());
     let converts_half = !work.target.lacks(Gap::HalfConversions);
     work.each(|function, facts| {
-        clear_up(function, &Facts { separate_params: false, ..*facts }, optimise, lanes);
+        clear_up(function, &Facts { no_alias: ParamSet::NONE, ..*facts }, optimise, lanes);
         if optimise {
             opt::thread_jumps(function);
         }
@@ -241,11 +241,11 @@ fn splits_vectors(work: &Compilation) -> bool {
 
 /// Whether a function that was not inlined has a barrier or a yield point.
 fn callee_yields(work: &Compilation) -> bool {
-    work.functions.values().skip(1).any(barriers::has_pause)
+    work.functions.values().skip(1).any(barriers::has_yield_point)
 }
 
 fn has_loops(function: &mut Function) -> bool {
-    !loops::Forest::new(function).loops.is_empty()
+    !loops::canonicalise(function).loops.is_empty()
 }
 
 /// Vector code needs simplifying even when unoptimised. One unoptimised lane meets no rewrite rule at all, so that a

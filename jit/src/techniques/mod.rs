@@ -1,4 +1,4 @@
-//! Ways of compiling that change only speed, and that help one kernel or machine and hurt another.
+//! Optional transforms: ways of compiling that change only speed, and that help one kernel or machine and hurt another.
 //! The runtime's tuning finds out which to use.
 
 pub mod prefetch;

@@ -11,7 +11,8 @@ use lanecl_opt::copy::Copier;
 use lanecl_opt::loops;
 
 use crate::barriers::is_yield_point;
-use crate::lower::coalesce::{WIDEST, is_piecemeal};
+use crate::lower::access_shapes::is_lane_by_lane;
+use crate::lower::coalesce::WIDEST;
 
 /// The largest unroll factor, and the most instructions that the unrolled body may have.
 const LARGEST_FACTOR: u32 = 8;
@@ -59,7 +60,7 @@ fn row_element(function: &Function, evolution: &Evolution, divergence: &Divergen
     let pointer = inst.args[0];
     let follows_row = evolution.constant_stride(pointer) == Some(ty.bytes().into())
         && function.ty(pointer).space() != Some(Space::Private);
-    (follows_row && is_piecemeal(divergence.shape(pointer), ty, writes)).then_some(ty.bytes())
+    (follows_row && is_lane_by_lane(divergence.shape(pointer), ty, writes)).then_some(ty.bytes())
 }
 
 impl RowLoop {

@@ -55,7 +55,7 @@ fn comes_from_range_size(function: &Function, value: Value, depth: u32) -> bool 
 }
 
 impl LockStepLoop {
-    pub fn yield_each_round(&self, kernel: &mut Function) {
+    pub fn yield_each_iteration(&self, kernel: &mut Function) {
         Builder::new(kernel, self.latch).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
     }
 }

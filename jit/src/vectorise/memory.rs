@@ -3,9 +3,10 @@
 use lanecl_ir::*;
 use lanecl_opt::analysis::divergence::{Shape, lanes};
 
+use super::Vectoriser;
 use super::guess::SpeculatedStride;
-use super::{Vectoriser, shapes};
 use crate::env::Env;
+use crate::lower::access_shapes::is_dense;
 use crate::remarks::{Remark, Route};
 
 /// Varying addresses as `base + indices * scale`, which needs no 64-bit lanes when the indices are 32-bit.
@@ -134,7 +135,7 @@ impl Vectoriser<'_> {
             let pointer = self.value(pointer);
             return self.out.push(op.clone(), ty, &[pointer]);
         }
-        let wide = self.speculate(pointer).filter(|strided| shapes::is_dense(strided.stride, ty));
+        let wide = self.speculate(pointer).filter(|strided| is_dense(strided.stride, ty));
         self.remark(self.out.place, Remark::Load(self.route(pointer, ty, wide)));
         let Some(mut strided) = wide else { return self.gather(pointer, ty) };
         let mut mask = self.mask.filter(|_| strided.stride != 0 && !self.is_in_arena(pointer));

@@ -8,7 +8,6 @@ mod linearise;
 mod memory;
 mod nest;
 mod per_lane;
-pub mod shapes;
 mod sub_group;
 mod surely;
 

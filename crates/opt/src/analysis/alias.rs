@@ -130,11 +130,12 @@ impl Object {
 
     /// Whether two objects that have different roots are known to share no memory.
     fn is_apart_from(self, other: Self, facts: &Facts) -> bool {
-        let no_alias = |position: usize| facts.separate_params || facts.no_alias.contains(position);
         match (self, other) {
             (Self::Unknown, _) | (_, Self::Unknown) => false,
-            (Self::Param(first), Self::Param(second)) => no_alias(first) || no_alias(second),
-            (Self::Param(position), _) | (_, Self::Param(position)) => no_alias(position),
+            (Self::Param(first), Self::Param(second)) => {
+                facts.no_alias.contains(first) || facts.no_alias.contains(second)
+            }
+            (Self::Param(position), _) | (_, Self::Param(position)) => facts.no_alias.contains(position),
             _ => true,
         }
     }

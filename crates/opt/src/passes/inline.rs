@@ -4,7 +4,6 @@ use lanecl_ir::*;
 use rustc_hash::FxHashMap;
 
 use crate::analysis;
-pub use crate::analysis::calls::{callees_first, calls};
 use crate::ssa::expand_insts;
 
 /// A function of this size costs no more inlined than called.

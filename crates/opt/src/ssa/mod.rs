@@ -6,9 +6,9 @@ use std::cell::Cell;
 
 use lanecl_ir::*;
 
-use crate::analysis::defining_blocks;
-pub use crate::analysis::{defining_blocks as homes, uses, variable_at};
 pub use promote::{argument_budget, promote, promote_chosen, promote_with};
+
+use crate::analysis::{defining_blocks, uses};
 
 /// Replacements of values by others, applied to a whole function at once.
 pub struct Replacements(Vec<Cell<Option<Value>>>);

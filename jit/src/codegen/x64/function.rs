@@ -4,8 +4,8 @@
 //! A scalar `bool` is 0 or 1 in 32 bits. Our own functions pass everything on the stack.
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
-use lanecl_opt::ssa;
+use lanecl_opt::analysis;
+use lanecl_opt::analysis::loops::Forest;
 use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -34,7 +34,7 @@ pub struct Lowering<'a> {
     pub pool: &'a mut Pool,
     /// The block of the source that is being lowered.
     pub block: Block,
-    pub homes: Vec<Option<Block>>,
+    pub defined_in: Vec<Option<Block>>,
     pub use_counts: Vec<u32>,
     regs: Vec<Regs>,
     /// For each mask, the width of its lanes in registers.
@@ -60,14 +60,18 @@ pub struct Lowering<'a> {
 
 pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool, race_free: bool) -> Machine {
     let mut use_counts = vec![0; source.insts.len()];
-    forest.order.iter().flat_map(|&block| ssa::uses(source, block)).for_each(|value| use_counts[value.index()] += 1);
+    forest
+        .order
+        .iter()
+        .flat_map(|&block| analysis::uses(source, block))
+        .for_each(|value| use_counts[value.index()] += 1);
     let mut lowering = Lowering {
         source,
         forest,
         machine: Machine { is_entry, ..Machine::default() },
         pool,
         block: Function::ENTRY,
-        homes: ssa::homes(source, &forest.order),
+        defined_in: analysis::defining_blocks(source, &forest.order),
         use_counts,
         regs: vec![Regs::new(); source.insts.len()],
         widths: masks::choose_widths(source, &forest.cfg),

@@ -24,8 +24,10 @@ impl Lowering<'_> {
     fn address(&mut self, pointer: Value) -> Address {
         let inst = &self.source[pointer];
         // What was hoisted out of a loop takes one register, where its parts would take two.
-        let is_near =
-            || self.homes[pointer.index()].is_some_and(|home| self.forest.depth(home) >= self.forest.depth(self.block));
+        let is_near = || {
+            self.defined_in[pointer.index()]
+                .is_some_and(|block| self.forest.depth(block) >= self.forest.depth(self.block))
+        };
         match inst.op {
             Op::VariableAddr(variable) => self.variable(variable),
             Op::Cast(Cast::Space) => self.address(inst.args[0]),

@@ -16,7 +16,7 @@ mod scalar;
 mod vector;
 
 use lanecl_ir::*;
-use lanecl_opt::loops::Forest;
+use lanecl_opt::loops;
 
 use crate::artifact::MachineCode;
 use crate::error::Error;
@@ -25,7 +25,7 @@ use crate::functions::Functions;
 pub fn compile(functions: &mut Functions, race_free: bool) -> Result<MachineCode, Error> {
     let mut image = emit::Image::default();
     for (id, source) in functions.iter_mut() {
-        let forest = Forest::new(source);
+        let forest = loops::canonicalise(source);
         let machine = function::lower(source, &forest, &mut image.pool, id.index() == 0, race_free);
         if machine.regs > regalloc2::VReg::MAX {
             return Err(Error::OutOfMemory("the registers of so large a function"));

@@ -177,7 +177,7 @@ impl Lowering<'_> {
             return self.flags(inst.args[0]) ^ 1;
         }
         let is_test = matches!(inst.op, Op::Compare(_) | Op::Simd(Simd::Any | Simd::All));
-        if is_test && self.homes[test.index()] == Some(self.block) {
+        if is_test && self.defined_in[test.index()] == Some(self.block) {
             return self.evaluate(inst);
         }
         let reg = self.reg(test);

@@ -235,7 +235,7 @@ impl Lowering<'_> {
         }
         let depth = self.forest.depth(self.block);
         let is_spent = |value: Value| {
-            let made_here = self.homes[value.index()].is_some_and(|home| self.forest.depth(home) == depth);
+            let made_here = self.defined_in[value.index()].is_some_and(|block| self.forest.depth(block) == depth);
             made_here && self.use_counts[value.index()] == 1 && !self.is_in_memory(value)
         };
         let [mut x, mut y, z] = args;

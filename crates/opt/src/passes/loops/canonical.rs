@@ -27,12 +27,6 @@ pub fn canonicalise(function: &mut Function) -> Forest {
     forest
 }
 
-impl Forest {
-    pub fn new(function: &mut Function) -> Self {
-        canonicalise(function)
-    }
-}
-
 /// Gives a function the form that divergence analysis needs: one return, and canonical loops in loop-closed SSA form.
 pub fn canonicalise_for_divergence(function: &mut Function) -> Forest {
     merge_returns(function);

@@ -8,7 +8,6 @@ mod rotate;
 mod unroll;
 mod widen;
 
-pub use crate::analysis::loops::Forest;
 pub use canonical::{canonicalise, canonicalise_for_divergence, limit_nesting};
 pub use close::close_loops;
 pub use hoist::hoist;
