@@ -21,3 +21,23 @@ KERNEL {
     uint x = in[get_global_id(0)] % 64;
     atomic_add(out + x, 2); // remark: one lane at a time
 }
+
+// A reduction is uniform, and a scan is not.
+KERNEL {
+    int i = get_global_id(0);
+    uint x = in[sub_group_reduce_add(i) & 255]; // remark: scalar load
+    x += in[sub_group_scan_inclusive_add(i) & 255]; // remark: gather
+    x += in[sub_group_broadcast(i * i, 3)]; // remark: scalar load
+    x += in[get_sub_group_local_id()]; // remark: vector load: *adjacent
+    out[i] = x;
+}
+
+// A shuffle by the lane's id and constants is one instruction.
+// after: vectorise
+// has: shuffle 1/0/3/2/5/4/7/6
+// lacks: gather
+KERNEL { int i = get_global_id(0); out[i] = sub_group_shuffle_xor(in[i], 1); }
+
+// after: vectorise
+// has: gather var
+KERNEL { int i = get_global_id(0); out[i] = sub_group_shuffle(in[i], in[i] % 8); }
