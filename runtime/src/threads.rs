@@ -36,8 +36,8 @@ impl Signal {
     }
 }
 
-/// glibc aborts if a starting thread has no memory to register its thread-local destructors. So threads start only while
-/// there is some, and the call that starts them waits until they are past that.
+/// glibc aborts if a starting thread has no memory to register its thread-local destructors. So threads start only
+/// while there is some, and the call that starts them waits until they are past that.
 fn can_start(threads: u32) -> bool {
     lanecl_ir::has_room(threads as usize, STACK)
 }
@@ -69,8 +69,8 @@ impl Threads {
         self.topology.get().map_or_else(|| cpu as u32 % parts, |topology| topology.position_among(cpu, parts))
     }
 
-    /// Reading costs about as much for a CPU as starting a thread. So it is left out where the threads are few beside the
-    /// CPUs, and for two CPUs, which have only one order.
+    /// Reading costs about as much for a CPU as starting a thread. So it is left out where the threads are few beside
+    /// the CPUs, and for two CPUs, which have only one order.
     fn read_topology(&self, threads: u32) {
         let cpus = Origin::get().cpus();
         if (3..=2 * threads as usize).contains(&cpus.len()) {

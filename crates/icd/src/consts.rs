@@ -1,8 +1,10 @@
 //! The numbers of the OpenCL API. They come from `opencl-sys`, which links nothing unless its `static` feature is on.
 
 pub use opencl_sys::*;
+
 // A constant in a pattern must be in upper case.
-pub use opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED as CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4X8BIT_PACKED;
+pub const CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4X8BIT_PACKED: u32 =
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED;
 
 // It gives these another width than the calls that use them have.
 pub const CL_MEM_ALLOC_FLAGS_INTEL: u32 = opencl_sys::CL_MEM_ALLOC_FLAGS_INTEL as u32;

@@ -37,8 +37,8 @@ pub(super) enum Ordering {
 
 /// What a queue can run. See also the constructors for transfers, and [`crate::Kernel::launch`].
 ///
-/// A clone shares the task, and can be enqueued for another execution. That suits any task but one that keeps state from
-/// `run` to `finish`, as a launch with checks or `printf` does.
+/// A clone shares the task, and can be enqueued for another execution. That suits any task but one that keeps state
+/// from `run` to `finish`, as a launch with checks or `printf` does.
 #[derive(Clone)]
 pub struct Command {
     pub(super) task: Option<Arc<dyn Task>>,

@@ -253,8 +253,8 @@ impl Event {
         (!callbacks.is_empty()).then(|| FollowUp { freed: Events::new(), callbacks })
     }
 
-    /// Joins the execution, which has been opened, if it still has a vacancy. The last thread to leave ends the event, and
-    /// pushes its dependents as `pusher`.
+    /// Joins the execution, which has been opened, if it still has a vacancy. The last thread to leave ends the event,
+    /// and pushes its dependents as `pusher`.
     pub(super) fn join(self: &Arc<Self>, pusher: Pusher) {
         if self.status() > Status::RUNNING {
             self.start_running();

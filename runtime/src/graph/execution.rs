@@ -19,8 +19,8 @@ pub(super) struct Execution {
     cost_ns: u64,
     /// The most threads that may join.
     width: u32,
-    /// How many more may join: none until it is opened, and none once a thread has found no unit left. Threads that come too
-    /// late can take it below zero.
+    /// How many more may join: none until it is opened, and none once a thread has found no unit left. Threads that
+    /// come too late can take it below zero.
     vacancies: AtomicI32,
     /// The threads that have joined and not left, plus the vacancies.
     unfinished: AtomicI32,
@@ -95,7 +95,8 @@ impl Execution {
         self.vacancies.store(self.width as i32, Release);
     }
 
-    /// Joins if there is a vacancy, and runs units until none is left. A failure goes to `fail` before this thread leaves.
+    /// Joins if there is a vacancy, and runs units until none is left. A failure goes to `fail` before this thread
+    /// leaves.
     pub(super) fn join(&self, fail: impl FnOnce(Error)) -> Option<Finished> {
         let vacancies = self.is_open().then(|| self.vacancies.fetch_sub(1, Acquire)).filter(|&count| count > 0)?;
         // SAFETY: this thread counts in `unfinished` until `leave`, so the work is not taken meanwhile.

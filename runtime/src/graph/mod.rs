@@ -1,11 +1,11 @@
 //! The command graph.
 //!
-//! A [`Command`] is the recording of work that has been checked. Enqueuing it makes an [`Event`], the graph's node, with an
-//! edge from each event that it waits for. When the last of those ends, the event is pushed to the pool, and its
-//! `Execution` admits threads and holds all that changes while they run. There is no thread for a queue.
+//! A [`Command`] is the recording of work that has been checked. Enqueuing it makes an [`Event`], the graph's node,
+//! with an edge from each event that it waits for. When the last of those ends, the event is pushed to the pool, and
+//! its `Execution` admits threads and holds all that changes while they run. There is no thread for a queue.
 //!
-//! A thread that waits for an event runs what that event depends on (`wait`). So a small launch and its wait involve one
-//! thread and no system call.
+//! A thread that waits for an event runs what that event depends on (`wait`). So a small launch and its wait involve
+//! one thread and no system call.
 //!
 //! Locks nest in one order only: a context's list of backlogs, a backlog, an event. None is held during a callback.
 

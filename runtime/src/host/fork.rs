@@ -14,8 +14,8 @@ use crate::{Result, ensure};
 /// How long a fork waits for quiet. A worker may still be tidying up after a command that the host saw end.
 const PATIENCE_NS: u64 = 100_000_000;
 
-/// The activities, counted by the CPU on which they began, so that calls on different CPUs share no cache line. The counts
-/// lie in one page, of which a child gets a consistent copy.
+/// The activities, counted by the CPU on which they began, so that calls on different CPUs share no cache line. The
+/// counts lie in one page, of which a child gets a consistent copy.
 #[repr(align(4096))]
 struct Counts([Count; 64]);
 #[repr(align(64))]

@@ -1,8 +1,8 @@
 //! A concurrent set of cores, in which the member nearest to a given core is found with a few loads.
 //!
-//! It is a bitmap of two levels. Each group of neighbouring cores has a word in its own cache line, and a summary word has
-//! a bit for each group that may have members. That bit is cleared only by a search that finds the group empty, so the
-//! summary is seldom written.
+//! It is a bitmap of two levels. Each group of neighbouring cores has a word in its own cache line, and a summary word
+//! has a bit for each group that may have members. That bit is cleared only by a search that finds the group empty, so
+//! the summary is seldom written.
 //!
 //! Cores that share a cache have neighbouring numbers, so the distance between two is the XOR of their numbers: the
 //! smaller the aligned block that holds both, the nearer they are.
@@ -17,7 +17,7 @@ use crate::threads::AtomicU64;
 /// About as many as share a last-level cache.
 const SMALLEST_GROUP: u32 = 16;
 
-pub(super) struct CoreSet {
+pub(crate) struct CoreSet {
     /// The summary, and then the groups.
     words: PerCore<AtomicU64>,
     /// The logarithm of a group's size.
@@ -25,10 +25,10 @@ pub(super) struct CoreSet {
 }
 
 impl CoreSet {
-    pub(super) const CAPACITY: u32 = u64::BITS * u64::BITS;
+    pub(crate) const CAPACITY: u32 = u64::BITS * u64::BITS;
 
     /// A set with room for `cores`, which holds the first `members` of them.
-    pub(super) fn new(cores: u32, members: u32) -> Self {
+    pub(crate) fn new(cores: u32, members: u32) -> Self {
         let size = cores.div_ceil(u64::BITS).next_power_of_two().max(SMALLEST_GROUP);
         let groups = (0..cores.div_ceil(size)).map(|group| members.saturating_sub(group * size).min(size));
         let counts = [members.div_ceil(size)].into_iter().chain(groups);
@@ -49,20 +49,20 @@ impl CoreSet {
         (core >> self.shift, core & ((1 << self.shift) - 1))
     }
 
-    pub(super) fn insert(&self, core: u32) {
+    pub(crate) fn insert(&self, core: u32) {
         let (group, index) = self.locate(core);
         set_bit(self.group(group), index);
         set_bit(self.summary(), group);
     }
 
     /// Says whether it was a member.
-    pub(super) fn remove(&self, core: u32) -> bool {
+    pub(crate) fn remove(&self, core: u32) -> bool {
         let (group, index) = self.locate(core);
         self.group(group).fetch_and(!(1 << index), SeqCst) & (1 << index) != 0
     }
 
     /// The member that is nearest to `core`, which may be itself.
-    pub(super) fn nearest(&self, core: u32) -> Option<u32> {
+    pub(crate) fn nearest(&self, core: u32) -> Option<u32> {
         let (home, index) = self.locate(core);
         let search = |group: u32| Some(group << self.shift | nearest_bit(self.group(group).load(SeqCst), index)?);
         if let Some(member) = search(home) {
@@ -81,7 +81,7 @@ impl CoreSet {
         }
     }
 
-    pub(super) fn take_nearest(&self, core: u32) -> Option<u32> {
+    pub(crate) fn take_nearest(&self, core: u32) -> Option<u32> {
         std::iter::from_fn(|| self.nearest(core)).find(|&member| self.remove(member))
     }
 }

@@ -1,9 +1,10 @@
 //! The threads that run jobs, and the stealing among them. It knows nothing of commands or events.
 //!
-//! A [`Job`] that is ready is pushed as a *ticket*, which invites some number of threads to join it. A large job's ticket
-//! goes straight to an idle worker, which passes the other invitations on to two more, so that wake-ups spread as a tree.
-//! A small job's ticket is *deferred*: it goes to the current core's ready queue and wakes nobody, since the thread that pushed it will
-//! most likely wait for the job and run it itself. If it does not, the watcher wakes a worker.
+//! A [`Job`] that is ready is pushed as a *ticket*, which invites some number of threads to join it. A large job's
+//! ticket goes straight to an idle worker, which passes the other invitations on to two more, so that wake-ups spread
+//! as a tree. A small job's ticket is *deferred*: it goes to the current core's ready queue and wakes nobody, since the
+//! thread that pushed it will most likely wait for the job and run it itself. If it does not, the watcher wakes a
+//! worker.
 //!
 //! | file | job |
 //! |---|---|
@@ -15,9 +16,9 @@
 //! | `ranges` | the stealing of one job's work-groups |
 //! | `core_set` | finding the nearest core that has something, without looking at each |
 //!
-//! No lock is common to all threads, but for the one that wakes a sleeping watcher. So a thread that pushes a ticket and a
-//! worker that goes idle could miss each other. To rule that out, each first publishes its own change and then looks for
-//! the other's, with sequentially consistent operations.
+//! No lock is common to all threads, but for the one that wakes a sleeping watcher. So a thread that pushes a ticket
+//! and a worker that goes idle could miss each other. To rule that out, each first publishes its own change and then
+//! looks for the other's, with sequentially consistent operations.
 
 mod core_set;
 mod ranges;
@@ -29,7 +30,7 @@ mod worker;
 
 use std::sync::Arc;
 
-use core_set::CoreSet;
+pub(crate) use core_set::CoreSet;
 use crossbeam_utils::CachePadded;
 pub(crate) use ranges::Units;
 use ready::ReadyQueues;
@@ -113,7 +114,8 @@ impl Pool {
         }
     }
 
-    /// The core that this thread is on, numbered so that neighbours are close. It is a hint: a thread may move at any time.
+    /// The core that this thread is on, numbered so that neighbours are close. It is a hint: a thread may move at any
+    /// time.
     fn current_core(&self) -> u32 {
         self.threads.position_among(self.cores)
     }

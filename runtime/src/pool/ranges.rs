@@ -2,8 +2,8 @@
 //!
 //! Each thread starts with a contiguous range, chosen by its core, so that a core meets the same data from launch to
 //! launch. It takes units from the front of that range. When the range is empty, it steals the back half of the nearest
-//! range that is not, and locks no other. This is done here and not with rayon's `join` because a host thread, which is not
-//! in rayon's pool, takes part on equal terms.
+//! range that is not, and locks no other. This is done here and not with rayon's `join` because a host thread, which is
+//! not in rayon's pool, takes part on equal terms.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -40,7 +40,8 @@ impl Units {
         Self { threads, undivided: Lock::new(0..count), divided: OnceLock::new() }
     }
 
-    /// Divides what is left into a range for each thread, unless that has been done. It must be before a second one takes.
+    /// Divides what is left into a range for each thread, unless that has been done. It must be before a second one
+    /// takes.
     pub(crate) fn divide(&self) {
         if self.divided.get().is_none() {
             let mut rest = self.undivided.lock();
@@ -65,8 +66,8 @@ impl Units {
 }
 
 impl Taker<'_> {
-    /// Up to `most` units, or none when all are taken. If `sparingly`, most of the range is left to be stolen, in case these
-    /// units turn out to be the slow ones.
+    /// Up to `most` units, or none when all are taken. If `sparingly`, most of the range is left to be stolen, in case
+    /// these units turn out to be the slow ones.
     pub(crate) fn take(&mut self, most: u64, sparingly: bool) -> Option<Range<u64>> {
         let Units { threads, undivided, divided } = self.units;
         let take_front = |range: &mut Range<u64>| {

@@ -1,10 +1,10 @@
 //! The ready queues: one for each core, from which any thread may steal.
 //!
-//! They are crossbeam's `Injector`s and not its `Worker` deques, which have one owner. Here any thread that happens to be
-//! on a core pushes to its queue, the host's threads among them.
+//! They are crossbeam's `Injector`s and not its `Worker` deques, which have one owner. Here any thread that happens to
+//! be on a core pushes to its queue, the host's threads among them.
 //!
-//! Thieves leave a queue alone while it has only deferred tickets, since the host thread that pushed those is about to run
-//! them. A flush exposes such queues.
+//! Thieves leave a queue alone while it has only deferred tickets, since the host thread that pushed those is about to
+//! run them. A flush exposes such queues.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -50,6 +50,13 @@ impl ReadyQueues {
         while let Some(deferred) = self.deferred.take_nearest(core) {
             self.exposed.insert(deferred);
         }
+    }
+
+    /// For a worker that has finished a job. It takes even deferred tickets from its own core's queue, since it has
+    /// most likely pushed those itself, from a callback.
+    pub(super) fn pop_own_or_steal(&self, core: u32) -> Option<Ticket> {
+        let mut own = std::iter::from_fn(|| self.queues[core as usize].tickets.steal().success());
+        own.find(|ticket| ticket.job.is_open()).or_else(|| self.pop(core))
     }
 
     /// The oldest ticket of the nearest exposed queue that has one.
@@ -101,8 +108,8 @@ impl ReadyQueue {
         self.tickets.push(ticket);
     }
 
-    /// Drops the tickets of jobs that waiting threads have run, which would pile up while no worker comes. The others keep
-    /// their order, and are counted.
+    /// Drops the tickets of jobs that waiting threads have run, which would pile up while no worker comes. The others
+    /// keep their order, and are counted.
     fn sweep(&self, len: usize) -> usize {
         let open = (0..len).filter_map(|_| self.tickets.steal().success()).filter(|ticket| ticket.job.is_open());
         open.fold(0, |count, ticket| {

@@ -3,8 +3,8 @@
 //! A host thread that has just enqueued is about to wait, or has work of its own, so one slot is reserved for it. If it
 //! does neither, the watcher gives that slot to a worker.
 //!
-//! A thread in a callback or a native kernel may be blocked while it holds a slot. When jobs wait meanwhile, the watcher
-//! allows a spare slot for each such thread.
+//! A thread in a callback or a native kernel may be blocked while it holds a slot. When jobs wait meanwhile, the
+//! watcher allows a spare slot for each such thread.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 

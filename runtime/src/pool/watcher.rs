@@ -1,7 +1,7 @@
 //! The watcher: a thread that sees to it that work proceeds with nobody waiting, without a wake-up for each job.
 //!
-//! While jobs keep coming it looks at the ready queues at every tick. It wakes workers for what is overdue, and replaces
-//! threads that seem blocked in the host's code. When all is quiet it sleeps, and after a long while it ends.
+//! While jobs keep coming it looks at the ready queues at every tick. It wakes workers for what is overdue, and
+//! replaces threads that seem blocked in the host's code. When all is quiet it sleeps, and after a long while it ends.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};

@@ -1,5 +1,5 @@
-//! Workers. One is woken with a slot and a ticket, runs jobs until the ready queues are empty, spins for a short while in
-//! case another ticket comes, and then gives its thread back to rayon, where it sleeps.
+//! Workers. One is woken with a slot and a ticket, runs jobs until the ready queues are empty, spins for a short while
+//! in case another ticket comes, and then gives its thread back to rayon, where it sleeps.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -106,7 +106,7 @@ impl Pool {
             self.watcher.note_progress(core);
             self.invite_others(&ticket);
             ticket.job.run();
-            next = if self.slots.is_surplus(slot) { None } else { self.ready.pop(self.current_core()) };
+            next = if self.slots.is_surplus(slot) { None } else { self.ready.pop_own_or_steal(self.current_core()) };
         }
     }
 

@@ -1,7 +1,8 @@
 //! Time, which passes in one of two ways.
 //!
 //! While interleavings are explored it jumps at each look, so that spinning soon gives way to sleeping. Under
-//! [`Simulator`], each thread has a core and a time of its own, and the one that is furthest behind takes the next step.
+//! [`Simulator`], each thread has a core and a time of its own, and the one that is furthest behind takes the next
+//! step.
 
 use std::cell::{Cell, RefCell};
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::clock::{self, Simulator};
 use crate::sync::{TRAFFIC, Traffic};
 use crate::threads::{self, World};
-use crate::{Command, Queue, Result, Task, queue};
+use crate::{Command, Event, Queue, Result, Task, queue};
 
 /// Long enough that a thread goes back to its range after every work-group, which is the worst case.
 const GROUP_NS: u64 = 30_000;
@@ -28,9 +28,9 @@ impl<F: Fn(u64) -> u64 + Send + Sync> Task for Groups<F> {
     }
 }
 
-fn launch(queue: &Queue, groups: u64, time_ns: impl Fn(u64) -> u64 + Send + Sync + 'static) {
+pub fn launch(queue: &Queue, groups: u64, time_ns: impl Fn(u64) -> u64 + Send + Sync + 'static) -> Arc<Event> {
     let cost_ns = (0..groups).map(&time_ns).sum();
-    queue.enqueue(Command::new(Groups(time_ns), groups, cost_ns), &[]).unwrap();
+    queue.enqueue(Command::new(Groups(time_ns), groups, cost_ns), &[]).unwrap()
 }
 
 fn launch_and_wait(groups: u64, time_ns: impl Fn(u64) -> u64 + Send + Sync + 'static) {
@@ -40,7 +40,7 @@ fn launch_and_wait(groups: u64, time_ns: impl Fn(u64) -> u64 + Send + Sync + 'st
 }
 
 /// Runs `scenario` while all workers are spinning. Gives the traffic, and the count that the scenario returns.
-fn simulate(threads: u32, scenario: fn(u64) -> u64) -> (Traffic, u64) {
+pub fn simulate(threads: u32, scenario: fn(u64) -> u64) -> (Traffic, u64) {
     let outcome = Arc::new(std::sync::Mutex::new(None));
     let (result, mut config) = (outcome.clone(), shuttle::Config::new());
     (config.silence_warnings, config.stack_size, config.max_steps) = (true, 256 << 10, shuttle::MaxSteps::None);
@@ -91,7 +91,7 @@ fn a_work_group_of_an_uneven_launch() {
 fn a_launch_with_one_work_group_for_each_thread() {
     check("transfers for a work-group that has a thread to itself", 28.0, |threads| {
         let queue = queue(false);
-        (0..4).for_each(|_| launch(&queue, threads, |_| GROUP_NS));
+        (0..4).for_each(|_| drop(launch(&queue, threads, |_| GROUP_NS)));
         queue.finish();
         4 * threads
     });
@@ -114,7 +114,7 @@ fn an_independent_command() {
     check("transfers for an independent command", 18.0, |threads| {
         let queue = queue(true);
         // The time makes commands end at the same rate on each machine.
-        (0..8 * threads).for_each(|_| launch(&queue, 1, move |_| threads * GROUP_NS / 2));
+        (0..8 * threads).for_each(|_| drop(launch(&queue, 1, move |_| threads * GROUP_NS / 2)));
         queue.finish();
         8 * threads
     });

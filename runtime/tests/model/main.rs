@@ -11,6 +11,7 @@ mod pool;
 #[allow(dead_code)]
 #[path = "../../src/queue.rs"]
 mod queue;
+mod stealing;
 mod sync;
 mod threads;
 
