@@ -29,7 +29,7 @@ mod prepare;
 mod reach;
 mod remarks;
 mod target;
-mod techniques;
+mod transforms;
 mod usage;
 mod vectorise;
 

@@ -11,7 +11,7 @@ use crate::functions::{KERNEL, without_uncalled};
 use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services, stops};
 use crate::plan::Transform;
 use crate::target::Gap;
-use crate::techniques::{prefetch, rows, streams, sweeps, unmask};
+use crate::transforms::{lock_step, non_temporal, prefetch, unmask, unroll_and_transpose};
 use crate::{barriers, codegen, vectorise};
 
 /// Unrolling stops once a kernel's functions have grown by this many instructions in all.
@@ -77,7 +77,7 @@ pub fn unroll_and_transpose(work: &mut Compilation) {
     let facts = work.facts(FunctionId::new(KERNEL));
     opt::simplify(work.entry(), &facts);
     loops::hoist(work.entry(), &facts);
-    let found = rows::find(work.entry(), facts.small_objects);
+    let found = unroll_and_transpose::find(work.entry(), facts.small_objects);
     if work.policy.decide(Transform::UnrollAndTranspose, !found.is_empty(), true) {
         found.iter().for_each(|row_loop| row_loop.unroll(work.entry()));
     }
@@ -143,7 +143,7 @@ pub fn run_loops_in_lock_step(work: &mut Compilation) {
         return;
     }
     let small_objects = work.assumptions.small_objects;
-    let found = sweeps::find(work.entry(), small_objects);
+    let found = lock_step::find(work.entry(), small_objects);
     let pays = found.iter().any(|candidate| candidate.is_grid_stride);
     if work.policy.decide(Transform::LockStep, !found.is_empty(), pays) {
         let chosen = found.iter().filter(|candidate| candidate.is_grid_stride == pays);
@@ -190,9 +190,9 @@ pub fn prefetch(work: &mut Compilation) {
 }
 
 pub fn use_non_temporal_stores(work: &mut Compilation) {
-    let stores = if work.policy.exceeds_cache() { streams::find(work.entry()) } else { Vec::new() };
+    let stores = if work.policy.exceeds_cache() { non_temporal::find(work.entry()) } else { Vec::new() };
     if work.policy.decide(Transform::NonTemporalStores, !stores.is_empty(), false) {
-        streams::bypass_cache(work.entry(), &stores);
+        non_temporal::bypass_cache(work.entry(), &stores);
     }
 }
 

@@ -4,7 +4,7 @@ use lanecl_ir::*;
 use lanecl_opt::analysis::divergence::{Shape, lanes};
 
 use super::Vectoriser;
-use super::guess::SpeculatedStride;
+use super::speculate::SpeculatedStride;
 use crate::env::Env;
 use crate::lower::access_shapes::is_dense;
 use crate::remarks::{Remark, Route};

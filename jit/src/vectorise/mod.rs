@@ -3,13 +3,13 @@
 //! A uniform or strided value stays one scalar, its first lane's. A varying one gets a lane for each work-item; if
 //! it is a vector already, [`Lanes`] says how its components lie.
 
-mod guess;
+mod all_lanes;
 mod linearise;
 mod memory;
 mod nest;
 mod per_lane;
+mod speculate;
 mod sub_group;
-mod surely;
 
 use lanecl_ir::*;
 use lanecl_opt::analysis::alias::Origins;
@@ -23,8 +23,8 @@ use crate::functions::Functions;
 use crate::lower::private;
 use crate::plan::Lanes;
 use crate::remarks::{Remark, Remarks};
-use guess::SpeculatedStride;
 use memory::Indexed;
+use speculate::SpeculatedStride;
 
 /// A function gets at most this many copies that are fitted to its callers.
 const MOST_INSTANCES: usize = 3;

@@ -106,7 +106,7 @@ impl Generator<'_> {
         }
     }
 
-    /// The loops over memory that the vectoriser has techniques for: in long steps, and along a row.
+    /// The loops over memory that the vectoriser has transforms for: in long steps, and along a row.
     fn walk(&mut self, id: usize, scope: Scope) -> String {
         const WALKS: &[[&str; 3]] = &[
             ["g", "2500", "ITEMS"],

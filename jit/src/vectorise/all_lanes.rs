@@ -5,7 +5,7 @@ use lanecl_ir::*;
 use lanecl_opt::analysis::divergence::lanes::LONGEST_STRIDE;
 
 use super::Vectoriser;
-use super::guess::SpeculatedStride;
+use super::speculate::SpeculatedStride;
 
 impl Vectoriser<'_> {
     /// A scalar that is true only if `condition` holds in all active lanes.
