@@ -229,11 +229,10 @@ impl Evolution {
     /// The arithmetic that computes a value from the header's parameters and from values outside the loop, operands
     /// first, if it takes at most `most` instructions. With each parameter's first value, it gives the value's base.
     pub fn base(&self, function: &Function, value: Value, most: usize) -> Option<Vec<Value>> {
-        let header = self.carried.iter().map(|carried| carried.param);
         let (mut insts, mut work) = (Vec::new(), vec![value]);
         while let Some(value) = work.pop() {
-            let is_carried = || function[value].op == Op::Param && header.clone().any(|param| param == value);
-            if self.entries.contains_key(&value) && !is_carried() {
+            let is_carried = |entry: &Entry| function[value].op == Op::Param && entry.sources != 0;
+            if self.entries.get(&value).is_some_and(|entry| !is_carried(entry)) {
                 (function[value].op.is_lanewise() && insts.len() < most).then_some(())?;
                 insts.push(value);
                 work.extend(function[value].args.iter().rev());

@@ -31,7 +31,7 @@ pub struct Schedule {
 impl Schedule {
     pub(super) fn new(function: &Function) -> Self {
         let blocks = function.blocks.len();
-        Self { arrivals: vec![Arrival::default(); blocks], budget: Budget::new(blocks, 100, 50_000) }
+        Self { arrivals: vec![Arrival::default(); blocks], budget: Budget::new(blocks, 32, 50_000) }
     }
 
     /// Later blocks where lanes may be waiting while this one runs, in the forest's order.

@@ -7,9 +7,11 @@ mod memory;
 mod narrowing;
 mod vectors;
 
+use std::hash::BuildHasher;
+
 use lanecl_ir::cfg::{Cfg, Dominators};
 use lanecl_ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::tidy;
@@ -34,6 +36,12 @@ pub fn simplify(function: &mut Function, facts: &Facts) {
     }
 }
 
+/// Whether an instruction computes this operation of these operands, in either order if it is commutative.
+fn has_form(inst: &Inst, (op, ty, args): &(Op, Type, Values)) -> bool {
+    let is_swapped = || op.binary().is_some_and(Binary::is_commutative) && inst.args.iter().rev().eq(args);
+    inst.op == *op && inst.ty == *ty && (inst.args == *args || is_swapped())
+}
+
 /// A rule recurses at most this deep, which bounds the stack and the time spent on one instruction.
 const DEEPEST_REWRITE: u32 = 12;
 
@@ -45,8 +53,9 @@ struct Simplifier<'a> {
     block: Block,
     place: Place,
     depth: u32,
-    /// The latest instruction of each form, and its block.
-    numbered: FxHashMap<(Op, Type, Values), (Value, Block)>,
+    /// The latest instruction of each form, and its block. The key is only the form's hash, so that the table of a
+    /// large function stays in the cache.
+    numbered: FxHashMap<u64, (Value, Block)>,
     /// Conditions whose outcome is known in the blocks that one dominates.
     decided: FxHashMap<Value, (bool, Block)>,
     ranges: Ranges,
@@ -160,7 +169,9 @@ impl<'a> Simplifier<'a> {
         if key.0.binary().is_some_and(Binary::is_commutative) {
             key.2.sort_unstable();
         }
-        if let Some(&(earlier, at)) = self.numbered.get(&key)
+        let hash = FxBuildHasher.hash_one(&key);
+        if let Some(&(earlier, at)) = self.numbered.get(&hash)
+            && has_form(&self.function[earlier], &key)
             && self.dominators.dominates(at, self.block)
         {
             return earlier;
@@ -174,7 +185,7 @@ impl<'a> Simplifier<'a> {
         });
         self.function[self.block].body.push(value);
         self.ranges.set(value, self.ranges.of_inst(self.function, &key.0, ty, &key.2));
-        self.numbered.insert(key, (value, self.block));
+        self.numbered.insert(hash, (value, self.block));
         value
     }
 
