@@ -11,11 +11,11 @@ use crate::files::Folder;
 fn each_signal_reaches_the_program() {
     for subcommand in ["exec", "check"] {
         for signal in ["HUP", "TERM", "USR1", "USR2", "ALRM", "ABRT", "XCPU", "URG", "CONT", "WINCH", "40"] {
-            let script = format!("trap \"exit 9\" {signal}; kill -{signal} $PPID; while :; do sleep 0.01; done");
-            assert_eq!(
-                Folder::with(&[]).run(&format!("TMPDIR=. lanecl {subcommand} sh -c '{script}'; echo $?; ls",), 0)[0],
-                "9\n"
-            );
+            let script =
+                format!("trap \"exit 9\" {signal}; kill -{signal} $PPID; for i in $(seq 6000); do sleep 0.01; done");
+            // Under `nohup` the tests start with a signal ignored, and a shell cannot trap such a one.
+            let command = format!("TMPDIR=. env --default-signal lanecl {subcommand} sh -c '{script}'; echo $?; ls");
+            assert_eq!(Folder::with(&[]).run(&command, 0)[0], "9\n");
         }
     }
 }
