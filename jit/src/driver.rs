@@ -86,15 +86,17 @@ impl Driver<'_> {
             functions.values().flat_map(|function| function.variables.values()).map(|variable| variable.align.into());
         frame_bytes = frame_bytes.next_multiple_of(align.fold(OBJECT_ALIGN, u64::max));
 
-        let mut needs = vec![false; functions.len()];
+        let mut needs = EntitySet::new();
         for id in callees_first(functions, &[kernel]).expect("the build refused recursion") {
             let function = &mut functions[id];
             let asks = |inst: &Inst| match inst.op {
                 Op::GlobalAddr(_) => inst.ty == ARENA_POINTER,
-                _ => matches!(inst.op, Op::Env(_)) || inst.op.callee().is_some_and(|callee| needs[callee.index()]),
+                _ => matches!(inst.op, Op::Env(_)) || inst.op.callee().is_some_and(|callee| needs.contains(callee)),
             };
-            needs[id.index()] = function.insts.values().any(asks);
-            let own = match id == kernel || !needs[id.index()] {
+            if function.insts.values().any(asks) {
+                needs.insert(id);
+            }
+            let own = match id == kernel || !needs.contains(id) {
                 true => state,
                 false => LaunchState::receive(function),
             };
@@ -190,7 +192,7 @@ impl Driver<'_> {
         replacements.apply(function, &cfg::reverse_post_order(function));
     }
 
-    fn bind_env(&self, function: &mut Function, own: LaunchState, needs: &[bool], frame_bytes: u64) {
+    fn bind_env(&self, function: &mut Function, own: LaunchState, needs: &EntitySet<FunctionId>, frame_bytes: u64) {
         // The launch block is read once, on entry, and dead loads go with other dead code.
         let mut words: Vec<(u16, Type, Value)> = Vec::new();
         let mut prologue = Vec::new();
@@ -208,7 +210,7 @@ impl Driver<'_> {
         };
         ssa::expand_insts(function, |builder, value| {
             let Inst { op, ty, .. } = builder.function[value].clone();
-            if op.callee().is_some_and(|callee| needs[callee.index()]) {
+            if op.callee().is_some_and(|callee| needs.contains(callee)) {
                 let extra = own.pass(builder);
                 builder.function[value].args.extend(extra);
             }

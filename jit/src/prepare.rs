@@ -139,11 +139,11 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
 fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
     let mut copies = vec![0usize; functions.len()];
     functions.values().flat_map(calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
-    let mut chosen = vec![false; functions.len()];
-    let (mut waits, mut inlined) = (vec![false; functions.len()], 0);
+    let (mut chosen, mut waits, mut inlined) = (EntitySet::new(), EntitySet::new(), 0);
     for id in functions.keys().rev() {
         let will_move = options.optimise && copies[id.index()] == 1 && functions[id].inline != Inline::Never;
-        let choose = |callee: FunctionId, _: &Function| chosen[callee.index()] && !(will_move && waits[callee.index()]);
+        let choose =
+            |callee: FunctionId, _: &Function| chosen.contains(callee) && !(will_move && waits.contains(callee));
         let has_choice = |function: &Function| calls(function).iter().any(|&(callee, _)| choose(callee, function));
         while inline::inline_calls(functions, id, &choose) && has_choice(&functions[id]) {}
         let function = &mut functions[id];
@@ -159,7 +159,7 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
         let yields = barriers::has_yield_point(function) || Usage::of([&*function]).polls;
         let growth = size * (copies[id.index()] - 1);
         let takes_pointers = function.param_types().iter().any(|ty| ty.is_ptr() && ty.space() != Some(Space::Global));
-        chosen[id.index()] = match function.inline {
+        let is_chosen = match function.inline {
             _ if yields && options.barriers == Some(Barriers::Regions) => true,
             // Even unoptimised code needs these, to vectorise.
             _ if function.places.is_empty() && size <= inline::TINY => true,
@@ -168,8 +168,13 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
             _ if yields || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
             _ => size <= inline::TINY || growth <= INLINE_GROWTH,
         };
-        inlined += if chosen[id.index()] { growth } else { 0 };
-        waits[id.index()] = will_move && size > LARGEST_COPIED_EARLY;
+        if is_chosen {
+            chosen.insert(id);
+            inlined += growth;
+        }
+        if will_move && size > LARGEST_COPIED_EARLY {
+            waits.insert(id);
+        }
     }
 }
 
@@ -183,12 +188,12 @@ fn may_wait(module: &Module, kernel: &Kernel, options: &Options, facts: &Facts) 
 }
 
 fn find_waits(functions: &mut Functions, facts: &Facts) -> bool {
-    let mut polls = vec![false; functions.len()];
-    let mut found = false;
+    let (mut polls, mut found) = (EntitySet::new(), false);
     for (id, function) in functions.iter_mut().rev() {
-        polls[id.index()] =
-            Usage::of([&*function]).polls || calls(function).iter().any(|(callee, _)| polls[callee.index()]);
-        found |= polls[id.index()] && waits::yield_in_waits(function, facts, &|callee| polls[callee.index()]);
+        if Usage::of([&*function]).polls || calls(function).iter().any(|&(callee, _)| polls.contains(callee)) {
+            polls.insert(id);
+            found |= waits::yield_in_waits(function, facts, &|callee| polls.contains(callee));
+        }
     }
     found
 }

@@ -121,9 +121,9 @@ impl Traits {
 }
 
 fn has_loop(function: &Function) -> bool {
-    let mut seen = vec![false; function.blocks.len()];
+    let mut seen = EntitySet::new();
     cfg::reverse_post_order(function).into_iter().any(|block| {
-        seen[block.index()] = true;
-        function[block].end.edges().iter().any(|edge| seen[edge.to.index()])
+        seen.insert(block);
+        function[block].end.edges().iter().any(|edge| seen.contains(edge.to))
     })
 }

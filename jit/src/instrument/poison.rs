@@ -33,10 +33,10 @@ impl Instrumenter<'_> {
         // Most stand for nothing, and codes are few.
         lanecl_opt::tidy(self.out.function);
         let function = &*self.out.function;
-        let mut is_used = vec![false; function.insts.len()];
+        let mut is_used = EntitySet::new();
         let uses = cfg::reverse_post_order(function).into_iter().flat_map(|block| analysis::uses(function, block));
-        uses.for_each(|value| is_used[value.index()] = true);
-        for (value, variable) in unset.into_iter().filter(|(value, _)| is_used[value.index()]) {
+        is_used.extend(uses);
+        for (value, variable) in unset.into_iter().filter(|&(value, _)| is_used.contains(value)) {
             let bits = EACH_BYTE * u64::from(self.origin_code(variable));
             self.poisons.insert(value, self.out.constant(type_for(self.out.ty(value)), bits));
         }

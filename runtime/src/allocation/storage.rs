@@ -83,3 +83,27 @@ impl Drop for Owner {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_buffers_start_in_different_cache_sets() {
+        let offsets = [(); 60].map(|()| next_stagger());
+        assert!(offsets.iter().all(|offset| offset % BUFFER_ALIGNMENT == 0 && offset % 4096 != 0));
+        let distinct = |part: fn(usize) -> usize| std::collections::BTreeSet::from(offsets.map(part)).len();
+        // Other tests take turns too, so some may be missed.
+        assert!(distinct(|offset| offset % 4096) > 8 && distinct(|offset| offset / 4096) > 8);
+    }
+
+    #[test]
+    fn storage_of_each_size_is_aligned_and_zeroed_to_the_end_of_its_slack() {
+        for len in [1, STAGGERED_FROM, HUGE_PAGE, 3 * HUGE_PAGE - 1] {
+            let storage = Storage::new(len).unwrap();
+            assert_eq!((storage.len(), storage.start().addr() % BUFFER_ALIGNMENT), (len, 0));
+            // SAFETY: the storage owns these bytes.
+            assert!(unsafe { std::slice::from_raw_parts(storage.start(), len + SLACK) }.iter().all(|&byte| byte == 0));
+        }
+    }
+}

@@ -110,6 +110,19 @@ mod tests {
     }
 
     #[test]
+    fn an_arena_is_kept_from_launch_to_launch_unless_it_is_far_too_large() {
+        // A new mapping holds zeros, so a byte that is left in the arena tells whether it is the same.
+        let is_reused = |bytes: usize| {
+            // SAFETY: the arena has at least this many bytes.
+            let swap = |worker: &Worker| unsafe { worker.arena(bytes).unwrap().add(bytes - 1).replace(1) };
+            with_worker(Output::default().printer(0), swap) == 1
+        };
+        assert_eq!([9, 9, KEPT_BYTES, KEPT_BYTES].map(is_reused), [false, true, false, true]);
+        assert_eq!([9, 9, KEPT_BYTES].map(is_reused), [false, true, true]);
+        assert_eq!([2 * KEPT_BYTES, KEPT_BYTES, 9, 9, KEPT_BYTES].map(is_reused), [false, false, false, true, false]);
+    }
+
+    #[test]
     fn an_impossible_arena_is_an_error_and_the_next_one_works() {
         with_worker(Output::default().printer(0), |worker| {
             assert_eq!(worker.arena(1 << 60).unwrap_err().code(), crate::Code::OutOfHostMemory);

@@ -102,3 +102,86 @@ impl Variants {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use lanecl_jit::{Change, Choices, Lanes, Layout, MachineCode, Strategy};
+
+    use super::*;
+    use crate::execute::{Code, Variables};
+
+    const COMPILE_NS: u64 = 1000;
+
+    fn key(number: usize) -> Key {
+        let (uniform, zero_offset, fits_32_bits, separate, exceeds_cache, known_args) = Default::default();
+        let (layout, local) = (Layout::Groups, Some([number as u32, 1, 1]));
+        Key { layout, local, uniform, zero_offset, fits_32_bits, separate, exceeds_cache, known_args }
+    }
+
+    /// It is never run.
+    fn variant(key: Key, count: u16) -> Variant {
+        let code = MachineCode { bytes: vec![0], ..MachineCode::default() };
+        let lanes = |count: u16| Lanes { count, packed: false };
+        Variant {
+            key,
+            code: Code::load(&code, &Variables::new(&Default::default()).unwrap()).unwrap(),
+            strategy: Strategy { lanes: count.into(), barriers: None },
+            choices: Choices { lanes: lanes(count), transforms: Default::default() },
+            changes: vec![Change::Lanes(lanes(2)), Change::Lanes(lanes(4))],
+            frame_bytes: 0,
+            is_bounded: true,
+            compile_ns: COMPILE_NS,
+        }
+    }
+
+    /// Runs a launch that takes `ns`. Says whether it compiled, and whether it ran code of its own.
+    fn launch(variants: &mut Variants, number: usize, ns: u64) -> (bool, bool) {
+        let (compiled, choice) = match variants.find(&key(number)) {
+            Ok(choice) => (false, choice),
+            Err(Wanted::First(key)) => (true, variants.add(variant(key, 1))),
+            Err(Wanted::Candidate(_)) => panic!("it is not hot"),
+        };
+        choice.run_ns.fetch_add(ns, Relaxed);
+        (compiled, choice.best.key == key(number))
+    }
+
+    fn full() -> Variants {
+        let mut variants = Variants::default();
+        assert!((0..FREE_VARIANTS).all(|number| launch(&mut variants, number, 1) == (true, true)));
+        variants
+    }
+
+    #[test]
+    fn past_the_free_variants_a_kind_of_launch_earns_its_code() {
+        let mut variants = full();
+        assert_eq!(launch(&mut variants, 0, 1), (false, true));
+        assert_eq!([100, 101].map(|number| launch(&mut variants, number, 1)), [(true, false), (false, false)]);
+        let launches = [(); 5].map(|()| launch(&mut variants, 102, COMPILE_NS * 2 / 5));
+        assert_eq!(launches, [(false, false), (false, false), (false, false), (true, true), (false, true)]);
+        assert_eq!((variants.dropped_ns, variants.waiting.len()), (COMPILE_NS * 6 / 5, 2));
+    }
+
+    #[test]
+    fn long_launches_compile_at_once_and_the_least_recently_used_code_goes() {
+        let mut variants = Variants::default();
+        assert!((0..=MOST_VARIANTS).all(|number| launch(&mut variants, number, COMPILE_NS + 1) == (true, true)));
+        assert_eq!(variants.dropped_ns, COMPILE_NS + 1);
+        assert_eq!([0, 1].map(|number| variants.tuner(&key(number)).is_some()), [false, true]);
+    }
+
+    #[test]
+    fn a_hot_variant_tries_each_change_and_keeps_the_winner() {
+        let mut variants = Variants::default();
+        launch(&mut variants, 0, 100 * COMPILE_NS);
+        for (count, time) in [(2, 0.5), (4, 2.0)] {
+            assert!(matches!(variants.find(&key(0)), Err(Wanted::Candidate(_))));
+            let tuner = variants.tuner(&key(0)).unwrap();
+            assert_eq!(tuner.next_choices().unwrap().lanes.count, count);
+            tuner.add_candidate(variant(key(0), count));
+            let trial = variants.find(&key(0)).ok().unwrap().trial.unwrap();
+            (0..100).for_each(|_| trial.timings.record([(0, 1.0), (1, time)]));
+        }
+        let choice = variants.find(&key(0)).ok().unwrap();
+        assert!(choice.trial.is_none() && choice.best.strategy.lanes == 2);
+    }
+}

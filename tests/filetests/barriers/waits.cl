@@ -26,3 +26,7 @@ KERNEL { for (int k = in[0] & 7; k >= 0; k--) atomic_inc(out); }
 // The dependence goes through memory.
 // has: yield
 KERNEL { uint seen[2] = {0, 0}; do seen[in[0] & 1] = atomic_or(out, 1); while (!seen[0] && !seen[1]); }
+
+// What the atomic gives is written to one array, and the loop ends by another.
+// lacks: yield
+KERNEL { uint seen[2], left[2] = {3, 3}; do seen[in[0] & 1] = atomic_or(out, 1); while (--left[in[1] & 1]); out[1] = seen[in[2] & 0 | in[0] & 1] < 2; }

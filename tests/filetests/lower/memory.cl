@@ -69,3 +69,11 @@ KERNEL {
     row[in[i] & 1] = 5;
     row[7] = first + 3 * row[1];
 }
+
+// Three elements are joined only where they leave no gap between the lanes.
+// has: i32x3
+KERNEL { int i = get_global_id(0); out[3 * i] = i; out[3 * i + 1] = 7; out[3 * i + 2] = in[i]; }
+
+// has: i32x2 = load
+// lacks: i32x3
+KERNEL { int i = get_global_id(0); out[i] = in[9 * i] * in[9 * i + 1] + in[9 * i + 2]; }

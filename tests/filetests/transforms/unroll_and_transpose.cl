@@ -38,3 +38,10 @@ KERNEL { ROW(0, k < n, (k++, n -= sum & 1), in[100 * i + k]) }
 // after: remarks
 // lacks: rows
 KERNEL { ROW(0, k < n && sum != 7, k++, in[100 * i + k]) }
+
+// The body is too long to copy.
+// after: remarks
+// lacks: rows
+#define X4(text) text text text text
+uint mix(uint x) { X4(X4(X4(x = (x ^ x >> 3) * x;))) return x; }
+KERNEL { ROW(0, k < n, k++, mix(in[100 * i + k])) }

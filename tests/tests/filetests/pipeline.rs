@@ -16,6 +16,7 @@ fn config(test: &Test) -> Result<Config, String> {
             ("backend", "cranelift") => config.backend = Backend::Cranelift,
             ("backend", "x64") => config.backend = Backend::X64,
             ("stoppable", "") => config.stoppable = true,
+            ("unoptimised", "") => config.optimise = false,
             _ => return Err(format!("'{word}' is not a setting")),
         }
     }
@@ -49,7 +50,8 @@ pub fn run(test: &Test) -> Result<(), String> {
     if !config.backend.is_available() {
         return Ok(());
     }
-    let stages = test.words("after").chain(["remarks"]);
+    let stages = test.directives.iter().filter(|(key, _)| key == "after").map(|(_, stage)| stage.as_str());
+    let stages = stages.chain(["remarks"]);
     let (found, listings) = with_listings(stages, || outputs_with(&test.source, config));
     let plain = Config { optimise: false, lanes: Some(1), barriers: None, backend: Backend::Cranelift, ..config };
     if let Some(difference) = first_difference(&outputs_with(&test.source, plain)?, &found?) {
@@ -64,7 +66,8 @@ pub fn run(test: &Test) -> Result<(), String> {
         let (key, stage) = section[0];
         let listing = listings.get(stage.as_str()).filter(|_| key == "after");
         let listing = listing.ok_or_else(|| format!("'{key}: {stage}' does not name a stage that ran"))?;
-        let listing = if stage == "remarks" { listing.clone() } else { annotated(listing)? };
+        let listing =
+            if ["remarks", "machine code"].contains(&stage.as_str()) { listing.clone() } else { annotated(listing)? };
         checks::apply(&listing, section[1..].iter().copied())?;
     }
     Ok(())

@@ -3,9 +3,11 @@
 mod absent;
 mod buffers;
 mod coverage;
+mod device_queries;
 mod images;
 mod invalid_handles;
 mod kernels;
+mod object_queries;
 mod platform;
 mod programs;
 mod queues;
@@ -60,6 +62,14 @@ macro_rules! try_query {
     };
 }
 use try_query;
+
+/// The answer to a query for a string, which must end in a null byte.
+macro_rules! ask_text {
+    ($function:ident($($argument:expr),*)) => {
+        CString::from_vec_with_nul(query!($function($($argument),*))).unwrap().into_string().unwrap()
+    };
+}
+use ask_text;
 
 fn bytes_of<T>(value: &T) -> In<u8> {
     In(std::ptr::from_ref(value).cast())
