@@ -12,13 +12,19 @@ pub enum Backend {
     /// For any CPU, in 128 bits.
     Cranelift,
     /// For x86-64 with AVX2, in 256 bits.
-    X64,
+    Avx2,
+    /// For x86-64 with AVX-512, in 512 bits.
+    Avx512,
 }
 
 impl Backend {
-    /// The fastest that this CPU runs.
+    /// Those that this CPU runs, with the fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Avx512, Self::Avx2, Self::Cranelift].into_iter().filter(|backend| backend.is_available())
+    }
+
     pub fn best() -> Self {
-        if Self::X64.is_available() { Self::X64 } else { Self::Cranelift }
+        Self::available().next().unwrap_or(Self::Cranelift)
     }
 
     pub fn is_available(self) -> bool {
@@ -29,7 +35,8 @@ impl Backend {
     pub fn target(self) -> Option<Target> {
         let isa = match self {
             Self::Cranelift => host::BASE_ISA,
-            Self::X64 => Isa::Avx2,
+            Self::Avx2 => Isa::Avx2,
+            Self::Avx512 => Isa::Avx512,
         };
         Target::new(isa, host::cpu_features())
     }

@@ -100,10 +100,15 @@ impl Reader<'_> {
             "regions" => Some(Barriers::Regions),
             _ => None,
         });
-        let backend = self.read("LANECL_BACKEND", "cranelift, or x64 on a CPU with AVX2", |text| match text {
-            "cranelift" => Some(Backend::Cranelift),
-            "x64" => Some(Backend::X64).filter(|backend| backend.is_available()),
-            _ => None,
+        let backend = self.read("LANECL_BACKEND", "cranelift, or x64, avx2 or avx512 on a CPU that has it", |text| {
+            Backend::available().find(|backend| {
+                matches!(
+                    (text, backend),
+                    ("cranelift", Backend::Cranelift)
+                        | ("x64" | "avx2", Backend::Avx2)
+                        | ("x64" | "avx512", Backend::Avx512)
+                )
+            })
         });
         let backend = backend.unwrap_or_else(Backend::best);
         let sub_group_size = self.read("LANECL_SUB_GROUP_SIZE", &format!("one of {SUB_GROUP_SIZES:?}"), |text| {

@@ -12,9 +12,9 @@ fn any_configuration(random: &mut Random) -> Config {
     let (none, bounds) = (Checks::NONE, Checks::from_iter([Kind::OutOfBounds]));
     let checks = random.pick(&[none, none, none, none, none, none, bounds, Checks::ALL]);
     Config {
-        backend: random.pick(&[Backend::best(), Backend::best(), Backend::Cranelift]),
+        backend: random.pick(&Backend::available().chain([Backend::best()]).collect::<Vec<_>>()),
         optimise: random.below(4) > 0,
-        lanes: random.pick(&[None, Some(1), Some(2), Some(4), Some(8), Some(16), Some(32)]),
+        lanes: random.pick(&[None, Some(1), Some(2), Some(4), Some(8), Some(16), Some(32), Some(64)]),
         barriers: random.pick(&[None, Some(Barriers::Fibers), Some(Barriers::Regions)]),
         tuning: random.pick(&[Tuning::ByTrial, Tuning::Everything]),
         threads: random.pick(&[1, 2, 7]),

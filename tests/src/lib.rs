@@ -56,7 +56,7 @@ fn configurations(case: &Case) -> Vec<Config> {
         let bounded = Config { checks: Checks::from_iter([Kind::OutOfBounds]), ..base };
         all.extend([Config { checks: Checks::ALL, ..base }, bounded, Config { confined: true, ..bounded }]);
     }
-    let backends = [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available());
+    let backends = Backend::available();
     backends.flat_map(|backend| all.iter().map(move |&config| Config { backend, ..config })).collect()
 }
 

@@ -69,7 +69,7 @@ fn run(backend: Backend, (summary, artifact): (Summary, Artifact)) {
 }
 
 fn backends() -> impl Iterator<Item = Backend> {
-    [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available())
+    Backend::available()
 }
 
 fn symbols(artifact: &Artifact) -> Vec<Symbol> {

@@ -76,7 +76,7 @@ fn remarks_name_each_line() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn machine_code_is_disassembled() {
-    for backend in [Backend::X64, Backend::Cranelift].into_iter().filter(|backend| backend.is_available()) {
+    for backend in Backend::available() {
         let source = "kernel void test(global float *x) { x[get_global_id(0)] = sqrt(x[get_global_id(0)]); }";
         let code = Fixture::new(source, Config { backend, ..Config::default() }).launch(64, Listing::MachineCode);
         assert!(code[0].contains("sqrtps") && code[0].contains("ret"), "{}", code[0]);

@@ -190,9 +190,10 @@ pub fn prefetch(work: &mut Compilation) {
 }
 
 pub fn use_non_temporal_stores(work: &mut Compilation) {
-    let stores = if work.policy.exceeds_cache() { non_temporal::find(work.entry()) } else { Vec::new() };
+    let bytes = work.target.register_bytes();
+    let stores = if work.policy.exceeds_cache() { non_temporal::find(work.entry(), bytes) } else { Vec::new() };
     if work.policy.decide(Transform::NonTemporalStores, !stores.is_empty(), false) {
-        non_temporal::bypass_cache(work.entry(), &stores);
+        non_temporal::bypass_cache(work.entry(), &stores, bytes);
     }
 }
 

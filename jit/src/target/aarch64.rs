@@ -12,6 +12,7 @@ pub static NEON: Description = Description {
     registers: 32,
     masked_unit: None,
     gather_sizes: &[],
+    scatter_sizes: &[],
     lacks: CRANELIFT_LACKS,
     // These are x86-64's: none has been measured on aarch64.
     costs: Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0 },

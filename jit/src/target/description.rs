@@ -8,13 +8,14 @@ pub struct Description {
     pub generator: Generator,
     /// The features without which its code cannot run.
     pub needs: EnumSet<Feature>,
-    /// The size of a vector register, and how many there are. A mask is held in them too, as wide as its values.
+    /// The size of a vector register, and how many there are.
     pub register_bytes: u32,
     pub registers: u8,
     /// Its masked loads and stores work where each lane moves a multiple of this many bytes.
     pub masked_unit: Option<u32>,
-    /// The bytes that each lane of a gather instruction can load.
+    /// The bytes that each lane of a gather instruction can load, and of a scatter instruction store.
     pub gather_sizes: &'static [u32],
+    pub scatter_sizes: &'static [u32],
     /// What the back end has no instructions for.
     pub lacks: EnumSet<Gap>,
     pub costs: Costs,
@@ -45,6 +46,8 @@ pub enum Gap {
     FusedMulAdd,
     /// Between half and float.
     HalfConversions,
+    /// Without them a mask is held in vector registers, as wide as its values, and a masked store is slow.
+    MaskRegisters,
     Prefetch,
     NonTemporalStores,
 
@@ -53,8 +56,10 @@ pub enum Gap {
     LongHighProduct,
     /// A vector multiplication by a constant that is as cheap as a shift.
     CheapMultiply,
-    /// Any but of a 32-bit or 64-bit scalar by a constant.
+    /// Those of 8-bit and 16-bit lanes, and of a scalar by a count that is not constant.
     Rotations,
+    /// Those of 32-bit and 64-bit lanes.
+    VectorRotations,
     /// Integer minimum, maximum and absolute value.
     ScalarMinMax,
     LongVectorMinMax,
@@ -73,6 +78,8 @@ pub enum Gap {
     VectorBitCounts,
     /// Only the last two of those.
     VectorZeroCounts,
+    /// Even the leading zeros of 32-bit and 64-bit lanes.
+    VectorLeadingZeros,
     UnsignedVectorComparisons,
 
     /// Between floats and 8-bit or 16-bit integers.
@@ -92,6 +99,7 @@ pub enum Gap {
 /// What Cranelift lacks on every CPU. It makes up for all other gaps itself.
 pub const CRANELIFT_LACKS: EnumSet<Gap> = enum_set!(
     Gap::HalfConversions
+        | Gap::MaskRegisters
         | Gap::Prefetch
         | Gap::NonTemporalStores
         | Gap::VectorDivision

@@ -15,6 +15,8 @@ pub enum Isa {
     Sse,
     /// x86-64 with 256-bit vectors, through our own back end.
     Avx2,
+    /// x86-64 with 512-bit vectors and mask registers, through our own back end.
+    Avx512,
     /// aarch64 with 128-bit vectors, through Cranelift.
     Neon,
 }
@@ -37,6 +39,8 @@ pub enum Feature {
     Avx512f,
     Avx512vl,
     Avx512dq,
+    Avx512bw,
+    Avx512cd,
     Avx512vbmi,
     Avx512bitalg,
     /// aarch64's single-instruction atomics.
@@ -70,6 +74,11 @@ impl Target {
         self.isa == Isa::Neon || self.features.is_superset(Feature::Fma | Feature::Avx)
     }
 
+    /// The size of a vector register. No kernel is given more lanes than this.
+    pub fn register_bytes(&self) -> u32 {
+        self.description().register_bytes
+    }
+
     pub(crate) fn lacks(&self, gap: Gap) -> bool {
         if gap == Gap::FusedMulAdd { !self.has_fma() } else { self.description().lacks.contains(gap) }
     }
@@ -78,6 +87,7 @@ impl Target {
         match self.isa {
             Isa::Sse => &x86::SSE,
             Isa::Avx2 => &x86::AVX2,
+            Isa::Avx512 => &x86::AVX512,
             Isa::Neon => &aarch64::NEON,
         }
     }

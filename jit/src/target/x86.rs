@@ -33,46 +33,77 @@ pub static SSE: Description = Description {
     registers: 16,
     masked_unit: None,
     gather_sizes: &[],
+    scatter_sizes: &[],
     lacks: CRANELIFT_LACKS,
     costs: COSTS,
 };
 
+const AVX2_FEATURES: EnumSet<Feature> = enum_set!(
+    Feature::Avx
+        | Feature::Avx2
+        | Feature::Fma
+        | Feature::F16c
+        | Feature::Bmi1
+        | Feature::Bmi2
+        | Feature::Lzcnt
+        | Feature::Popcnt
+);
+
+const AVX512_LACKS: EnumSet<Gap> = enum_set!(
+    Gap::VectorDivision
+        | Gap::LongHighProduct
+        | Gap::CheapMultiply
+        | Gap::Rotations
+        | Gap::ScalarMinMax
+        | Gap::NarrowScalars
+        | Gap::ByteVectors
+        | Gap::NarrowPerLaneShifts
+        | Gap::WrappingShiftCounts
+        | Gap::VectorZeroCounts
+        | Gap::NarrowConversions
+        | Gap::VectorPointerAdd
+        | Gap::FetchingAtomics
+        | Gap::AnyGatherScale
+);
+
 pub static AVX2: Description = Description {
     generator: Generator::X64,
-    needs: enum_set!(
-        Feature::Avx
-            | Feature::Avx2
-            | Feature::Fma
-            | Feature::F16c
-            | Feature::Bmi1
-            | Feature::Bmi2
-            | Feature::Lzcnt
-            | Feature::Popcnt
-    ),
+    needs: AVX2_FEATURES,
     register_bytes: 32,
     registers: 16,
     masked_unit: Some(4),
     gather_sizes: &[4, 8],
+    scatter_sizes: &[],
     lacks: enum_set!(
-        Gap::VectorDivision
-            | Gap::LongHighProduct
-            | Gap::CheapMultiply
-            | Gap::Rotations
-            | Gap::ScalarMinMax
+        AVX512_LACKS
+            | Gap::MaskRegisters
+            | Gap::VectorRotations
             | Gap::LongVectorMinMax
-            | Gap::NarrowScalars
-            | Gap::ByteVectors
-            | Gap::NarrowPerLaneShifts
             | Gap::LongVectorArithmeticShift
-            | Gap::WrappingShiftCounts
-            | Gap::VectorZeroCounts
+            | Gap::VectorLeadingZeros
             | Gap::UnsignedVectorComparisons
-            | Gap::NarrowConversions
             | Gap::UnsignedConversions
             | Gap::LongVectorConversions
-            | Gap::VectorPointerAdd
-            | Gap::FetchingAtomics
-            | Gap::AnyGatherScale
     ),
+    costs: COSTS,
+};
+
+/// What every CPU with AVX-512 has had since Skylake.
+pub static AVX512: Description = Description {
+    generator: Generator::X64,
+    needs: enum_set!(
+        AVX2_FEATURES
+            | Feature::Avx512f
+            | Feature::Avx512vl
+            | Feature::Avx512dq
+            | Feature::Avx512bw
+            | Feature::Avx512cd
+    ),
+    register_bytes: 64,
+    registers: 32,
+    masked_unit: Some(1),
+    gather_sizes: &[4, 8],
+    scatter_sizes: &[4, 8],
+    lacks: AVX512_LACKS,
     costs: COSTS,
 };

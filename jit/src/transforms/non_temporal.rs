@@ -7,11 +7,8 @@ use lanecl_opt::analysis::alias::Origins;
 use lanecl_opt::ssa;
 use rustc_hash::FxHashSet;
 
-/// The size and the alignment of one such store.
-const PIECE: u32 = 32;
-
 /// The whole-register stores of a vectorised kernel to buffers that it never reads.
-pub fn find(kernel: &Function) -> Vec<Value> {
+pub fn find(kernel: &Function, register_bytes: u32) -> Vec<Value> {
     let cfg = Cfg::new(kernel);
     let values = || cfg.order.iter().flat_map(|&block| &kernel[block].body).copied();
     // These stores are weakly ordered, so nothing may publish them before the launch ends.
@@ -26,19 +23,19 @@ pub fn find(kernel: &Function) -> Vec<Value> {
     values().filter(reads).for_each(|load| outputs.retain(|&output| output != buffer(load)));
     let is_whole = |inst: &Inst| {
         matches!(inst.op, Op::Store(access) if !access.volatile)
-            && kernel.ty(inst.args[1]).bytes().is_multiple_of(PIECE)
+            && kernel.ty(inst.args[1]).bytes().is_multiple_of(register_bytes)
     };
     values().filter(|&value| is_whole(&kernel[value]) && outputs.contains(&buffer(value))).collect()
 }
 
 /// Makes these stores bypass the cache wherever their address is aligned.
-pub fn bypass_cache(kernel: &mut Function, stores: &[Value]) {
+pub fn bypass_cache(kernel: &mut Function, stores: &[Value], register_bytes: u32) {
     let stores: FxHashSet<Value> = stores.iter().copied().collect();
     ssa::expand_insts(kernel, |out, value| {
         let Inst { op, args, .. } = stores.contains(&value).then(|| out.function[value].clone())?;
         let [aligned, unaligned, after] = [(); 3].map(|()| out.function.add_block());
         let address = out.cast(Cast::PtrToInt, args[0], Type::I64);
-        let low_bits = out.binary_const(Binary::And, address, (PIECE - 1).into());
+        let low_bits = out.binary_const(Binary::And, address, (register_bytes - 1).into());
         let is_aligned = out.compare_const(Compare::Eq, low_bits, 0);
         out.branch(is_aligned, aligned, unaligned);
         for (block, op) in [(aligned, Op::Simd(Simd::Stream)), (unaligned, op)] {

@@ -27,6 +27,8 @@ pub(crate) fn cpu_features() -> EnumSet<Feature> {
         (Feature::Avx512f, is_x86_feature_detected!("avx512f")),
         (Feature::Avx512vl, is_x86_feature_detected!("avx512vl")),
         (Feature::Avx512dq, is_x86_feature_detected!("avx512dq")),
+        (Feature::Avx512bw, is_x86_feature_detected!("avx512bw")),
+        (Feature::Avx512cd, is_x86_feature_detected!("avx512cd")),
         (Feature::Avx512vbmi, is_x86_feature_detected!("avx512vbmi")),
         (Feature::Avx512bitalg, is_x86_feature_detected!("avx512bitalg")),
     ];

@@ -82,7 +82,9 @@ fn lowest_memory_limit(membership: &str, root: &Path) -> Option<u64> {
 /// The width of the CPU's vector registers.
 pub fn vector_bytes() -> u32 {
     #[cfg(target_arch = "x86_64")]
-    if std::arch::is_x86_feature_detected!("avx2") {
+    if std::arch::is_x86_feature_detected!("avx512bw") {
+        return 64;
+    } else if std::arch::is_x86_feature_detected!("avx2") {
         return 32;
     }
     16

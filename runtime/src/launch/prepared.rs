@@ -73,7 +73,13 @@ impl Launch {
         }
         let keeps_groups = config.keeps_groups || config.checks.contains(Kind::DataRace);
         let subranges = match kernel.ignores_groups && !summary.waits && !keeps_groups {
-            true => subranges::by_rows(range, summary.lanes, config.threads, kernel.has_loops),
+            true => subranges::by_rows(
+                range,
+                summary.lanes,
+                program.target.register_bytes().max(32),
+                config.threads,
+                kernel.has_loops,
+            ),
             false => subranges::by_groups(range),
         };
         let mut dispatches = SmallVec::new();

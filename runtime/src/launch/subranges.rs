@@ -32,18 +32,24 @@ pub fn by_groups(range: &NdRange) -> SmallVec<[Subrange; 2]> {
 }
 
 /// The whole vectors of each row, and their ragged ends. In short rows, one variant that checks its lanes does both.
-pub fn by_rows(range: &NdRange, lanes: Option<u32>, threads: u32, has_loops: bool) -> SmallVec<[Subrange; 2]> {
-    const USUAL_LANES: u64 = 32;
+pub fn by_rows(
+    range: &NdRange,
+    lanes: Option<u32>,
+    most_lanes: u32,
+    threads: u32,
+    has_loops: bool,
+) -> SmallVec<[Subrange; 2]> {
     const LONG_ROW: u64 = 192;
     let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
     let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);
     let [width, height, depth] = axes(dimension).map(|d| range.global[d]);
     // Wider vectors are no use if they leave a thread without one. With a loop, one work-item may be worth a thread.
-    let per_thread = (width * height * depth / u64::from(threads)).clamp(if has_loops { 1 } else { 8 }, USUAL_LANES);
+    let per_thread =
+        (width * height * depth / u64::from(threads)).clamp(if has_loops { 1 } else { 8 }, most_lanes.into());
     let widest = lanes.map_or(width.min(1 << per_thread.ilog2()).next_power_of_two(), u64::from);
     // Narrower vectors that fill a row are better than wider ones with a ragged end.
-    let halves = lanes.is_none() && widest == USUAL_LANES && width % widest == widest / 2;
-    let widest = if halves { widest / 2 } else { widest };
+    let filling = 1 << width.trailing_zeros();
+    let widest = if lanes.is_none() && filling >= 16 && width < 4 * LONG_ROW { widest.min(filling) } else { widest };
     let subrange = |start: u64, end: u64, ragged: bool| Subrange {
         layout: Layout::Range { dimension, widest: widest as u32, ragged },
         local: range.local,

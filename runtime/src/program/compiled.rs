@@ -33,7 +33,7 @@ pub struct Compiled {
     pub(crate) module: Module,
     pub(crate) config: Config,
     pub(crate) variables: Arc<Variables>,
-    target: Target,
+    pub(crate) target: Target,
     kernels: Vec<Kernel>,
     code: Vec<KernelCode>,
 }

@@ -1,6 +1,6 @@
 // Prefetching, and stores that bypass the cache.
 //! ranges: 64
-// config: lanes=8 transforms=all backend=x64
+// config: lanes=8 transforms=all backend=avx2
 // after: barriers
 #define KERNEL kernel void test(global uint *out, global const uint *in)
 

@@ -1,7 +1,7 @@
 // The cost model's choice.
 //! ranges: 256
 //! outputs: 4
-// config: backend=x64
+// config: backend=avx2
 // after: remarks
 #define KERNEL kernel void test(global uint *out, global const uint *in)
 

@@ -197,7 +197,7 @@ fn arithmetic(name: u32) -> Option<Info> {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => with_feature("cl_khr_fp64", 1u32),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => with_feature("cl_khr_fp16", 1u32),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => native(1).min(16).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => native(2).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => native(2).min(16).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => native(4).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => native(8).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => with_feature("cl_khr_fp64", native(8)),

@@ -52,6 +52,7 @@ pub fn binary(out: &mut Builder, target: &Target, op: Binary, x: Value, y: Value
             out.binary(Add, shifted, x)
         }
         (RotL, false, 32 | 64) if constant.is_some() => return None,
+        (RotL, true, 32 | 64) if !lacks(Gap::VectorRotations) => return None,
         (RotL, ..) if lacks(Gap::Rotations) => {
             let zero = out.constant(ty, 0);
             let opposite = constant.map(|count| out.constant(ty, count.wrapping_neg() % u64::from(bits)));
@@ -114,6 +115,7 @@ pub fn unary(out: &mut Builder, target: &Target, op: Unary, x: Value) -> Option<
         }
         _ if ty.is_vector() && target.lacks(Gap::VectorBitCounts) => lane_by_lane(out, &Op::Unary(op), ty, &[x]),
         _ if !lacks_zero_counts => return None,
+        Unary::Clz if bits >= 32 && !target.lacks(Gap::VectorLeadingZeros) => return None,
         Unary::Ctz => {
             let (below, others) = (out.binary_const(Add, x, u64::MAX), out.not(x));
             let trailing = out.binary(And, below, others);

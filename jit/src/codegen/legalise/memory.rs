@@ -9,8 +9,8 @@ const PAGE: u64 = 4096;
 const GROUP: u32 = 16;
 
 /// Expands these operations, except those that `is_native` picks. It is given the operation, the bytes of one lane's
-/// share, and whether it is a gather that runs often and has no mask.
-pub fn expand(function: &mut Function, is_native: &dyn Fn(Simd, u32, bool) -> bool) {
+/// share, and whether it is a gather or a scatter that runs often and has no mask.
+pub fn expand(function: &mut Function, has_fast_masked_stores: bool, is_native: &dyn Fn(Simd, u32, bool) -> bool) {
     let mut slots = [None; 2];
     ssa::expand_insts(function, |out, value| {
         let inst = &out.function[value];
@@ -29,11 +29,13 @@ pub fn expand(function: &mut Function, is_native: &dyn Fn(Simd, u32, bool) -> bo
         };
         let lanes = out.ty(items).lanes;
         let share = data.with_lanes(data.lanes / lanes);
-        let native =
-            is_native(op, share.bytes(), op == Simd::Gather && args.len() == 3 && !out.function[out.block].cold);
+        let has_no_mask = matches!((op, args.len()), (Simd::Gather, 3) | (Simd::Scatter, 4));
+        let native = is_native(op, share.bytes(), has_no_mask && !out.function[out.block].cold);
         let mut expander = Expander { out, slots: &mut slots, lanes, share };
         match op {
-            Simd::MaskedStore => expander.masked_store(args[0], args[1], args[2], native),
+            Simd::MaskedStore if !(native && has_fast_masked_stores) => {
+                expander.masked_store(args[0], args[1], args[2], native)
+            }
             _ if native => return None,
             Simd::MaskedLoad => return Some(expander.masked_load(ty, args[0], args[1])),
             Simd::Gather => return Some(expander.gather(ty, &args)),
@@ -180,7 +182,7 @@ impl Expander<'_, '_> {
         self.out.load(ty, source)
     }
 
-    /// Even where the machine has a masked store, a plain one is much faster.
+    /// Without mask registers, a plain store is much faster than a masked one.
     fn masked_store(&mut self, pointer: Value, x: Value, mask: Value, native: bool) {
         let (whole, partial, after) = (self.add_block(false), self.add_block(true), self.add_block(false));
         let all = self.test(Simd::All, mask);

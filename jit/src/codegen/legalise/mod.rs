@@ -14,14 +14,14 @@ use lanecl_opt::ssa;
 use crate::lower::division;
 use crate::target::{Gap, Target};
 
-/// `prefers_gather` asks for the gather instruction even where a plain load for each lane is usually faster.
+/// `prefers_gather` asks for the gather and scatter instructions even where a plain access for each lane is usually faster.
 pub fn legalise(function: &mut Function, target: &Target, prefers_gather: bool) {
     let machine = target.description();
-    memory::expand(function, &|op, lane_bytes, unrolls_well| match op {
+    memory::expand(function, !target.lacks(Gap::MaskRegisters), &|op, lane_bytes, unrolls_well| match op {
         Simd::MaskedLoad | Simd::MaskedStore => machine.masked_unit.is_some_and(|unit| lane_bytes.is_multiple_of(unit)),
         // On Zen 3 a plain load for each lane is up to twice as fast as the instruction.
         Simd::Gather => machine.gather_sizes.contains(&lane_bytes) && (prefers_gather || !unrolls_well),
-        _ => false,
+        _ => machine.scatter_sizes.contains(&lane_bytes) && (prefers_gather || !unrolls_well),
     });
     // One rewrite may use an operation that needs another.
     while ssa::expand_insts(function, |out, value| rewrite(out, target, value)) {}
@@ -68,7 +68,9 @@ fn rewrite(out: &mut Builder, target: &Target, value: Value) -> Option<Value> {
         (Op::Atomic(op), Some(y)) if op != Atomic::Add && target.lacks(Gap::FetchingAtomics) => {
             Some(retry_loop(out, memory::combiner(op)?, x, y))
         }
-        (Op::Simd(Simd::Gather), Some(indices)) if target.lacks(Gap::AnyGatherScale) => gather(out, value, indices),
+        (Op::Simd(Simd::Gather | Simd::Scatter), Some(indices)) if target.lacks(Gap::AnyGatherScale) => {
+            gather(out, value, indices)
+        }
         _ => None,
     }
 }

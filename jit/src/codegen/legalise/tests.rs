@@ -13,6 +13,7 @@ const CASES: &[(Gap, &str, &str)] = &[
     (Gap::LongHighProduct, "v0:i64x4, v1:i64x4", "i64x4 = umulhi v0, v1"),
     (Gap::CheapMultiply, "v0:i32x8, v1:i32x8", "i32x8 = mul v0, 0x8:i32x8"),
     (Gap::Rotations, "v0:i32, v1:i32", "i32 = rotl v0, v1"),
+    (Gap::VectorRotations, "v0:i32x8, v1:i32x8", "i32x8 = rotl v0, 0x3:i32x8"),
     (Gap::ScalarMinMax, "v0:i32, v1:i32", "i32 = smin v0, v1"),
     (Gap::LongVectorMinMax, "v0:i64x4, v1:i64x4", "i64x4 = abs v0"),
     (Gap::NarrowScalars, "v0:i8, v1:i8", "i8 = lshr v0, v1"),
@@ -43,8 +44,13 @@ fn survives(target: &Target, params: &str, inst: &str) -> bool {
 
 #[test]
 fn an_operation_is_rewritten_exactly_where_the_target_lacks_it() {
-    let targets = [(Isa::Sse, EnumSet::empty()), (Isa::Avx2, !Feature::Lse), (Isa::Neon, EnumSet::empty())]
-        .map(|(isa, features)| Target::new(isa, features).unwrap());
+    let targets = [
+        (Isa::Sse, EnumSet::empty()),
+        (Isa::Avx2, !Feature::Lse),
+        (Isa::Avx512, !Feature::Lse),
+        (Isa::Neon, EnumSet::empty()),
+    ]
+    .map(|(isa, features)| Target::new(isa, features).unwrap());
     for &(gap, params, inst) in CASES {
         assert!(targets.iter().any(|target| target.lacks(gap)), "no target has the gap {gap:?}");
         for target in &targets {

@@ -1,11 +1,11 @@
 //! Conversions between types, and between the two kinds of register.
 
 use lanecl_ir::*;
-use lanecl_opt::eval;
 use regalloc2::{RegClass, VReg};
 use smallvec::smallvec;
 
-use super::function::{Lowering, Regs, class_of, reg_count};
+use super::avx512::opcodes::VINSERTI64X4;
+use super::function::{Lowering, Regs, class_of};
 use super::machine::Field::{Any, Def, Memory, Use};
 use super::machine::*;
 use super::opcodes::*;
@@ -50,10 +50,7 @@ impl Lowering<'_> {
             Cast::SExt if from.is_bool() => self.at_width(x, to.lane_bits()),
             Cast::ZExt if from.is_bool() => {
                 let one = self.pooled(to, 1);
-                self.at_width(x, to.lane_bits())
-                    .into_iter()
-                    .map(|mask| self.vex(VPAND.spanning(to), mask, one))
-                    .collect()
+                self.at_width(x, to.lane_bits()).into_iter().map(|mask| self.zero_unless(to, mask, one)).collect()
             }
             Cast::Trunc => {
                 let regs = self.regs(x);
@@ -75,10 +72,10 @@ impl Lowering<'_> {
                 return if from.lane_bits() == to.lane_bits() { parts } else { self.join_halves(&parts) };
             }
         };
-        match self.foldable_load(x).filter(|_| to.bytes() == 16 || to.bytes().is_multiple_of(REGISTER_BYTES)) {
+        match self.foldable_load(x).filter(|_| self.fills_registers(to)) {
             Some(address) => {
-                let step = REGISTER_BYTES * from.lane_bytes() / to.lane_bytes();
-                (0..reg_count(to) as u32)
+                let step = self.width() * from.lane_bytes() / to.lane_bytes();
+                (0..self.reg_count(to) as u32)
                     .map(|part| self.vex_unary(opcode.spanning(to), Memory(address.plus(part * step))))
                     .collect()
             }
@@ -102,41 +99,19 @@ impl Lowering<'_> {
                 result
             }
             (Cast::FloatResize, _) => self.vex_unary(VCVT_FLOAT.float(from), Use(x)),
-            (_, 32) => {
-                let (number, too_large) = self.for_saturation(x, from, to);
-                let raw = self.vex_unary(VCVTTPS2DQ.spanning(from), Use(number));
-                self.vex(VPXOR.spanning(from), raw, Use(too_large))
-            }
-            _ => {
-                let (number, _) = self.for_saturation(x, from, to);
-                let largest = self.pooled(from, eval::from_f64(from, i32::MAX.into()));
-                let capped = self.vex(VMIN.float(from), number, largest);
-                self.vex_unary(VCVTTPD2DQ.spanning(from), Use(capped))
-            }
+            _ => self.saturate_to_words(x, from, to),
         }
-    }
-
-    /// The machine converts what is out of range to the least integer. Gives `x` with zero for a NaN, and a mask of
-    /// what is too large, whose result is right once it is flipped.
-    fn for_saturation(&mut self, x: VReg, from: Type, to: Type) -> (VReg, VReg) {
-        let limit = self.pooled(from, eval::from_f64(from, (1u64 << (to.lane_bits() - 1)) as f64));
-        let is_number = self.vex_with(VCMP.float(from), x, Use(x), predicate::ORDERED);
-        (
-            self.vex(VPAND.spanning(from), x, Use(is_number)),
-            self.vex_with(VCMP.float(from), x, limit, predicate::GREATER_OR_EQUAL),
-        )
     }
 
     /// Applies an instruction that fills a register from the low bytes of its operand.
     fn expand(&mut self, opcode: Opcode, regs: &[VReg], from: Type, to: Type) -> Regs {
-        let step = (REGISTER_BYTES * from.lane_bytes() / to.lane_bytes()) as usize;
+        let (width, count) = (self.width() as usize, self.reg_count(to));
+        let step = width * from.lane_bytes() as usize / to.lane_bytes() as usize;
         let part = |part: usize| {
-            let (reg, start) = (regs[part * step / 32], part * step % 32);
-            let picks: Vec<_> = (start..start + step).map(|byte| Some((reg, byte as u8))).collect();
-            let low = self.permute(&picks);
+            let low = self.bytes_of(regs[part * step / width], part * step % width, step);
             self.vex_unary(opcode.spanning(to), Any(low))
         };
-        (0..reg_count(to)).map(part).collect()
+        (0..count).map(part).collect()
     }
 
     pub fn widen(&mut self, regs: &[VReg], from: Type, to: Type, signed: bool) -> Regs {
@@ -144,44 +119,9 @@ impl Lowering<'_> {
     }
 
     pub fn join_halves(&mut self, halves: &[VReg]) -> Regs {
-        halves
-            .chunks(2)
-            .map(|pair| pair.get(1).map_or(pair[0], |&high| self.vex_with(VINSERTI128, pair[0], Any(high), 1)))
-            .collect()
-    }
-
-    /// Keeps each lane's low bits. Packing saturates, so unless the lanes are a mask's, the high bits are cleared first.
-    pub fn narrow(&mut self, mut regs: Regs, mut from: Type, to: Type, mut is_clear: bool) -> Regs {
-        let pack = if is_clear { VPACKSS } else { VPACKUS };
-        while from.lane_bits() > to.lane_bits() {
-            if from.lane_bits() < 64 && !std::mem::replace(&mut is_clear, true) {
-                let low_bits = self.pooled(from, to.lane_mask());
-                regs = regs.into_iter().map(|reg| self.vex(VPAND.spanning(from), reg, low_bits)).collect();
-            }
-            let halve = |pair: &[VReg]| {
-                let wide = pair.len() == 2;
-                let high = if wide {
-                    pair[1]
-                } else if from.bytes() > 16 {
-                    self.high_half(pair[0])
-                } else {
-                    pair[0]
-                };
-                let packed = match from.lane_bits() {
-                    64 => self.vex_with(VSHUFPS.l(wide), pair[0], Any(high), 0x88),
-                    _ => self.vex(pack.of(from).l(wide), pair[0], Any(high)),
-                };
-                // Packing works within each half of a register.
-                if wide {
-                    self.compute(RegClass::Float, VPERMQ, NONE, Use(packed), Immediate::Byte(0xd8))
-                } else {
-                    packed
-                }
-            };
-            regs = regs.chunks(2).map(halve).collect();
-            from = from.with_scalar(Scalar::int(from.lane_bits() / 2).expect("above 8 bits"));
-        }
-        regs
+        let insert = if self.is_avx512() { VINSERTI64X4 } else { VINSERTI128 };
+        let join = |pair: &[VReg]| pair.get(1).map_or(pair[0], |&high| self.vex_with(insert, pair[0], Any(high), 1));
+        halves.chunks(2).map(join).collect()
     }
 
     fn scalar_cast(&mut self, op: Cast, x: Value, from: Type, to: Type) -> VReg {

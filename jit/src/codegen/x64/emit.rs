@@ -7,7 +7,8 @@ use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, MachineEnv, Output, PRegSet, RegAllocError, RegClass, RegallocOptions,
 };
 
-use super::encode::{RBP, RSP, Rm, align, encode};
+use super::avx512::opcodes::{KMOV, KMOV_STORE};
+use super::encode::{RBP, RSP, Rm, align, encode, encode_evex};
 use super::machine::*;
 use super::opcodes::*;
 use crate::artifact::{FunctionCode, MachineCode, Relocation};
@@ -15,7 +16,7 @@ use crate::artifact::{FunctionCode, MachineCode, Relocation};
 const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 const PAGE: u32 = 4096;
 /// What a call takes of the stack beyond its frame: the return address, saved registers and alignment.
-const CALL_OVERHEAD: usize = 128;
+const CALL_OVERHEAD: usize = 192;
 
 /// Four bytes that are to hold the distance from the end of their instruction to something.
 struct Reference {
@@ -44,19 +45,21 @@ fn resolve(code: &mut [u8], references: &[Reference], position: impl Fn(usize) -
 
 impl Image {
     pub fn add(&mut self, name: &str, machine: &Machine) -> Result<(), RegAllocError> {
-        let of_class =
-            |class: RegClass| allocatable().filter(|reg| reg.class() == class).fold(PRegSet::empty(), PRegSet::with);
+        let (level, alignment) = (machine.level, machine.level.register_bytes());
+        let of_class = |class: RegClass| {
+            level.allocatable().filter(|reg| reg.class() == class).fold(PRegSet::empty(), PRegSet::with)
+        };
         let env = MachineEnv {
-            preferred_regs_by_class: [RegClass::Int, RegClass::Float, RegClass::Vector].map(of_class),
+            preferred_regs_by_class: [RegClass::Int, RegClass::Float, MASK].map(of_class),
             non_preferred_regs_by_class: [PRegSet::empty(); 3],
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
         let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
         let allocation = regalloc2::run(machine, &env, &options)?;
-        let variables = machine.outgoing_bytes.next_multiple_of(REGISTER_BYTES);
-        let spills = variables + machine.variable_bytes.next_multiple_of(REGISTER_BYTES);
-        let frame = (spills + 8 * allocation.num_spillslots as u32).next_multiple_of(REGISTER_BYTES);
+        let variables = machine.outgoing_bytes.next_multiple_of(alignment);
+        let spills = variables + machine.variable_bytes.next_multiple_of(alignment);
+        let frame = (spills + 8 * allocation.num_spillslots as u32).next_multiple_of(alignment);
         self.stack_bytes += frame as usize + CALL_OVERHEAD;
         align(&mut self.code, 16);
         let start = self.code.len();
@@ -157,7 +160,7 @@ impl Emitter<'_> {
             left -= PAGE;
         }
         on_stack_pointer(code, SUB, left as i32);
-        on_stack_pointer(code, AND, -(REGISTER_BYTES as i32));
+        on_stack_pointer(code, AND, -(self.machine.level.register_bytes() as i32));
         preserved.for_each(|(reg, slot)| encode(code, MOV_STORE.w(true), reg, 0, slot));
     }
 
@@ -199,24 +202,39 @@ impl Emitter<'_> {
         }
     }
 
+    fn encode(&mut self, opcode: Opcode, [reg, vvvv, mask]: [u8; 3], rm: Rm) {
+        match (self.machine.level, opcode.encoding) {
+            (Level::Avx512, Encoding::Vector) => encode_evex(&mut self.image.code, opcode, [reg, vvvv, mask], rm),
+            _ => encode(&mut self.image.code, opcode, reg, vvvv, rm),
+        }
+    }
+
+    /// The instruction that fills a register of a class, or that stores one to an aligned place.
+    fn mover(&self, class: RegClass, fills: bool) -> Opcode {
+        let [load, store] = match class {
+            RegClass::Int => [MOV, MOV_STORE].map(|opcode| opcode.w(true)),
+            RegClass::Float => [VMOVAPS, VMOVUPS_STORE].map(|opcode| opcode.holding(self.machine.vector_bytes)),
+            MASK => [KMOV, KMOV_STORE],
+        };
+        if fills { load } else { store }
+    }
+
     fn copy(&mut self, from: Allocation, to: Allocation) {
         let (reg, other) = if to.is_reg() { (to, from) } else { (from, to) };
-        let opcode = match (reg.as_reg().map(|reg| reg.class()), to.is_reg()) {
-            (Some(RegClass::Int), true) => MOV.w(true),
-            (Some(RegClass::Int), false) => MOV_STORE.w(true),
-            (_, true) => VMOVAPS.l(true),
-            (_, false) => VMOVUPS_STORE.l(true),
-        };
-        let other = self.place(other);
-        encode(&mut self.image.code, opcode, number(reg), 0, other);
+        let class = reg.as_reg().expect("no move is from memory to memory").class();
+        self.encode(self.mover(class, to.is_reg()), [number(reg), 0, 0], self.place(other));
     }
 
     fn inst(&mut self, action: &Action, allocations: &[Allocation]) {
+        let mask = || number(allocations[allocations.len() - 1]);
         match *action {
-            Action::Plain(opcode, fields, immediate) => self.plain(opcode, fields, immediate, allocations),
+            Action::Plain(opcode, fields, immediate) => self.plain(opcode, fields, immediate, 0, allocations),
+            Action::Masked(opcode, fields, immediate) => self.plain(opcode, fields, immediate, mask(), allocations),
             Action::Gather(opcode, fields) => {
-                self.constant(allocations[0], 0);
-                self.plain(opcode, fields, Immediate::None, allocations);
+                if let Field::Def(_) = fields[0] {
+                    self.constant(allocations[0], 0);
+                }
+                self.plain(opcode, fields, Immediate::None, mask(), allocations);
             }
             Action::Bytes(bytes) => self.image.code.extend(bytes),
             Action::Constant(bits) => self.constant(allocations[0], bits),
@@ -225,10 +243,10 @@ impl Emitter<'_> {
                 self.image.relocations.push(Relocation { offset, symbol, addend: 0 });
             }
             Action::CallHost(fields, kept_at) => {
-                self.move_kept_regs(VMOVUPS_STORE, kept_at);
+                self.move_kept_regs(false, kept_at);
                 self.image.code.extend(VZEROUPPER);
-                self.plain(CALL, fields, Immediate::None, allocations);
-                self.move_kept_regs(VMOVUPS, kept_at);
+                self.plain(CALL, fields, Immediate::None, 0, allocations);
+                self.move_kept_regs(true, kept_at);
             }
             Action::Call(callee) => {
                 let reference = self.refer(&[0xe8], callee);
@@ -239,10 +257,11 @@ impl Emitter<'_> {
         }
     }
 
-    fn move_kept_regs(&mut self, opcode: Opcode, kept_at: Option<u32>) {
+    fn move_kept_regs(&mut self, fills: bool, kept_at: Option<u32>) {
         let Some(start) = kept_at.map(|offset| self.variables + offset) else { return };
-        for (at, reg) in (start..).step_by(REGISTER_BYTES as usize).zip(kept_regs()) {
-            encode(&mut self.image.code, opcode.l(true), reg.hw_enc() as u8, 0, Rm::at(RSP, at as i32));
+        let level = self.machine.level;
+        for (at, reg) in (start..).step_by(level.register_bytes() as usize).zip(level.kept_regs()) {
+            self.encode(self.mover(reg.class(), fills), [reg.hw_enc() as u8, 0, 0], Rm::at(RSP, at as i32));
         }
     }
 
@@ -250,7 +269,7 @@ impl Emitter<'_> {
     fn constant(&mut self, to: Allocation, bits: u64) {
         let (reg, code) = (number(to), &mut self.image.code);
         if to.as_reg().is_some_and(|reg| reg.class() == RegClass::Float) {
-            encode(code, VPXOR, reg, reg, Rm::Reg(reg));
+            self.encode(VPXOR, [reg, reg, 0], Rm::Reg(reg));
         } else if u32::try_from(bits).is_ok() || i32::try_from(bits as i64).is_ok() {
             encode(code, MOV_IMM.w(u32::try_from(bits).is_err()), 0, 0, Rm::Reg(reg));
             code.extend((bits as u32).to_le_bytes());
@@ -259,7 +278,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn plain(&mut self, opcode: Opcode, fields: Fields, immediate: Immediate, allocations: &[Allocation]) {
+    fn plain(&mut self, opcode: Opcode, fields: Fields, immediate: Immediate, mask: u8, allocations: &[Allocation]) {
         let mut allocations = allocations.iter().copied();
         let mut next = || allocations.next().expect("each operand has an allocation");
         let [reg, vvvv, rm] = fields.map(|field| match field {
@@ -279,8 +298,8 @@ impl Emitter<'_> {
             }
         });
         let (Rm::Reg(reg), Rm::Reg(vvvv)) = (reg, vvvv) else { unreachable!("only the last field can be memory") };
+        self.encode(opcode, [reg, vvvv, mask], rm);
         let code = &mut self.image.code;
-        encode(code, opcode, reg, vvvv, rm);
         let after_operand = code.len();
         match immediate {
             Immediate::None => {}

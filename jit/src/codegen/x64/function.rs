@@ -10,21 +10,19 @@ use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::avx512::opcodes::{KMOV, KMOV_STORE};
 use super::machine::Field::{Any, Def, Digit, Memory, Use};
 use super::machine::*;
 use super::opcodes::*;
 use crate::artifact::Symbol;
 use crate::codegen::host_callee;
 use crate::codegen::masks::{self, DEFAULT_WIDTH, held_as};
+use crate::target::{Feature, Isa, Target};
 
 pub type Regs = SmallVec<[VReg; 2]>;
 
 pub fn class_of(ty: Type) -> RegClass {
     if ty.is_vector() || matches!(ty.scalar, Scalar::F32 | Scalar::F64) { RegClass::Float } else { RegClass::Int }
-}
-
-pub fn reg_count(ty: Type) -> usize {
-    if ty.is_vector() { ty.bytes().div_ceil(REGISTER_BYTES) as usize } else { usize::from(!ty.is_void()) }
 }
 
 pub struct Lowering<'a> {
@@ -50,6 +48,8 @@ pub struct Lowering<'a> {
     pub loaded_at: FxHashMap<Value, u32>,
     /// A load that becomes an operand may be done more than once, and in a race could then give two values.
     pub folds_loads: bool,
+    /// Whether the CPU can look up bytes across a whole register.
+    pub has_vbmi: bool,
     variables: FxHashMap<Variable, u32>,
     /// Where rare calls keep the vector registers.
     kept_at: Option<u32>,
@@ -58,17 +58,25 @@ pub struct Lowering<'a> {
     jumps: Vec<(usize, usize, Block)>,
 }
 
-pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool, race_free: bool) -> Machine {
+pub fn lower(
+    source: &Function,
+    forest: &Forest,
+    pool: &mut Pool,
+    target: &Target,
+    is_entry: bool,
+    race_free: bool,
+) -> Machine {
     let mut use_counts = vec![0; source.insts.len()];
     forest
         .order
         .iter()
         .flat_map(|&block| analysis::uses(source, block))
         .for_each(|value| use_counts[value.index()] += 1);
+    let level = if target.isa() == Isa::Avx512 { Level::Avx512 } else { Level::Avx2 };
     let mut lowering = Lowering {
         source,
         forest,
-        machine: Machine { is_entry, ..Machine::default() },
+        machine: Machine { is_entry, level, ..Machine::default() },
         pool,
         block: Function::ENTRY,
         defined_in: analysis::defining_blocks(source, &forest.order),
@@ -81,6 +89,7 @@ pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool
         epoch: 0,
         loaded_at: FxHashMap::default(),
         folds_loads: race_free,
+        has_vbmi: target.features().contains(Feature::Avx512vbmi),
         variables: FxHashMap::default(),
         kept_at: None,
         starts: vec![0; source.blocks.len()],
@@ -97,10 +106,34 @@ pub fn lower(source: &Function, forest: &Forest, pool: &mut Pool, is_entry: bool
         }
     }
     machine.drop_unused();
+    machine.measure_vectors();
     machine
 }
 
 impl Lowering<'_> {
+    pub fn is_avx512(&self) -> bool {
+        self.machine.level == Level::Avx512
+    }
+
+    /// The bytes of a vector register.
+    pub fn width(&self) -> u32 {
+        self.machine.level.register_bytes()
+    }
+
+    pub fn reg_count(&self, held: Type) -> usize {
+        if held.is_vector() { held.bytes().div_ceil(self.width()) as usize } else { usize::from(!held.is_void()) }
+    }
+
+    /// Whether instructions on a type read no more than its own bytes, so that an operand may be in memory.
+    pub fn fills_registers(&self, held: Type) -> bool {
+        matches!(held.bytes(), 16 | 32) || held.bytes().is_multiple_of(self.width())
+    }
+
+    /// The registers that hold a value of this type.
+    pub fn class(&self, ty: Type) -> RegClass {
+        if self.is_avx512() && ty.is_bool() && ty.is_vector() { MASK } else { class_of(ty) }
+    }
+
     pub fn new_reg(&mut self, class: RegClass) -> VReg {
         self.machine.regs += 1;
         // A function with more than the allocator can number is refused afterwards.
@@ -154,8 +187,8 @@ impl Lowering<'_> {
             self.receive_params();
         } else {
             for &param in &data.params {
-                let ty = self.held(param);
-                self.regs[param.index()] = (0..reg_count(ty)).map(|_| self.new_reg(class_of(ty))).collect();
+                let (count, class) = (self.reg_count(self.held(param)), self.class(self.source.ty(param)));
+                self.regs[param.index()] = (0..count).map(|_| self.new_reg(class)).collect();
                 self.machine.blocks[index].params.extend_from_slice(&self.regs[param.index()]);
             }
         }
@@ -204,6 +237,9 @@ impl Lowering<'_> {
 
     fn inst(&mut self, value: Value) -> Regs {
         let inst = &self.source[value];
+        if let Some(regs) = self.is_avx512().then(|| self.select_for_avx512(value)).flatten() {
+            return regs;
+        }
         match &inst.op {
             Op::Cast(op) => self.cast(*op, value),
             Op::Compare(op) if op.is_float() && !inst.ty.is_vector() => smallvec![self.as_bool(value)],
@@ -211,7 +247,7 @@ impl Lowering<'_> {
             op if op.is_lanewise() => smallvec![self.scalar_arithmetic(value)],
             Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => self.rearrange(value),
             Op::Simd(Simd::Any | Simd::All) => smallvec![self.as_bool(value)],
-            Op::Simd(Simd::MaskBits) => smallvec![self.mask_bits(inst.args[0])],
+            Op::Simd(Simd::MaskBits) => smallvec![self.lane_bits(inst.args[0])],
             Op::Call(callee) => self.call(*callee, inst),
             Op::CallHost => self.call_host(inst),
             _ => self.memory(value),
@@ -237,7 +273,7 @@ impl Lowering<'_> {
 
     /// The next place for a register in a list of arguments.
     fn stack_place(&mut self, class: RegClass, base: Base, offset: &mut u32) -> Field {
-        let size = if class == RegClass::Int { 8 } else { REGISTER_BYTES };
+        let size = if class == RegClass::Float { self.width() } else { 8 };
         *offset = offset.next_multiple_of(size) + size;
         if base == Base::Outgoing {
             self.machine.outgoing_bytes = self.machine.outgoing_bytes.max(*offset);
@@ -245,26 +281,29 @@ impl Lowering<'_> {
         Memory(Address::new(base, (*offset - size) as i32))
     }
 
+    /// The instructions that load and store one register of an argument.
+    fn movers(&self, ty: Type) -> [Opcode; 2] {
+        match self.class(ty) {
+            RegClass::Int => [MOV, MOV_STORE].map(|opcode| opcode.w(true)),
+            RegClass::Float => [VMOVUPS, VMOVUPS_STORE].map(|opcode| opcode.spanning(held_as(ty, DEFAULT_WIDTH))),
+            MASK => [KMOV, KMOV_STORE],
+        }
+    }
+
     fn receive(&mut self, ty: Type, base: Base, offset: &mut u32) -> Regs {
-        let class = class_of(ty);
+        let (class, [load, _], count) = (self.class(ty), self.movers(ty), self.reg_count(held_as(ty, DEFAULT_WIDTH)));
         let one = |_| {
             let place = self.stack_place(class, base, offset);
-            self.compute(
-                class,
-                if class == RegClass::Int { MOV.w(true) } else { VMOVUPS.l(true) },
-                NONE,
-                place,
-                Immediate::None,
-            )
+            self.compute(class, load, NONE, place, Immediate::None)
         };
-        (0..reg_count(held_as(ty, DEFAULT_WIDTH))).map(one).collect()
+        (0..count).map(one).collect()
     }
 
     fn pass(&mut self, value: Value, base: Base, offset: &mut u32) {
+        let [_, store] = self.movers(self.source.ty(value));
         for reg in self.at_width(value, DEFAULT_WIDTH) {
             let place = self.stack_place(reg.class(), base, offset);
-            let opcode = if reg.class() == RegClass::Int { MOV_STORE.w(true) } else { VMOVUPS_STORE.l(true) };
-            self.effect(opcode, [Use(reg), NONE, place], Immediate::None);
+            self.effect(store, [Use(reg), NONE, place], Immediate::None);
         }
     }
 
@@ -283,15 +322,16 @@ impl Lowering<'_> {
             let place = if reg.class() == RegClass::Int { ints.next() } else { floats.next() };
             implied.push(Operand::reg_fixed_use(reg, place.expect("the host's functions take few arguments")));
         }
-        let result: Regs = (0..reg_count(inst.ty)).map(|_| self.new_reg(class_of(inst.ty))).collect();
+        let result: Regs = (0..self.reg_count(inst.ty)).map(|_| self.new_reg(class_of(inst.ty))).collect();
         implied.extend(
             result
                 .iter()
                 .map(|&reg| Operand::reg_fixed_def(reg, if reg.class() == RegClass::Int { RAX } else { ymm(0) })),
         );
         let address = self.address_of(Symbol::Host(host_callee(self.source, inst)));
+        let bytes = self.width() * self.machine.level.kept_regs().count() as u32;
         let used = &mut self.machine.variable_bytes;
-        let reserve = || std::mem::replace(used, *used + REGISTER_BYTES * kept_regs().count() as u32);
+        let reserve = || std::mem::replace(used, *used + bytes);
         let kept = self.source[self.block].cold.then(|| *self.kept_at.get_or_insert_with(reserve));
         self.push(Action::CallHost([Digit(2), NONE, Any(address)], kept), &implied, Keep::Always);
         result
@@ -315,11 +355,9 @@ impl Lowering<'_> {
     }
 
     pub fn variable(&mut self, variable: Variable) -> Address {
-        let (size, used) = (self.source.variables[variable].size as u32, &mut self.machine.variable_bytes);
-        let offset = self
-            .variables
-            .entry(variable)
-            .or_insert_with(|| std::mem::replace(used, *used + size.next_multiple_of(REGISTER_BYTES)));
+        let size = (self.source.variables[variable].size as u32).next_multiple_of(self.width());
+        let used = &mut self.machine.variable_bytes;
+        let offset = self.variables.entry(variable).or_insert_with(|| std::mem::replace(used, *used + size));
         Address::new(Base::Variables, *offset as i32)
     }
 
@@ -339,13 +377,19 @@ impl Lowering<'_> {
         reg
     }
 
+    /// A register's worth of the pool, with the byte that `byte` gives for each position.
+    pub fn in_pool(&mut self, byte: impl FnMut(usize) -> u8) -> Field {
+        Memory(self.pool.add((0..self.width() as usize).map(byte).collect()))
+    }
+
     /// One register of a constant, in the pool.
     pub fn constant_part(&mut self, value: Value, held: Type, part: usize) -> Field {
         let (size, last, is_mask) =
             (held.lane_bytes() as usize, usize::from(held.lanes) - 1, self.source.ty(value) != held);
-        let mut bytes = [0; 32];
+        let mut bytes: SmallVec<[u8; 64]> = smallvec![0; self.width() as usize];
+        let first = bytes.len() / size * part;
         for (at, lane) in bytes.chunks_mut(size).enumerate() {
-            let bits = self.source.const_lane(value, (32 / size * part + at).min(last)).unwrap_or(0);
+            let bits = self.source.const_lane(value, (first + at).min(last)).unwrap_or(0);
             lane.copy_from_slice(&(if is_mask { bits.wrapping_neg() } else { bits }).to_le_bytes()[..size]);
         }
         Memory(self.pool.add(bytes))
@@ -353,12 +397,15 @@ impl Lowering<'_> {
 
     /// These bits in every lane of a type, in the pool.
     pub fn pooled(&mut self, ty: Type, bits: u64) -> Field {
-        let size = ty.lane_bytes() as usize;
-        Memory(self.pool.add(std::array::from_fn(|at| (bits >> (at % size * 8)) as u8)))
+        let last = ty.lane_bytes() as usize - 1;
+        self.in_pool(|at| (bits >> ((at & last) * 8)) as u8)
     }
 
     pub fn constant_regs(&mut self, value: Value, held: Type) -> Regs {
-        let (class, count) = (class_of(held), reg_count(held));
+        let (class, count) = (self.class(self.source.ty(value)), self.reg_count(held));
+        if class == MASK {
+            return (0..count).map(|part| self.constant_mask_part(value, held, part)).collect();
+        }
         match self.source[value].op {
             Op::ConstVector(_) => {
                 let load = |part: usize| {

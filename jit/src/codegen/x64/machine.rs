@@ -4,10 +4,42 @@ use regalloc2::{Block, InstRange, Operand, OperandConstraint, OperandKind, PReg,
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::opcodes::Opcode;
+use super::opcodes::{Encoding, Opcode};
 use crate::artifact::Symbol;
 
-pub const REGISTER_BYTES: u32 = 32;
+/// The allocator's third class stands for AVX-512's mask registers.
+pub const MASK: RegClass = RegClass::Vector;
+
+/// The vector extension that code is made for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Level {
+    #[default]
+    Avx2,
+    Avx512,
+}
+
+impl Level {
+    pub fn register_bytes(self) -> u32 {
+        if self == Self::Avx512 { 64 } else { 32 }
+    }
+
+    /// Every register but the stack and frame pointers, and the mask register that stands for no mask.
+    pub fn allocatable(self) -> impl Iterator<Item = PReg> {
+        let (vectors, masks) = if self == Self::Avx512 { (0..32, 1..8) } else { (0..16, 0..0) };
+        let general = (0..16).filter(|number| !(4..=5).contains(number)).map(gpr);
+        general.chain(vectors.map(ymm)).chain(masks.map(|number| PReg::new(number, MASK)))
+    }
+
+    /// The registers that a rare call keeps: those for vectors and masks, but the one for its result.
+    pub fn kept_regs(self) -> impl Iterator<Item = PReg> {
+        self.allocatable().filter(|&reg| reg.class() != RegClass::Int && reg != ymm(0))
+    }
+
+    /// Where a gather or a scatter takes its mask, which it destroys.
+    pub fn gather_mask(self) -> PReg {
+        if self == Self::Avx512 { PReg::new(7, MASK) } else { ymm(15) }
+    }
+}
 
 pub const fn gpr(number: usize) -> PReg {
     PReg::new(number, RegClass::Int)
@@ -24,18 +56,18 @@ pub const ARGUMENT_REGS: [PReg; 6] = [gpr(7), gpr(6), gpr(2), gpr(1), gpr(8), gp
 /// What the platform's functions preserve, `rbp` aside. Our own callees preserve nothing.
 pub const PRESERVED_REGS: [PReg; 5] = [gpr(3), gpr(12), gpr(13), gpr(14), gpr(15)];
 
-/// The constants that a variant's code reads.
+/// The constants that a variant's code reads. Each fills a register.
 #[derive(Default)]
 pub struct Pool {
     pub bytes: Vec<u8>,
-    offsets: FxHashMap<[u8; 32], i32>,
+    offsets: FxHashMap<SmallVec<[u8; 64]>, i32>,
 }
 
 impl Pool {
-    pub fn add(&mut self, bytes: [u8; 32]) -> Address {
-        let offset = *self.offsets.entry(bytes).or_insert_with(|| {
+    pub fn add(&mut self, bytes: SmallVec<[u8; 64]>) -> Address {
+        let offset = *self.offsets.entry(bytes).or_insert_with_key(|bytes| {
             self.bytes.extend(bytes);
-            self.bytes.len() as i32 - 32
+            (self.bytes.len() - bytes.len()) as i32
         });
         Address::new(Base::Pool, offset)
     }
@@ -111,7 +143,10 @@ pub type Fields = [Field; 3];
 #[derive(Clone)]
 pub enum Action {
     Plain(Opcode, Fields, Immediate),
-    /// A mask in `ymm15`, which it destroys, and a result that is first cleared so as to depend on nothing.
+    /// Its last operand is a mask register, which says in which lanes it acts.
+    Masked(Opcode, Fields, Immediate),
+    /// A gather or a scatter, whose last operand is [`Level::gather_mask`]. A result is first cleared, so as to depend
+    /// on nothing.
     Gather(Opcode, Fields),
     /// These bytes, which name no register that is not fixed.
     Bytes(&'static [u8]),
@@ -140,7 +175,7 @@ impl MachineInst {
     pub fn new(action: Action, implied: &[Operand], keep: Keep) -> Self {
         let mut operands = SmallVec::new();
         let (fields, immediate) = match &action {
-            Action::Plain(_, fields, immediate) => (&fields[..], *immediate),
+            Action::Plain(_, fields, immediate) | Action::Masked(_, fields, immediate) => (&fields[..], *immediate),
             Action::Gather(_, fields) | Action::CallHost(fields, _) => (&fields[..], Immediate::None),
             _ => (&[][..], Immediate::None),
         };
@@ -192,6 +227,9 @@ pub struct Machine {
     pub blocks: Vec<MachineBlock>,
     pub insts: Vec<MachineInst>,
     pub regs: usize,
+    pub level: Level,
+    /// The longest vector that an instruction names, which is all that a spill or a copy must move.
+    pub vector_bytes: u32,
     /// The host calls it, by the platform's convention.
     pub is_entry: bool,
     pub variable_bytes: u32,
@@ -199,6 +237,16 @@ pub struct Machine {
 }
 
 impl Machine {
+    pub fn measure_vectors(&mut self) {
+        let length = |inst: &MachineInst| match inst.action {
+            Action::Plain(opcode, ..) | Action::Masked(opcode, ..) | Action::Gather(opcode, _) => {
+                if opcode.encoding == Encoding::Vector { 16 << opcode.l } else { 0 }
+            }
+            _ => 0,
+        };
+        self.vector_bytes = self.insts.iter().map(length).fold(16, u32::max).min(self.level.register_bytes());
+    }
+
     /// Drops the instructions whose results nothing uses. Definitions come before their uses.
     pub fn drop_unused(&mut self) {
         let mut used = vec![false; self.regs];
@@ -272,7 +320,7 @@ impl regalloc2::Function for Machine {
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
         let inst = &self.insts[inst.index()];
         let preserved: &[PReg] = match inst.action {
-            Action::Gather(..) => return PRegSet::empty().with(ymm(15)),
+            Action::Gather(..) => return PRegSet::empty().with(self.level.gather_mask()),
             Action::CallHost(..) => &PRESERVED_REGS,
             Action::Call(_) => &[],
             _ => return PRegSet::empty(),
@@ -282,9 +330,10 @@ impl regalloc2::Function for Machine {
                 operand.kind() == OperandKind::Def && operand.constraint() == OperandConstraint::FixedReg(reg)
             })
         };
-        let is_kept =
-            |reg: PReg| matches!(inst.action, Action::CallHost(_, Some(_))) && kept_regs().any(|kept| kept == reg);
-        allocatable()
+        let keeps = matches!(inst.action, Action::CallHost(_, Some(_)));
+        let is_kept = |reg: PReg| keeps && self.level.kept_regs().any(|kept| kept == reg);
+        self.level
+            .allocatable()
             .filter(|&reg| !preserved.contains(&reg) && !is_kept(reg) && !is_result(reg))
             .fold(PRegSet::empty(), PRegSet::with)
     }
@@ -295,16 +344,6 @@ impl regalloc2::Function for Machine {
 
     /// In words.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { REGISTER_BYTES as usize / 8 }
+        if class == RegClass::Float { self.vector_bytes as usize / 8 } else { 1 }
     }
-}
-
-/// Every register but the stack and frame pointers.
-pub fn allocatable() -> impl Iterator<Item = PReg> {
-    (0..16).filter(|number| !(4..=5).contains(number)).map(gpr).chain((0..16).map(ymm))
-}
-
-/// The vector registers that a rare call keeps: all but the one for its result.
-pub fn kept_regs() -> impl Iterator<Item = PReg> {
-    (1..16).map(ymm)
 }

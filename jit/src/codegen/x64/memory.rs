@@ -4,8 +4,8 @@ use lanecl_ir::*;
 use regalloc2::{Operand, RegClass, VReg};
 use smallvec::smallvec;
 
-use super::function::{Lowering, Regs, class_of, reg_count};
-use super::machine::Field::{Def, Digit, Memory, Update, Use};
+use super::function::{Lowering, Regs, class_of};
+use super::machine::Field::{Digit, Memory, Update, Use};
 use super::machine::*;
 use super::opcodes::*;
 
@@ -21,7 +21,7 @@ fn pieces(bytes: u32) -> impl Iterator<Item = (u32, Type)> {
 
 impl Lowering<'_> {
     /// The address in a pointer, with as much of its arithmetic as an operand can do.
-    fn address(&mut self, pointer: Value) -> Address {
+    pub fn address(&mut self, pointer: Value) -> Address {
         let inst = &self.source[pointer];
         // What was hoisted out of a loop takes one register, where its parts would take two.
         let is_near = || {
@@ -36,6 +36,14 @@ impl Lowering<'_> {
             {
                 self.computed_address(pointer)
             }
+            _ => Address::new(Base::Reg(self.reg(pointer)), 0),
+        }
+    }
+
+    /// The same without an index register, for a gather or a scatter to add its own.
+    pub fn unindexed_address(&mut self, pointer: Value) -> Address {
+        match self.address(pointer) {
+            address @ Address { index: None, .. } => address,
             _ => Address::new(Base::Reg(self.reg(pointer)), 0),
         }
     }
@@ -101,46 +109,19 @@ impl Lowering<'_> {
             Op::Store(_) => self.store(args[1], address),
             Op::Simd(Simd::Prefetch) => self.effect(PREFETCH, [Digit(1), NONE, Memory(address)], Immediate::None),
             Op::Simd(Simd::Stream) => {
-                for (at, reg) in (0..).step_by(32).zip(self.regs(args[1])) {
-                    self.effect(VMOVNTPS, [Use(reg), NONE, Memory(address.plus(at))], Immediate::None);
-                }
-            }
-            Op::Simd(Simd::MaskedLoad) => {
-                let masks = (0..).step_by(32).zip(self.word_masks(args[1], inst.ty));
-                return masks
-                    .map(|(at, mask)| self.vex(VPMASKMOV.spanning(inst.ty), mask, Memory(address.plus(at))))
-                    .collect();
-            }
-            Op::Simd(Simd::MaskedStore) => {
-                let (ty, regs) = (self.source.ty(args[1]), self.regs(args[1]));
-                for ((at, mask), reg) in (0..).step_by(32).zip(self.word_masks(args[2], ty)).zip(regs) {
+                for (at, reg) in (0..).step_by(self.width() as usize).zip(self.regs(args[1])) {
                     self.effect(
-                        VPMASKMOV_STORE.spanning(ty),
-                        [Use(reg), Use(mask), Memory(address.plus(at))],
+                        VMOVNTPS.holding(self.width()),
+                        [Use(reg), NONE, Memory(address.plus(at))],
                         Immediate::None,
                     );
                 }
             }
+            Op::Simd(Simd::MaskedLoad) => return self.load_words(inst.ty, address, args[1]),
+            Op::Simd(Simd::MaskedStore) => self.store_words(args[1], address, args[2]),
             ref op => unreachable!("{op:?} is lowered before the back end"),
         }
         Regs::new()
-    }
-
-    /// For each register of a vector, a mask of the doublewords that belong to active lanes.
-    fn word_masks(&mut self, mask: Value, data: Type) -> Regs {
-        let (words, share) =
-            (data.bytes() as usize / 4, (data.bytes() / 4 / u32::from(self.source.ty(mask).lanes)) as usize);
-        let span = if words <= 4 { 4 } else { words.next_multiple_of(8) };
-        if share <= 2 && span == words {
-            return self.at_width(mask, 32 * share as u32);
-        }
-        let mut lanes = Vec::new();
-        self.add_lanes(mask, Type::I32, &mut lanes);
-        let zero = Some((self.set(RegClass::Float, 0), 0));
-        self.permute_lanes(
-            &(0..span).map(|word| if word < words { lanes[word / share] } else { zero }).collect::<Vec<_>>(),
-            4,
-        )
     }
 
     fn load(&mut self, ty: Type, address: Address) -> Regs {
@@ -149,15 +130,17 @@ impl Lowering<'_> {
                 self.int_op([MOVZX8, MOVZX16, MOV, MOV.w(true)][ty.bytes().ilog2() as usize], Memory(address))
             ];
         }
-        let part = |at: u32| match ty.bytes() - at {
-            32.. => self.vex_unary(VMOVUPS.l(true), Memory(address.plus(at))),
+        let width = self.width();
+        let part = |at: u32| match (ty.bytes() - at).min(width) {
+            whole @ (32 | 64) => self.vex_unary(VMOVUPS.holding(whole), Memory(address.plus(at))),
+            rest @ 17.. if self.is_avx512() => self.load_first_bytes(address.plus(at), rest),
             rest => {
                 let halves: Regs =
                     (0..rest).step_by(16).map(|half| self.load_half(address.plus(at + half), rest - half)).collect();
                 self.join_halves(&halves)[0]
             }
         };
-        (0..ty.bytes()).step_by(32).map(part).collect()
+        (0..ty.bytes()).step_by(width as usize).map(part).collect()
     }
 
     fn load_half(&mut self, address: Address, bytes: u32) -> VReg {
@@ -181,10 +164,14 @@ impl Lowering<'_> {
         if class_of(ty) == RegClass::Int {
             return self.effect(MOV_STORE.exactly(ty), [Use(regs[0]), NONE, Memory(address)], Immediate::None);
         }
-        for (at, reg) in (0..).step_by(32).zip(regs) {
-            let rest = ty.bytes() - at;
+        for (at, reg) in (0..).step_by(self.width() as usize).zip(regs) {
+            let rest = (ty.bytes() - at).min(self.width());
+            if self.is_avx512() && rest > 16 && !rest.is_power_of_two() {
+                return self.store_first_bytes(reg, address.plus(at), rest);
+            }
             if rest >= 16 {
-                self.effect(VMOVUPS_STORE.l(rest >= 32), [Use(reg), NONE, Memory(address.plus(at))], Immediate::None);
+                let opcode = VMOVUPS_STORE.holding(1 << rest.ilog2());
+                self.effect(opcode, [Use(reg), NONE, Memory(address.plus(at))], Immediate::None);
             }
             let (start, last) = if (17..32).contains(&rest) { (at + 16, self.high_half(reg)) } else { (at, reg) };
             for (offset, piece) in pieces(if rest < 32 { rest % 16 } else { 0 }) {
@@ -195,43 +182,6 @@ impl Lowering<'_> {
                 self.effect(opcode.sized(piece), [Use(last), NONE, Memory(address.plus(start + offset))], lane);
             }
         }
-    }
-
-    fn gather(&mut self, inst: &Inst) -> Regs {
-        let (index_type, scale) =
-            (self.source.ty(inst.args[1]), self.source.as_const(inst.args[2]).expect("it is a constant"));
-        let share = Type::new(Scalar::int(8 * inst.ty.bytes() / u32::from(index_type.lanes)).expect("4 or 8 bytes"), 1);
-        let base = match self.address(inst.args[0]) {
-            address @ Address { index: None, .. } => address,
-            _ => Address::new(Base::Reg(self.reg(inst.args[0])), 0),
-        };
-        let (mut indices, mut masks) = (Vec::new(), Vec::new());
-        self.add_lanes(inst.args[1], index_type.lane(), &mut indices);
-        let (zero, ones) = (self.set(RegClass::Float, 0), self.pooled(Type::I64, u64::MAX));
-        inst.args.get(3).into_iter().for_each(|&mask| self.add_lanes(mask, share, &mut masks));
-        let widest = share.bytes().max(index_type.lane_bytes()) as usize;
-        let (count, step) = (indices.len(), (indices.len() * widest).clamp(16, 32) / widest);
-        let opcode = VPGATHER.plus(u8::from(index_type.lane_bits() == 64)).sized(share).l(step * widest == 32);
-        let one = |first: usize| {
-            let index =
-                self.permute_lanes(&indices[first..count.min(first + step)], index_type.lane_bytes() as usize)[0];
-            let mask = match masks.is_empty() {
-                true if count >= step => self.vex_unary(VMOVUPS.l(true), ones),
-                _ => {
-                    let full = Some((self.vex_unary(VMOVUPS.l(true), ones), 0));
-                    let lane =
-                        |at: usize| if at < count { masks.get(at).copied().unwrap_or(full) } else { Some((zero, 0)) };
-                    self.permute_lanes(&(first..first + step).map(lane).collect::<Vec<_>>(), share.bytes() as usize)[0]
-                }
-            };
-            let result = self.new_reg(RegClass::Float);
-            let fields =
-                [Def(result), Digit(15), Memory(Address { index: Some((index, scale.ilog2() as u8)), ..base })];
-            self.push(Action::Gather(opcode, fields), &[Operand::reg_fixed_use(mask, ymm(15))], Keep::ForResult);
-            result
-        };
-        let parts: Regs = (0..count).step_by(step).map(one).collect();
-        if parts.len() > reg_count(inst.ty) { self.join_halves(&parts) } else { parts }
     }
 
     fn atomic(&mut self, op: Atomic, args: &[Value], address: Address) -> VReg {

@@ -1,9 +1,12 @@
-//! The x86-64 back end, for AVX2 with FMA, F16C and BMI. Its vector registers have 256 bits.
+//! The x86-64 back end, for AVX2 with FMA, F16C and BMI, and for AVX-512.
 //!
 //! `function` and its siblings select instructions on virtual registers, eagerly: a user that can take an address, a
 //! load or a comparison as an operand does it again, and what then has no use is dropped. `regalloc2` assigns
-//! registers, and `emit` lays the code out.
+//! registers, and `emit` lays the code out. Scalars and plain arithmetic are selected alike for both extensions. `avx2`
+//! and `avx512` have what differs: masks, shuffles, conversions, and masked accesses.
 
+mod avx2;
+mod avx512;
 mod convert;
 mod emit;
 mod encode;
@@ -11,7 +14,7 @@ mod function;
 mod machine;
 mod memory;
 mod opcodes;
-mod permute;
+mod rearrange;
 mod scalar;
 mod vector;
 
@@ -21,12 +24,13 @@ use lanecl_opt::loops;
 use crate::artifact::MachineCode;
 use crate::error::Error;
 use crate::functions::Functions;
+use crate::target::Target;
 
-pub fn compile(functions: &mut Functions, race_free: bool) -> Result<MachineCode, Error> {
+pub fn compile(functions: &mut Functions, target: &Target, race_free: bool) -> Result<MachineCode, Error> {
     let mut image = emit::Image::default();
     for (id, source) in functions.iter_mut() {
         let forest = loops::canonicalise(source);
-        let machine = function::lower(source, &forest, &mut image.pool, id.index() == 0, race_free);
+        let machine = function::lower(source, &forest, &mut image.pool, target, id.index() == 0, race_free);
         if machine.regs > regalloc2::VReg::MAX {
             return Err(Error::OutOfMemory("the registers of so large a function"));
         }

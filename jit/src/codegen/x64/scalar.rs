@@ -161,11 +161,11 @@ impl Lowering<'_> {
         if matches!(op, SDiv | UDiv) { low } else { high }
     }
 
-    fn set_flags(&mut self, opcode: Opcode, fields: Fields, immediate: Immediate) {
+    pub fn set_flags(&mut self, opcode: Opcode, fields: Fields, immediate: Immediate) {
         self.push(Action::Plain(opcode, fields, immediate), &[], Keep::WithNext);
     }
 
-    fn compare_const(&mut self, ty: Type, x: Field, constant: i32) {
+    pub fn compare_const(&mut self, ty: Type, x: Field, constant: i32) {
         let (opcode, immediate) = with_immediate(constant);
         self.set_flags(opcode.sized(ty), [Digit(CMP), NONE, x], immediate);
     }
@@ -196,16 +196,15 @@ impl Lowering<'_> {
             Op::Compare(Compare::ULe) => BELOW_OR_EQUAL,
             Op::Compare(op) => {
                 let mask = self.float_comparison(op, x, test.args[1], 0);
+                if self.is_avx512() {
+                    return self.test_mask_register(mask, 8, false);
+                }
                 let word = self.move_out(Type::I32, mask);
                 self.compare_const(Type::I32, Any(word), 0);
                 return NOT_EQUAL;
             }
-            _ => {
-                let wants_all = test.op == Op::Simd(Simd::All);
-                let (bits, full) = self.folded_bits(x, wants_all);
-                self.compare_const(Type::I32, Any(bits), if wants_all { full as i32 } else { 0 });
-                return if wants_all { EQUAL } else { NOT_EQUAL };
-            }
+            _ if self.is_avx512() => return self.test_masks(x, test.op == Op::Simd(Simd::All)),
+            _ => return self.test_lanes(x, test.op == Op::Simd(Simd::All)),
         };
         let (ty, y) = (self.source.ty(x), test.args[1]);
         let (x, y, condition) =

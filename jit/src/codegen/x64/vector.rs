@@ -1,10 +1,11 @@
-//! Arithmetic in vector registers, scalar floats included, and masks.
+//! Arithmetic in vector registers, scalar floats included.
 
 use lanecl_ir::*;
 use regalloc2::{RegClass, VReg};
 use smallvec::smallvec;
 
-use super::function::{Lowering, Regs, reg_count};
+use super::avx512::opcodes::{VMOVDQU, VPBLENDM};
+use super::function::{Lowering, Regs};
 use super::machine::Field::{Any, Def, Digit, Memory, Update, Use};
 use super::machine::*;
 use super::opcodes::*;
@@ -13,13 +14,13 @@ use crate::codegen::masks::held_as;
 impl Lowering<'_> {
     /// One register of a value as an instruction's last operand, which may be in memory.
     pub fn operand(&mut self, value: Value, held: Type, part: usize) -> Field {
-        let is_shared = reg_count(held) > 2 && matches!(self.source[value].op, Op::Const(_));
+        let is_shared = self.reg_count(held) > 2 && matches!(self.source[value].op, Op::Const(_));
         if matches!(self.source[value].op, Op::Const(1..) | Op::ConstVector(_)) && !is_shared {
             return self.constant_part(value, held, part);
         }
-        let fills_registers = held.bytes() == 16 || held.bytes().is_multiple_of(REGISTER_BYTES);
+        let fills_registers = self.fills_registers(held);
         match self.foldable_load(value).filter(|_| fills_registers) {
-            Some(address) => Memory(address.plus(part as u32 * REGISTER_BYTES)),
+            Some(address) => Memory(address.plus(part as u32 * self.width())),
             None => Any(self.part(value, held, part)),
         }
     }
@@ -47,20 +48,21 @@ impl Lowering<'_> {
         self.compute(RegClass::Float, opcode, NONE, x, Immediate::None)
     }
 
-    fn shift_by(&mut self, ty: Type, digit: u8, x: VReg, count: u8) -> VReg {
-        let result = self.new_reg(RegClass::Float);
-        let fields = [Digit(digit), Def(result), Use(x)];
-        self.push(Action::Plain(VPSHIFT_IMM.of(ty), fields, Immediate::Byte(count)), &[], Keep::ForResult);
-        result
+    pub fn shift_by(&mut self, ty: Type, digit: u8, x: VReg, count: u8) -> VReg {
+        self.by_count(VPSHIFT_IMM.of(ty), digit, x, count)
     }
 
-    fn flip(&mut self, ty: Type, x: VReg) -> VReg {
-        let ones = self.pooled(Type::I64, u64::MAX);
-        self.vex(VPXOR.spanning(ty), x, ones)
+    /// A shift or a rotation by a constant, whose result is its `vvvv` field.
+    pub fn by_count(&mut self, opcode: Opcode, digit: u8, x: VReg, count: u8) -> VReg {
+        let result = self.new_reg(RegClass::Float);
+        let fields = [Digit(digit), Def(result), Use(x)];
+        self.push(Action::Plain(opcode, fields, Immediate::Byte(count)), &[], Keep::ForResult);
+        result
     }
 
     pub fn vector_arithmetic(&mut self, value: Value) -> Regs {
         let (inst, held) = (&self.source[value], self.held(value));
+        let count = self.reg_count(held);
         let one = |part: usize| match (&inst.op, &inst.args[..]) {
             (Op::Unary(op), &[x]) => self.vector_unary(*op, held, x, part),
             (Op::Binary(op) | Op::NoWrap(op), &[x, y]) => self.vector_binary(*op, held, [x, y], part),
@@ -70,7 +72,7 @@ impl Lowering<'_> {
             (_, &[x, y, z]) => self.fused(held, [x, y, z], part),
             (op, _) => unreachable!("{op:?} is not arithmetic"),
         };
-        (0..reg_count(held)).map(one).collect()
+        (0..count).map(one).collect()
     }
 
     fn vector_unary(&mut self, op: Unary, ty: Type, x: Value, part: usize) -> VReg {
@@ -92,7 +94,8 @@ impl Lowering<'_> {
             Unary::RoundToZero => 11,
             _ => unreachable!("{op:?} was legalised"),
         };
-        let opcode = VROUND.plus(u8::from(ty.lane_bits() == 64) + 2 * u8::from(!ty.is_vector())).spanning(ty);
+        let opcode = VROUND.plus(u8::from(ty.lane_bits() == 64) + 2 * u8::from(!ty.is_vector()));
+        let opcode = opcode.spanning(ty).quad(ty.lane_bits() == 64);
         self.compute(RegClass::Float, opcode, rest, Use(x), Immediate::Byte(mode))
     }
 
@@ -100,7 +103,7 @@ impl Lowering<'_> {
     fn count_ones(&mut self, ty: Type, x: VReg) -> VReg {
         let as_lanes = |lane: Type| lane.with_lanes((ty.bytes().div_ceil(lane.bytes()) as u16).max(2));
         let (bytes, words) = (as_lanes(Type::I8), as_lanes(Type::I16));
-        let table = Memory(self.pool.add(std::array::from_fn(|at| (at % 16).count_ones() as u8)));
+        let table = self.in_pool(|at| (at % 16).count_ones() as u8);
         let (table, low_nibbles) = (self.in_reg(table, bytes), self.pooled(Type::I8, 0xf));
         let [low, high] = [x, self.shift_by(words, 2, x, 4)].map(|part| {
             let nibbles = self.vex(VPAND.spanning(ty), part, low_nibbles);
@@ -120,12 +123,12 @@ impl Lowering<'_> {
     }
 
     /// Whether an operand would rather be read from memory.
-    fn is_in_memory(&self, value: Value) -> bool {
+    pub fn is_in_memory(&self, value: Value) -> bool {
         matches!(self.source[value].op, Op::Const(_) | Op::ConstVector(_)) || self.is_foldable(value)
     }
 
     /// The `x` of `not x`.
-    fn complement_of(&self, value: Value) -> Option<Value> {
+    pub fn complement_of(&self, value: Value) -> Option<Value> {
         let inst = &self.source[value];
         (inst.op == Op::Binary(Binary::Xor) && self.source.as_const(inst.args[1]) == Some(inst.ty.lane_mask()))
             .then(|| inst.args[0])
@@ -139,6 +142,7 @@ impl Lowering<'_> {
         let opcode = match (op, ty.lane_bits()) {
             (Add, _) => VPADD.of(ty),
             (Sub, _) => VPSUB.of(ty),
+            (Mul, 64) if self.is_avx512() && !(self.fits_word(x) && self.fits_word(y)) => VPMULL.of(ty),
             (Mul, 64) | (SMulHi | UMulHi, 32) => return self.long_product(op, ty, [x, y], part),
             (Mul, _) => VPMULL.of(ty),
             (SMulHi, _) => VPMULHW.spanning(ty),
@@ -170,7 +174,7 @@ impl Lowering<'_> {
                 // The machine gives its second operand if either is a NaN, which is right unless that is the NaN.
                 let (x, y) = (self.part(x, ty, part), self.part(y, ty, part));
                 let plain = self.vex(if op == FMin { VMIN } else { VMAX }.float(ty), y, Use(x));
-                let is_nan = self.vex_with(VCMP.float(ty), x, Use(x), predicate::UNORDERED);
+                let is_nan = self.compare_floats(ty, x, Use(x), predicate::UNORDERED);
                 return self.blend(ty, is_nan, Use(y), plain);
             }
             _ => unreachable!("{op:?} was legalised"),
@@ -189,7 +193,7 @@ impl Lowering<'_> {
         let upper_x = self.in_reg(upper_x, ty);
         if op != Binary::Mul {
             let (even, odd) = (self.shift_by(pairs, 2, low, 32), self.vex(multiply, upper_x, upper_y));
-            return self.vex_with(VPBLENDD.spanning(ty), even, Use(odd), 0xaa);
+            return self.blend_words(even, odd, 0xaa, ty.bytes());
         }
         let first = (!self.fits_word(x)).then(|| self.vex(multiply, upper_x, low_y));
         let second = (!self.fits_word(y)).then(|| self.vex(multiply, low_x, upper_y));
@@ -266,31 +270,22 @@ impl Lowering<'_> {
         result
     }
 
+    /// Gives a mask, in the registers that the target has for those.
+    pub fn compare_floats(&mut self, ty: Type, x: VReg, y: Field, predicate: u8) -> VReg {
+        let class = if self.is_avx512() { MASK } else { RegClass::Float };
+        self.compute(class, VCMP.float(ty), Use(x), y, Immediate::Byte(predicate))
+    }
+
     pub fn float_comparison(&mut self, op: Compare, x: Value, y: Value, part: usize) -> VReg {
-        let predicate = match op {
-            Compare::FEq => predicate::EQUAL,
-            Compare::FNe => predicate::NOT_EQUAL,
-            Compare::FLt => predicate::LESS,
-            Compare::FLe => predicate::LESS_OR_EQUAL,
-            _ => predicate::UNORDERED,
-        };
         let ty = self.source.ty(x);
         let (x, y) = (self.part(x, ty, part), self.operand(y, ty, part));
-        self.vex_with(VCMP.float(ty), x, y, predicate)
+        self.compare_floats(ty, x, y, predicate::of(op))
     }
 
-    fn int_comparison(&mut self, op: Compare, ty: Type, [x, y]: [Value; 2], part: usize) -> VReg {
-        let (opcode, x, y) = match op {
-            Compare::Eq | Compare::Ne => (VPCMPEQ, x, y),
-            Compare::SLt => (VPCMPGT, y, x),
-            _ => (VPCMPGT, x, y),
-        };
-        let (x, y) = (self.part(x, ty, part), self.operand(y, ty, part));
-        let mask = self.vex(opcode.of(ty), x, y);
-        if matches!(op, Compare::Ne | Compare::SLe) { self.flip(ty, mask) } else { mask }
-    }
-
-    fn blend(&mut self, ty: Type, mask: VReg, if_set: Field, if_clear: VReg) -> VReg {
+    pub fn blend(&mut self, ty: Type, mask: VReg, if_set: Field, if_clear: VReg) -> VReg {
+        if self.is_avx512() {
+            return self.under_mask(VPBLENDM.of(ty), Use(if_clear), if_set, mask);
+        }
         self.compute(RegClass::Float, VBLENDV.of(ty), Use(if_clear), if_set, Immediate::Reg(mask))
     }
 
@@ -303,7 +298,7 @@ impl Lowering<'_> {
             let (x, y) = (self.part(x, ty, part), self.operand(y, ty, part));
             return self.vex(opcode.float(ty), x, y);
         }
-        if let Some((signs, if_set)) = self.in_sign_bit(test, ty, part) {
+        if let Some((signs, if_set)) = (!self.is_avx512()).then(|| self.in_sign_bit(test, ty, part)).flatten() {
             let (x, y) = if if_set { (x, y) } else { (y, x) };
             let (x, y) = (self.operand(x, ty, part), self.part(y, ty, part));
             return self.blend(ty, signs, x, y);
@@ -313,11 +308,11 @@ impl Lowering<'_> {
             Op::Compare(op) if self.source.ty(comparison.args[0]) == ty && op.is_float() => {
                 self.float_comparison(op, comparison.args[0], comparison.args[1], 0)
             }
-            _ => self.spread_bool(test),
+            _ => self.mask_of_bool(test),
         };
         if self.source.as_const(y) == Some(0) && ty.is_vector() {
             let x = self.operand(x, ty, part);
-            return self.vex(VPAND.spanning(ty), mask, x);
+            return self.zero_unless(ty, mask, x);
         }
         // A blend reads a whole register from memory, even for a scalar.
         let (x, y) =
@@ -325,28 +320,24 @@ impl Lowering<'_> {
         self.blend(ty, mask, x, y)
     }
 
-    /// A blend looks only at sign bits. This gives them for a test of one bit, and what the test is when they are set.
-    fn in_sign_bit(&mut self, test: Value, ty: Type, part: usize) -> Option<(VReg, bool)> {
-        let (&Op::Compare(op), &[x, y]) = (&self.source[test].op, &self.source[test].args[..]) else { return None };
-        let (ints, masked) = (ty.as_int(), &self.source[x]);
-        if !ty.is_vector() || ty.lane_bits() < 32 || masked.ty != ints || self.source.as_const(y) != Some(0) {
-            return None;
+    pub fn zero_unless(&mut self, ty: Type, mask: VReg, x: Field) -> VReg {
+        match self.is_avx512() {
+            true => self.under_mask(VMOVDQU.of(ty).zeroing(), NONE, x, mask),
+            false => self.vex(VPAND.spanning(ty), mask, x),
         }
-        if op == Compare::SLt {
-            return Some((self.part(x, ints, part), true));
-        }
-        let (Compare::Eq, Op::Binary(Binary::And)) = (op, &masked.op) else { return None };
-        let bit = self.source.as_const(masked.args[1]).filter(|bits| bits.is_power_of_two())?;
-        let whole = self.part(masked.args[0], ints, part);
-        Some((self.shift_by(ints, 6, whole, (ty.lane_bits() - 1 - bit.ilog2()) as u8), false))
     }
 
-    /// A register of all ones or all zeros.
+    /// A vector register of all ones or all zeros.
     pub fn spread_bool(&mut self, test: Value) -> VReg {
         let bit = self.reg(test);
         let ones = self.negate(Type::I32, bit);
         let lane = self.move_in(Type::I32, ones);
-        self.vex_unary(VPBROADCAST.of(Type::I32).l(true), Use(lane))
+        self.vex_unary(VPBROADCAST.of(Type::I32).holding(self.width()), Use(lane))
+    }
+
+    /// A mask of any width, with a scalar `bool` in every lane.
+    pub fn mask_of_bool(&mut self, test: Value) -> VReg {
+        if self.is_avx512() { self.mask_register_of_bool(test) } else { self.spread_bool(test) }
     }
 
     /// A mask's registers at a width. Any other value's, as they are.
@@ -366,43 +357,12 @@ impl Lowering<'_> {
         }
         let regs = self.regs(value);
         let regs = match inst.op {
-            Op::Splat => smallvec![regs[0]; reg_count(to)],
+            Op::Splat => smallvec![regs[0]; self.reg_count(to)],
+            _ if self.is_avx512() => self.regroup_masks(regs, from, to),
             _ if to.lane_bits() > from.lane_bits() => self.widen(&regs, from, to, true),
             _ => self.narrow(regs, from, to, true),
         };
         self.converted.insert((value, width), (regs.clone(), self.block));
         regs
-    }
-
-    fn sign_bits(&mut self, ty: Type, reg: VReg) -> VReg {
-        let opcode = [VPMOVMSKB, VPMOVMSKB, VMOVMSKPS, VMOVMSKPD][ty.lane_bytes().ilog2() as usize];
-        self.int_op(opcode.spanning(ty), Use(reg))
-    }
-
-    /// An `i64` with a bit for each lane.
-    pub fn mask_bits(&mut self, mask: Value) -> VReg {
-        let held = self.held(mask);
-        let ty = if held.lane_bits() == 16 { held.with_scalar(Scalar::I8) } else { held };
-        let regs = self.at_width(mask, ty.lane_bits());
-        let mut bits = self.sign_bits(ty, regs[0]);
-        for (index, &reg) in (1..).zip(&regs[1..]) {
-            let part = self.sign_bits(ty, reg);
-            let part = self.shift_left(Type::I64, part, index * REGISTER_BYTES / ty.lane_bytes());
-            bits = self.update(alu(OR).w(true), bits, Any(part));
-        }
-        if ty.bytes() < 16 { self.alu_const(AND, Type::I32, bits, (1 << ty.lanes) - 1) } else { bits }
-    }
-
-    /// The sign bits of a mask's registers joined by `and` or by `or`, and those bits if every lane is set.
-    pub fn folded_bits(&mut self, mask: Value, by_and: bool) -> (VReg, u32) {
-        let ty = self.held(mask);
-        if ty.bytes() < 16 {
-            return (self.mask_bits(mask), (1 << ty.lanes) - 1);
-        }
-        let opcode = if by_and { VPAND } else { VPOR }.spanning(ty);
-        let folded =
-            self.regs(mask).into_iter().reduce(|a, b| self.vex(opcode, a, Any(b))).expect("a mask has a register");
-        let count = ty.bytes().min(REGISTER_BYTES) / if ty.lane_bits() < 32 { 1 } else { ty.lane_bytes() };
-        (self.sign_bits(ty, folded), u32::MAX >> (32 - count))
     }
 }

@@ -8,7 +8,11 @@ use crate::{Failure, show};
 pub fn run() -> Result<u8, Failure> {
     let (Settings { config, emulation, .. }, machine) = (Settings::get(), Machine::get());
     let list = |names: Vec<&str>| if names.is_empty() { "none".into() } else { names.join(&format!("\n{:22}", "")) };
-    let backend = if config.backend == Backend::X64 { "x64 (AVX2)" } else { "cranelift" };
+    let backend = match config.backend {
+        Backend::Avx512 => "x64 (AVX-512)",
+        Backend::Avx2 => "x64 (AVX2)",
+        Backend::Cranelift => "cranelift",
+    };
     let kind = match (emulation.is_cpu, emulation.is_gpu) {
         (true, true) => "CPU and GPU",
         (_, true) => "GPU",

@@ -1,7 +1,7 @@
 // The instructions that the x64 back end selects.
 //! ranges: 64
 //! outputs: 2
-// config: backend=x64 lanes=8
+// config: backend=avx2 lanes=8
 // after: machine code
 #define KERNEL(code) kernel void test(global uint *out, global const uint *in) { \
     int i = get_global_id(0); global float *f = (global float *)out; code; }
