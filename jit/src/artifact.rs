@@ -26,7 +26,7 @@ pub struct Artifact {
     pub frame_bytes: u64,
     /// It has no loop, so its time depends little on its data.
     pub is_bounded: bool,
-    pub(crate) remarks: Remarks,
+    pub remarks: Remarks,
 }
 
 /// How a launch really runs.

@@ -11,8 +11,10 @@ use lanecl_opt::{Budget, analysis, loops};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::functions::Functions;
-use crate::plan::Lanes;
+use crate::lower::access_shapes::is_lane_by_lane;
+use crate::plan::{Lanes, axes};
 use crate::target::{Costs, Description};
+use crate::transforms::jam::Jam;
 
 /// The trip count that a loop is taken to have.
 const TRIPS: f32 = 40.0;
@@ -21,50 +23,117 @@ const LONG_SECTION: usize = 60;
 /// The price of compiling one instruction, as a share of the kernel's running time.
 const COMPILE_COST: f32 = 1.0 / 5000.0;
 
+/// The extra steps for each register that a loop loads from beyond the first cache. Jammed rows share them.
+const FAR_LOAD_STEPS: f32 = 4.0;
+/// Gathers that each walk along their own cache lines evict one another's past about this many lines.
+const FREE_STREAMS: f32 = 16.0;
+
+/// What the launch and the kernel leave open.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub fixed: Option<u32>,
+    pub widest: u32,
+    /// The one that the lanes run along.
+    pub dimension: usize,
+    pub tallest: u8,
+}
+
+/// An amount that jammed rows share, and one that each has for itself.
+type ByRows = [f32; 2];
+
+fn over_rows([shared, each]: ByRows, lanes: Lanes) -> f32 {
+    shared + each * f32::from(lanes.rows)
+}
+
 /// What an instruction that varies costs, for one register of its widest type.
 struct Work {
     ty: Type,
     /// With components apart, and with them together.
     steps: [f32; 2],
+    /// Each jammed row has a copy.
+    by_row: bool,
 }
 
 /// A part of a function that is costed as one: an innermost loop, or all that is outside them.
 #[derive(Default)]
 struct Section {
     weight: f32,
-    uniform_steps: f32,
+    uniform_steps: ByRows,
     work: Vec<Work>,
-    /// Accesses to unrelated addresses.
-    gathers: f32,
+    /// Accesses to unrelated addresses, and those of them that move on a little in each iteration.
+    gathers: ByRows,
+    streams: ByRows,
     /// Some lanes idle while others go on.
     is_uneven: bool,
     latency: f32,
-    /// The types that are live at its peak register pressure.
-    live: Vec<Type>,
+    /// The types that are live at its peak register pressure, and whether each jammed row has its own.
+    live: Vec<(Type, bool)>,
 }
 
-/// Both layouts of each lane count up to `widest`, or of the `fixed` one, with the most promising first.
-pub fn rank(functions: &mut Functions, fixed: Option<u32>, widest: u32, machine: &Description) -> Vec<Lanes> {
-    let (sections, swells): (Vec<Vec<Section>>, Vec<bool>) = functions.values_mut().map(measure).unzip();
-    let sections: Vec<Section> = sections.into_iter().flatten().collect();
+/// The dimension to run lanes along: the first, unless another leaves far fewer gathers and scatters.
+pub fn best_dimension(kernel: &mut Function) -> usize {
+    let forest = loops::canonicalise_for_divergence(kernel);
+    let gathers = |dimension: usize| -> f32 {
+        let divergence = lanes::analyse_along(kernel, &forest, &vec![UNIFORM; kernel.params().len()], true, dimension);
+        let is_gather = |value: &&Value| match (&kernel[**value].op, &kernel[**value].args[..]) {
+            (Op::Load(_), &[pointer]) => is_lane_by_lane(divergence.shape(pointer), kernel.ty(**value), false),
+            (Op::Store(_), &[pointer, x]) => is_lane_by_lane(divergence.shape(pointer), kernel.ty(x), true),
+            _ => false,
+        };
+        let of_block =
+            |&block: &Block| kernel[block].body.iter().filter(is_gather).count() as f32 * weight(&forest, block);
+        forest.order.iter().map(of_block).sum()
+    };
+    let first = gathers(0);
+    let is_asked = |&dimension: &usize| {
+        let asks = |inst: &Inst| {
+            matches!(inst.op, Op::Geometry(Geometry::GlobalId))
+                && kernel.as_const(inst.args[0]) == Some(dimension as u64)
+        };
+        first > 0.0 && kernel.insts.values().any(asks)
+    };
+    let others = (1..3).filter(is_asked).map(|dimension| (gathers(dimension), dimension));
+    others
+        .filter(|&(count, _)| count < first / 2.0)
+        .min_by_key(|(count, _)| count.to_bits())
+        .map_or(0, |(_, dimension)| dimension)
+}
+
+/// How often a block is taken to run.
+fn weight(forest: &Forest, block: Block) -> f32 {
+    TRIPS.powi(forest.depth(block).min(4) as i32)
+}
+
+/// The ways of filling a vector that the limits allow, with the most promising first.
+pub fn rank(functions: &mut Functions, limits: Limits, machine: &Description) -> Vec<Lanes> {
+    let measures: Vec<Measure> = functions.values_mut().map(|function| measure(function, limits)).collect();
+    let sections: Vec<&Section> = measures.iter().flat_map(|measure| &measure.sections).collect();
     let has_vectors = sections.iter().flat_map(|section| &section.work).any(|work| work.ty.is_vector());
+    let Limits { fixed, widest, .. } = limits;
     let counts =
         (0..=widest.min(machine.register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
-    let layouts = |count: u32| [false, has_vectors && count > 1].map(|packed| Lanes { count: count as u16, packed });
-    let mut candidates: Vec<Lanes> = counts.flat_map(layouts).collect();
+    let mut candidates = Vec::new();
+    for count in counts.map(|count: u32| count as u16) {
+        let tallest = if measures[0].can_jam && count > 1 { limits.tallest } else { 1 };
+        for rows in (0..=tallest.ilog2()).map(|log| 1 << log) {
+            candidates.extend([false, has_vectors && count > 1].map(|packed| Lanes { count, packed, rows }));
+        }
+    }
     candidates.dedup();
     let cost = |lanes: &Lanes| {
         let (cycles, size) = sections
             .iter()
             .map(|section| section.cost(*lanes, machine))
             .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
-        cycles / f32::from(lanes.count) * (1.0 + size * COMPILE_COST)
+        cycles / f32::from(lanes.count) / f32::from(lanes.rows) * (1.0 + size * COMPILE_COST)
     };
     // The bits of positive floats are in the order of their values.
     candidates.sort_by_cached_key(|lanes| cost(lanes).to_bits());
     // Vector code that takes far longer to compile is left for a kernel that turns out to be hot.
-    if let Some(at) =
-        candidates.iter().position(|lanes| lanes.count == 1).filter(|&at| at > 0 && swells.contains(&true))
+    if let Some(at) = candidates
+        .iter()
+        .position(|lanes| lanes.count == 1)
+        .filter(|&at| at > 0 && measures.iter().any(|measure| measure.swells))
     {
         candidates[..=at].rotate_right(1);
         functions[FunctionId::new(0)]
@@ -87,25 +156,38 @@ impl Section {
             };
             (pieces * each.div_ceil(machine.register_bytes)) as f32
         };
-        let steps: f32 = self.work.iter().map(|work| registers(work.ty) * work.steps[usize::from(lanes.packed)]).sum();
-        let size: f32 = self.work.iter().map(|work| registers(work.ty)).sum();
-        let spilled = 1.0 - available / self.live.iter().map(|&ty| registers(ty)).sum::<f32>().max(available);
+        let all_rows = |ty: Type, by_row: bool| registers(ty) * if by_row { lanes.rows.into() } else { 1.0 };
+        let steps: f32 =
+            self.work.iter().map(|work| all_rows(work.ty, work.by_row) * work.steps[usize::from(lanes.packed)]).sum();
+        let size: f32 = self.work.iter().map(|work| all_rows(work.ty, work.by_row)).sum();
+        let spilled =
+            1.0 - available / self.live.iter().map(|&(ty, by_row)| all_rows(ty, by_row)).sum::<f32>().max(available);
         let (count, in_lanes) = (f32::from(lanes.count), f32::from(lanes.count > 1));
         let spill_cost = if self.work.len() > LONG_SECTION { 0.8 } else { 2.0 };
-        let steps = steps * (1.0 + spill_cost * spilled) + in_lanes * count * self.gathers * gather_steps;
-        let throughput = (steps / vector_rate).max((steps + self.uniform_steps + 4.0) / total_rate);
+        let evictions = (count * over_rows(self.streams, lanes) / FREE_STREAMS).max(1.0).sqrt();
+        let gather_steps = in_lanes * count * over_rows(self.gathers, lanes) * gather_steps * evictions;
+        let steps = steps * (1.0 + spill_cost * spilled) + gather_steps;
+        let throughput = (steps / vector_rate).max((steps + over_rows(self.uniform_steps, lanes) + 4.0) / total_rate);
         let runs = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
         // The shorter of the two still gets in the way a little.
         (runs * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
     }
 }
 
-/// Also says whether masks would swell the function's code.
-fn measure(function: &mut Function) -> (Vec<Section>, bool) {
+struct Measure {
+    sections: Vec<Section>,
+    /// Masks would swell the function's code.
+    swells: bool,
+    can_jam: bool,
+}
+
+fn measure(function: &mut Function, limits: Limits) -> Measure {
     let forest = loops::canonicalise_for_divergence(function);
     let function = &*function;
     let params = vec![if function.kernel.is_some() { UNIFORM } else { Shape::Varying }; function.params().len()];
-    let divergence = lanes::analyse(function, &forest, &params, true);
+    let divergence = lanes::analyse_along(function, &forest, &params, true, limits.dimension);
+    let may_jam = limits.tallest > 1 && function.kernel.is_some() && !forest.loops.is_empty();
+    let jam = may_jam.then(|| Jam::before_lowering(function, axes(limits.dimension)[1])).flatten();
     let inner = (0..forest.loops.len()).filter(|&index| forest.loops[index].is_innermost);
     let rest: Vec<Block> = forest
         .order
@@ -113,19 +195,25 @@ fn measure(function: &mut Function) -> (Vec<Section>, bool) {
         .copied()
         .filter(|&block| forest.innermost(block).is_none_or(|at| !forest.loops[at].is_innermost))
         .collect();
-    let model = CostModel { function, forest: &forest, divergence: &divergence };
+    let model = CostModel { function, forest: &forest, divergence: &divergence, jam: jam.as_ref() };
     let sections = inner.map(|index| model.section(forest.blocks(index), true)).chain([model.section(&rest, false)]);
     let budget = Budget::new(analysis::size(function), 2, 1500);
-    (sections.collect(), !divergence.schedule().is_some_and(|schedule| schedule.fits(function, &forest, budget)))
+    let swells = !divergence.schedule().is_some_and(|schedule| schedule.fits(function, &forest, budget));
+    Measure { sections: sections.collect(), swells, can_jam: jam.is_some() }
 }
 
 struct CostModel<'a> {
     function: &'a Function,
     forest: &'a Forest,
     divergence: &'a Divergence,
+    jam: Option<&'a Jam>,
 }
 
 impl CostModel<'_> {
+    fn is_by_row(&self, value: Value) -> bool {
+        self.jam.is_some_and(|jam| jam.differs_by_row(value))
+    }
+
     /// Whether a value takes vector registers. A pointer is mostly a base beside an index that does.
     fn is_wide(&self, value: Value) -> bool {
         let inst = &self.function[value];
@@ -145,14 +233,13 @@ impl CostModel<'_> {
 
     fn section(&self, blocks: &[Block], is_loop: bool) -> Section {
         let function = self.function;
-        let depth = blocks.iter().map(|&block| self.forest.depth(block)).max().unwrap_or(0);
-        let mut section =
-            Section { weight: TRIPS.powi(depth.min(4) as i32), live: self.live_at_peak(blocks), ..Section::default() };
+        let weight = blocks.iter().map(|&block| weight(self.forest, block)).fold(1.0, f32::max);
+        let mut section = Section { weight, live: self.live_at_peak(blocks), ..Section::default() };
         let own_loop = self.forest.headed_by(blocks[0]).filter(|_| is_loop);
         section.is_uneven = own_loop.is_some_and(|index| self.divergence.has_divergent_exit(self.forest, index));
         if section.is_uneven {
             // The mask, and what the lanes that have left take with them.
-            section.live.extend([Type::BOOL, Type::BOOL, Type::I32]);
+            section.live.extend([Type::BOOL, Type::BOOL, Type::I32].map(|ty| (ty, false)));
         }
         // When each value is ready. In a loop, only what depends on the iteration before is held up.
         let carried: FxHashSet<Value> =
@@ -168,20 +255,26 @@ impl CostModel<'_> {
                 let inst = &function[value];
                 let arrivals = inst.args.iter().filter_map(|arg| ready.get(arg).copied());
                 let start = arrivals.chain((!is_loop).then_some(0.0)).reduce(f32::max);
+                let by_row = self.is_by_row(value);
                 if !self.is_wide(value) {
-                    section.uniform_steps += 1.0;
+                    section.uniform_steps[usize::from(by_row)] += 1.0;
                     ready.extend(start.map(|start| (value, start)));
                     continue;
                 }
 
                 let types = inst.args.iter().map(|&arg| function.ty(arg)).filter(|ty| !ty.is_ptr()).chain([inst.ty]);
                 let ty = types.max_by_key(|ty| ty.bytes()).unwrap_or(inst.ty);
-                section.gathers += f32::from(
-                    matches!(inst.op, Op::Load(_) | Op::Store(_))
-                        && self.divergence.shape(inst.args[0]) == Shape::Varying,
-                );
-                let (steps, delay) = price(inst, ty);
-                section.work.push(Work { ty, steps });
+                let (mut steps, delay) = price(inst, ty);
+                if matches!(inst.op, Op::Load(_) | Op::Store(_)) {
+                    let stride = evolution.as_ref().and_then(|evolution| evolution.constant_stride(inst.args[0]));
+                    if is_lane_by_lane(self.divergence.shape(inst.args[0]), ty, inst.ty.is_void()) {
+                        section.gathers[usize::from(by_row)] += 1.0;
+                        section.streams[usize::from(by_row)] += f32::from(matches!(stride, Some(-16..=-1 | 1..=16)));
+                    } else if is_loop && self.jam.is_some() && stride != Some(0) {
+                        steps = steps.map(|steps| steps + FAR_LOAD_STEPS);
+                    }
+                }
+                section.work.push(Work { ty, steps, by_row });
                 let Some(start) = start else { continue };
                 ready.insert(value, start + delay);
                 if !is_loop || carried.contains(&value) {
@@ -197,7 +290,7 @@ impl CostModel<'_> {
     }
 
     /// The types of the values that are live where most bytes are.
-    fn live_at_peak(&self, blocks: &[Block]) -> Vec<Type> {
+    fn live_at_peak(&self, blocks: &[Block]) -> Vec<(Type, bool)> {
         let function = self.function;
         let mut seen: FxHashSet<Value> = FxHashSet::default();
         let (mut live, mut best): (Vec<Value>, Vec<Value>) = Default::default();
@@ -220,7 +313,7 @@ impl CostModel<'_> {
                 live.truncate(64);
             }
         }
-        best.into_iter().map(|value| function.ty(value)).collect()
+        best.into_iter().map(|value| (function.ty(value), self.is_by_row(value))).collect()
     }
 }
 

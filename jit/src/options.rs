@@ -18,7 +18,7 @@ pub enum Barriers {
 }
 
 /// `None` leaves a choice to the compiler, kernel by kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     pub optimise: bool,
     pub barriers: Option<Barriers>,

@@ -29,6 +29,8 @@ pub enum Layout {
         widest: u32,
         /// Lanes past the end of the dimension have to be turned off.
         ragged: bool,
+        /// The most rows, along the next axis, that one vector may run at once.
+        tallest: u8,
     },
     /// Lanes hold consecutive linear local ids of one work-group.
     Groups,
@@ -60,6 +62,12 @@ pub struct Key {
 }
 
 impl Key {
+    /// Whether the other key is this one with more arguments known, so that this one's code runs its launches.
+    pub fn fixes_fewer_args_than(&self, other: &Self) -> bool {
+        let rest = |key: &Self| Self { known_args: KnownArgs::new(), ..*key };
+        self.known_args.iter().all(|known| other.known_args.contains(known)) && rest(self) == rest(other)
+    }
+
     /// The key whose code runs whatever this one's does, and assumes nothing.
     pub fn general(&self) -> Self {
         let (local, uniform, zero_offset, fits_32_bits, separate, exceeds_cache, known_args) = Default::default();
@@ -113,11 +121,21 @@ pub struct Lanes {
     /// few work-items fill a register, but taking one apart costs a shuffle. Otherwise the code must be scalarised,
     /// and a vector's components follow one another, each with all the work-items.
     pub packed: bool,
+    /// How many rows of the range a vector runs at once, by unroll and jam.
+    pub rows: u8,
+}
+
+impl Lanes {
+    pub const fn plain(count: u16) -> Self {
+        Self { count, packed: false, rows: 1 }
+    }
 }
 
 /// A way of compiling that helps one kernel or machine and hurts another. Tuning tries them in this order.
 #[derive(Debug, EnumSetType, Serialize, Deserialize)]
 pub enum Transform {
+    /// On one lane, a loop's iterations fill the vectors.
+    VectoriseLoops,
     /// A copy of a branch without masks, for vectors whose lanes all take it.
     Unmask,
     /// A work-group's vectors take each round of a loop in turn.
@@ -133,6 +151,7 @@ pub enum Transform {
 impl Transform {
     fn description(self) -> &'static str {
         match self {
+            Self::VectoriseLoops => "loops vectorised",
             Self::Unmask => "unmasked copies",
             Self::LockStep => "loops that advance together",
             Self::UnrollAndTranspose => "loops along rows unrolled",
@@ -146,6 +165,9 @@ impl Transform {
 impl fmt::Display for Choices {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{} {}", self.lanes.count, if self.lanes.count == 1 { "lane" } else { "lanes" })?;
+        if self.lanes.rows > 1 {
+            write!(out, ", {} rows at once", self.lanes.rows)?;
+        }
         if self.lanes.packed {
             out.write_str(", its own vectors kept whole")?;
         }

@@ -11,7 +11,8 @@ use crate::barriers::{self, waits};
 use crate::functions::{Functions, KERNEL, Observer, renumbered, without_uncalled};
 use crate::instrument::{drop_image_tests, instrument};
 use crate::kernel::Kernel;
-use crate::lower::arguments;
+use crate::lanes;
+use crate::lower::{arguments, atomics};
 use crate::options::{Barriers, Options};
 use crate::plan::{Choose, Key, Plan};
 use crate::reach::Placement;
@@ -23,6 +24,10 @@ const INLINE_GROWTH: usize = 1200;
 /// The same, for one whose caller could then keep variables in registers, cut it into regions, or fold an image's format.
 const USEFUL_INLINE_GROWTH: usize = 30_000;
 
+/// The same, for one of up to `SHORT` instructions that takes vectors or constants. A call would move about as much
+/// as such a callee computes, or a constant may fold most of it.
+const SHORT_INLINE_GROWTH: usize = 8000;
+const SHORT: usize = 120;
 /// Once inlining has added this many instructions in all, only tiny callees are inlined.
 const MOST_INLINED: usize = 400_000;
 /// A larger function with one caller waits until that caller is in its last place. A chain of them would otherwise be
@@ -51,6 +56,10 @@ pub struct Summary {
     pub foreign_pointers: bool,
     /// It has a loop that may wait for another work-item.
     pub waits: bool,
+    /// It has an atomic or volatile read, so it may count on work-groups starting in order.
+    pub polls: bool,
+    /// The dimension along which neighbouring work-items mostly have neighbouring addresses.
+    pub lane_dimension: usize,
     /// The lane count, if that is not for the cost model to choose.
     pub lanes: Option<u32>,
     /// The arguments that every variant is specialised on, and those that a hot one may be.
@@ -113,14 +122,21 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
     };
     let fixed_args = args_where(&|kind, _| matches!(kind, ArgKind::Image(_) | ArgKind::Sampler));
     let integer_args = args_where(&|kind, ty| matches!(kind, ArgKind::Value { .. }) && ty.is_int() && !ty.is_vector());
+    let may_turn = kernel.ignores_groups && options.optimise && usage.outer_ids;
+    let lane_dimension = if may_turn { lanes::best_dimension(&mut functions[FunctionId::new(KERNEL)]) } else { 0 };
+    if lane_dimension != 0 {
+        functions[FunctionId::new(KERNEL)].remark("lanes run along a later dimension, where addresses are adjacent");
+    }
     observe("inline", &functions);
-    let Usage { barriers: has_barriers, group_geometry, foreign_pointers, .. } = usage;
+    let Usage { barriers: has_barriers, group_geometry, foreign_pointers, polls, .. } = usage;
     Prepared {
         summary: Summary {
             has_barriers,
             group_geometry,
             foreign_pointers,
             waits,
+            polls,
+            lane_dimension,
             lanes,
             fixed_args,
             integer_args,
@@ -139,6 +155,7 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
 fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
     let mut copies = vec![0usize; functions.len()];
     functions.values().flat_map(calls).for_each(|(callee, lanes)| copies[callee.index()] += lanes);
+    let given_constants = given_constants(functions);
     let (mut chosen, mut waits, mut inlined) = (EntitySet::new(), EntitySet::new(), 0);
     for id in functions.keys().rev() {
         let will_move = options.optimise && copies[id.index()] == 1 && functions[id].inline != Inline::Never;
@@ -148,7 +165,9 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
         while inline::inline_calls(functions, id, &choose) && has_choice(&functions[id]) {}
         let function = &mut functions[id];
         if options.optimise {
+            atomics::ignore_private_volatile(function, |_| true);
             opt::clean(function, facts);
+            atomics::fuse_float_additions(function, facts);
         } else {
             opt::ssa::promote(function);
         }
@@ -159,6 +178,7 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
         let yields = barriers::has_yield_point(function) || Usage::of([&*function]).polls;
         let growth = size * (copies[id.index()] - 1);
         let takes_pointers = function.param_types().iter().any(|ty| ty.is_ptr() && ty.space() != Some(Space::Global));
+        let takes_vectors = function.param_types().iter().any(|ty| ty.is_vector());
         let is_chosen = match function.inline {
             _ if yields && options.barriers == Some(Barriers::Regions) => true,
             // Even unoptimised code needs these, to vectorise.
@@ -166,6 +186,9 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
             _ if !options.optimise || (inlined + growth > MOST_INLINED && size > inline::TINY) => false,
             Inline::Never => false,
             _ if yields || takes_pointers || function.inline == Inline::Always => growth <= USEFUL_INLINE_GROWTH,
+            _ if size <= SHORT && (takes_vectors || given_constants.contains(id)) => {
+                size <= inline::TINY || growth <= SHORT_INLINE_GROWTH
+            }
             _ => size <= inline::TINY || growth <= INLINE_GROWTH,
         };
         if is_chosen {
@@ -176,6 +199,23 @@ fn inline_callees(functions: &mut Functions, options: &Options, facts: &Facts) {
             waits.insert(id);
         }
     }
+}
+
+/// The functions that some call passes a constant.
+fn given_constants(functions: &Functions) -> EntitySet<FunctionId> {
+    let mut callees = EntitySet::new();
+    for function in functions.values() {
+        let passes_constant = |inst: &&Inst| inst.args.iter().any(|&arg| function.const_lane(arg, 0).is_some());
+        callees.extend(
+            function
+                .insts
+                .values()
+                .filter(|inst| inst.op.callee().is_some())
+                .filter(passes_constant)
+                .filter_map(|inst| inst.op.callee()),
+        );
+    }
+    callees
 }
 
 /// Whether the kernel has a wait when it is optimised. Unoptimised, a retry keeps its values in memory and looks like one.

@@ -12,6 +12,8 @@ pub enum Route {
     Adjacent,
     /// With this many bytes from one work-item's address to the next's.
     Spaced(i64),
+    /// At constant distances from one another, though not even ones.
+    Permuted,
     /// Wide where a test finds that it can be.
     Tested,
     Sparse(i64),
@@ -38,6 +40,7 @@ impl Remark {
             Route::Scalar => format!("scalar {access}: all lanes have one address"),
             Route::Adjacent => format!("vector {access}: the lanes' addresses are adjacent"),
             Route::Spaced(bytes) => format!("vector {access} and a shuffle: the lanes are {bytes} bytes apart"),
+            Route::Permuted => format!("vector {access} and a shuffle: the lanes' addresses follow a fixed pattern"),
             Route::Tested => format!("vector {access} where a test finds even spacing, and otherwise a {piecemeal}"),
             Route::Sparse(bytes) => format!("{piecemeal}: the lanes are {bytes} bytes apart"),
             Route::Unrelated => format!("{piecemeal}: the lanes' addresses are not known to be evenly spaced"),

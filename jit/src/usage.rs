@@ -9,6 +9,8 @@ pub struct Usage {
     pub sub_groups: bool,
     /// It asks for a local id or size, or a work-group's id or their number.
     pub group_geometry: bool,
+    /// It asks for an id in some dimension but the first.
+    pub outer_ids: bool,
     pub prints: bool,
     /// It has an atomic or volatile read, so it may be waiting for another work-item.
     pub polls: bool,
@@ -32,7 +34,7 @@ impl Usage {
         let mut usage = Self::default();
         for function in functions {
             for block in cfg::reverse_post_order(function) {
-                function[block].body.iter().for_each(|&value| usage.note(&function[value]));
+                function[block].body.iter().for_each(|&value| usage.note(function, &function[value]));
                 usage.globals.extend(analysis::uses(function, block).filter_map(|value| match function[value].op {
                     Op::GlobalAddr(id) => Some(id),
                     _ => None,
@@ -44,9 +46,11 @@ impl Usage {
         usage
     }
 
-    fn note(&mut self, inst: &Inst) {
+    fn note(&mut self, function: &Function, inst: &Inst) {
         use Geometry::*;
         self.polls |= polls(&inst.op);
+        self.outer_ids |=
+            matches!(inst.op, Op::Geometry(GlobalId | LocalId)) && function.as_const(inst.args[0]) != Some(0);
         match inst.op {
             Op::Barrier => self.barriers = true,
             Op::Query(Query::SubGroupId | Query::SubGroupLocalId) | Op::SubGroup(_) | Op::Scan(..) => {

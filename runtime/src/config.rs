@@ -1,5 +1,7 @@
 //! How a program's kernels are compiled and launched.
 
+use std::path::Path;
+
 use lanecl_abi::check::Checks;
 use lanecl_jit::{Barriers, Isa, Options, Target};
 
@@ -48,7 +50,7 @@ pub(crate) fn has_fma() -> bool {
 }
 
 /// Whether a hot kernel is compiled again, in ways that may be faster.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tuning {
     Off,
     ByTrial,
@@ -68,6 +70,8 @@ pub struct Config {
     /// One of [`lanecl_jit::SUB_GROUP_SIZES`]. A kernel's own attribute comes first.
     pub sub_group_size: Option<u32>,
     pub tuning: Tuning,
+    /// The folder in which compiled code is kept from run to run.
+    pub cache: Option<&'static Path>,
     /// How many threads share a launch.
     pub threads: u32,
     /// What goes to standard error.
@@ -102,6 +106,7 @@ impl Default for Config {
             lanes: None,
             sub_group_size: None,
             tuning: Tuning::ByTrial,
+            cache: None,
             threads: 1,
             dump: Listings::default(),
             perf_map: false,

@@ -11,13 +11,17 @@
 //! | `memory` | buffers, images, pipes, and transfers among them |
 //! | `queue`, `graph` | queues; commands, events and callbacks |
 //! | `pool` | the threads, and stealing among them |
+//! | `background` | work that no command waits for |
 //! | `allocation` | the bytes behind memory objects and shared virtual memory |
+//! | `cache` | the folder that keeps compiled code from run to run |
 //! | `check` | where findings go |
 //! | `inspect` | listings of IR, remarks and machine code |
 //! | `offer` | the variables that the `lanecl` command hands to its children |
 //! | `host` | the operating system and the CPU |
 
 mod allocation;
+mod background;
+mod cache;
 pub mod check;
 mod config;
 mod context;

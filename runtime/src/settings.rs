@@ -1,5 +1,6 @@
 //! Settings from the environment. They are read once, at the first use of the device.
 
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use lanecl_jit::{Barriers, SUB_GROUP_SIZES};
 
 use crate::check::{self, Checks, Kind};
 use crate::config::{Backend, Config, Tuning};
+use crate::host;
 use crate::inspect::Listings;
 use crate::offer::{self, Variables};
 use crate::{Emulation, limits};
@@ -135,6 +137,7 @@ impl Reader<'_> {
                 barriers,
                 sub_group_size,
                 tuning,
+                cache: self.cache_folder(),
                 threads,
                 dump,
                 perf_map,
@@ -142,6 +145,19 @@ impl Reader<'_> {
                 ..Config::default()
             },
         }
+    }
+
+    fn cache_folder(&mut self) -> Option<&'static Path> {
+        const NAME: &str = "LANECL_CACHE";
+        self.known.push(NAME);
+        let folder = match self.variables.get(NAME).filter(|&text| !text.is_empty() && text != "1") {
+            _ if host::files::is_privileged() => return None,
+            Some(text) if text == "0" => return None,
+            // The host may change its working folder later.
+            Some(path) => std::path::absolute(path).ok()?,
+            None => dirs::cache_dir()?.join("lanecl"),
+        };
+        Some(Box::leak(folder.into()))
     }
 
     /// A profile, with what single variables change in it.

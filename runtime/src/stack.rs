@@ -41,7 +41,16 @@ fn with_stack_from<T>(list: &Spares, bytes: usize, body: impl FnOnce() -> Result
 pub(crate) fn run_compiler<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     static SPARES: Spares = Lock::new(Vec::new());
     let _activity = Activity::begin()?;
+    run_compiler_on(&SPARES, body)
+}
+
+/// The same on a new stack, with no lock that another thread could take.
+pub(crate) fn run_compiler_unlocked<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    run_compiler_on(&Lock::new(Vec::new()), body)
+}
+
+fn run_compiler_on<T>(stacks: &Spares, body: impl FnOnce() -> Result<T>) -> Result<T> {
     ensure!(lanecl_ir::has_room(0, 0), OutOfHostMemory, "too little memory is left for the compiler");
     let _mode = FloatMode::standard();
-    with_stack_from(&SPARES, COMPILER_STACK, body)
+    with_stack_from(stacks, COMPILER_STACK, body)
 }

@@ -78,6 +78,10 @@ impl Threads {
         }
     }
 
+    pub(crate) fn have_started(&self) -> bool {
+        self.pool.get().is_some()
+    }
+
     /// Says whether the job will run. If the threads could not start, none ever does.
     pub(crate) fn spawn(&self, threads: u32, job: impl FnOnce() + Send + 'static) -> bool {
         // The pool lasts, so it is left to a thread whose priority it should have.

@@ -3,10 +3,11 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use lanecl_runtime::{Config, Tuning};
 use lanecl_tests::containment::stays_inside;
 use lanecl_tests::differential::agreed_outputs;
 use lanecl_tests::generator::{Dialect, kernel, shrink};
-use lanecl_tests::{first_difference, outputs_in_c};
+use lanecl_tests::{first_difference, outputs_in_c, outputs_with, with_listings};
 
 fn check(mut seeds: Range<u64>, dialect: Dialect, fault: impl Fn(&str, u64) -> Option<String>) {
     if let Some(seed) = seeds.find(|&seed| fault(&kernel(seed, dialect), seed).is_some()) {
@@ -26,6 +27,31 @@ fn kernels_agree_with_c() {
 #[test]
 fn kernels_agree_across_configurations() {
     check(0..200, Dialect::Full, |source, seed| agreed_outputs(source, seed).err());
+}
+
+/// Otherwise agreement would say nothing about the pass.
+#[test]
+fn each_optional_pass_acts_on_some_kernel() {
+    let mut unseen = vec![
+        "rows at once",
+        "loops vectorised",
+        "unmasked copies",
+        "loops that advance together",
+        "loops along rows unrolled",
+        "advance by addition",
+        "along a later dimension",
+        "fixed pattern",
+        "atomic_fadd",
+    ];
+    let config = Config { tuning: Tuning::Everything, ..Config::default() };
+    for source in (0..400).map(|seed| kernel(seed, Dialect::Full)) {
+        let (_, listings) = with_listings(["inline", "remarks"], || outputs_with(&source, config));
+        unseen.retain(|mark| !listings.values().any(|listing| listing.contains(mark)));
+        if unseen.is_empty() {
+            return;
+        }
+    }
+    panic!("no kernel draws {unseen:?}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Functions, their blocks and their instructions.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -29,7 +30,7 @@ pub struct PlaceData {
 }
 
 /// An object in a work-item's private memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct VariableData {
     pub name: String,
     pub size: u64,
@@ -38,7 +39,7 @@ pub struct VariableData {
 
 pub type Values = SmallVec<[Value; 4]>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -47,7 +48,7 @@ pub struct Inst {
 }
 
 /// A transfer of control, with a value for each of the target's parameters.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edge {
     pub to: Block,
     pub args: Values,
@@ -65,7 +66,7 @@ impl From<Block> for Edge {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Terminator {
     /// The source promises that control never gets here. If it does, the function returns.
     #[default]
@@ -117,7 +118,7 @@ impl Terminator {
 }
 
 /// The source's wish for the loop that a block heads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Unroll {
     #[default]
     Auto,
@@ -126,7 +127,7 @@ pub enum Unroll {
     By(u32),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BlockData {
     pub params: Vec<Value>,
     pub body: Vec<Value>,
@@ -136,7 +137,7 @@ pub struct BlockData {
     pub unroll: Unroll,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Inline {
     #[default]
     Auto,
@@ -278,6 +279,15 @@ impl Function {
         for place in self.places.values_mut() {
             place.file = FileId::new(place.file.index() + first_file);
         }
+    }
+}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // The table of floating values follows from the instructions.
+        let Self { name, linkage, inline, kernel, result, insts, blocks, variables, places, remarks, floating: _ } =
+            self;
+        (name, linkage, inline, kernel, result, insts, blocks, variables, places, remarks).hash(state);
     }
 }
 

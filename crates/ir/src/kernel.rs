@@ -38,7 +38,7 @@ named_enum! {
 }
 
 /// The type of an argument's value, or of what it points to, with no typedef in the way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ArgElement {
     pub class: ElementClass,
     /// In bytes. A 3-vector's is a 4-vector's.
@@ -48,7 +48,7 @@ pub struct ArgElement {
 }
 
 /// A member of a struct that an argument is or points to. Nested structs are flattened, and a union is not.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ArgMember {
     pub name: String,
     pub offset: u64,
@@ -63,7 +63,7 @@ impl ArgMember {
 }
 
 /// How an argument is set, and how it reaches the kernel's parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ArgKind {
     /// A scalar or vector, as itself. A 3-vector's size is a 4-vector's.
     Value { size: u32 },
@@ -80,7 +80,7 @@ pub enum ArgKind {
 }
 
 /// One argument, as `clGetKernelArgInfo` describes it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct KernelArg {
     pub name: String,
     pub type_name: String,
@@ -96,7 +96,7 @@ pub struct KernelArg {
 }
 
 /// What makes a function a kernel. It has a parameter for each argument.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelInfo {
     pub args: Vec<KernelArg>,
     pub required_group_size: Option<[u64; 3]>,

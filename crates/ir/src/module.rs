@@ -1,5 +1,7 @@
 //! A unit of compilation, or several linked.
 
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
@@ -8,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::{FileId, Function, FunctionId, GlobalId, Linkage, Space};
 
 /// An object outside any work-item: `global` or `constant` (one for the program) or `local` (one for a work-group).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Global {
     pub name: String,
     pub linkage: Linkage,
@@ -22,7 +24,7 @@ pub struct Global {
 }
 
 /// A pointer in a global's initial value: the 8 bytes at `offset` hold the address of `target`, plus `addend`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InitialAddress {
     pub offset: u64,
     pub target: GlobalId,
@@ -37,6 +39,13 @@ pub struct Module {
     pub files: PrimaryMap<FileId, String>,
     /// The text of their lines, where a front end was asked to keep it.
     pub lines: FxHashMap<(FileId, u32), String>,
+}
+
+impl Hash for Module {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { functions, globals, files, lines } = self;
+        (functions, globals, files, BTreeMap::from_iter(lines)).hash(state);
+    }
 }
 
 impl Module {

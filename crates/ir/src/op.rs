@@ -145,6 +145,8 @@ named_enum! {
         SMax = "atomic_smax",
         UMin = "atomic_umin",
         UMax = "atomic_umax",
+        /// On the bits of a float or a double. Only the JIT makes it, from a compare-and-swap.
+        FAdd = "atomic_fadd",
     }
 }
 

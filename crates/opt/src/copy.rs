@@ -16,6 +16,15 @@ impl Copier {
         self.values.get(&value).copied().unwrap_or(value)
     }
 
+    /// Copies instructions, given with definitions before uses, to the builder's position.
+    pub fn copy_insts(&mut self, out: &mut Builder, insts: &[Value]) {
+        for &value in insts {
+            let Inst { op, ty, args, .. } = out.function[value].clone();
+            let args: Values = args.iter().map(|&arg| self.value(arg)).collect();
+            self.values.insert(value, out.push(op, ty, &args));
+        }
+    }
+
     /// Copies blocks, given with definitions before uses. Edges to other blocks stay as they are.
     pub fn copy_blocks(&mut self, function: &mut Function, blocks: &[Block]) {
         for &block in blocks {

@@ -20,7 +20,10 @@ pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn
     let mut budget = Budget::new(size, 8, 100_000);
     let mut waits = |index: usize| {
         let reads = finder.reads(forest.blocks(index));
-        if reads.is_empty() || is_retry(function, &forest, index, &reads) {
+        if reads.is_empty()
+            || always_meets_barrier(function, &forest, index)
+            || is_retry(function, &forest, index, &reads)
+        {
             return false;
         }
         match budget.spend(size) {
@@ -34,6 +37,13 @@ pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn
         Builder::new(function, latch).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
     }
     !latches.is_empty()
+}
+
+/// A loop that goes round only by way of a barrier lets the others run already, and all lanes go round together.
+fn always_meets_barrier(function: &Function, forest: &Forest, index: usize) -> bool {
+    let mut certain =
+        forest.blocks(index).iter().filter(|&&block| forest.dominators.dominates(block, forest.latch(index)));
+    certain.any(|&block| function[block].body.iter().any(|&value| function[value].op == Op::Barrier))
 }
 
 struct WaitFinder<'a> {

@@ -13,7 +13,7 @@ use super::access_shapes::is_lane_by_lane;
 /// The bytes of the widest joined access.
 pub const WIDEST: u32 = 16;
 /// How many bases are followed at once.
-const MOST_OPEN: usize = 16;
+const MOST_OPEN: usize = 40;
 /// Each access is compared with all of a group's members, so a group is closed at this size.
 const MOST_MEMBERS: usize = 64;
 

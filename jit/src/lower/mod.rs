@@ -2,6 +2,7 @@
 
 pub mod access_shapes;
 pub mod arguments;
+pub mod atomics;
 pub mod coalesce;
 pub mod copies;
 pub mod division;
@@ -10,3 +11,4 @@ pub mod half;
 pub mod private;
 pub mod services;
 pub mod stops;
+pub mod strength;

@@ -8,10 +8,10 @@ use super::compilation::Compilation;
 use super::policy::Effort;
 use crate::driver::Driver;
 use crate::functions::{KERNEL, without_uncalled};
-use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services, stops};
-use crate::plan::Transform;
+use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services, stops, strength};
+use crate::plan::{Layout, Transform, axes};
 use crate::target::Gap;
-use crate::transforms::{lock_step, non_temporal, prefetch, unmask, unroll_and_transpose};
+use crate::transforms::{iterations, jam, lock_step, non_temporal, prefetch, unmask, unroll_and_transpose};
 use crate::{barriers, codegen, vectorise};
 
 /// Unrolling stops once a kernel's functions have grown by this many instructions in all.
@@ -85,13 +85,46 @@ pub fn unroll_and_transpose(work: &mut Compilation) {
 
 pub fn add_unmasked_copies(work: &mut Compilation) {
     let branches = work.entry().blocks.values().any(|block| matches!(block.end, Terminator::Branch(..)));
-    if is_optimised_vector(work) && work.policy.decide(Transform::Unmask, branches, false) {
+    if is_optimised_vector(work) && !is_jammed(work) && work.policy.decide(Transform::Unmask, branches, false) {
         let facts = work.facts(FunctionId::new(KERNEL));
         opt::simplify(work.entry(), &facts);
         if !unmask::add_copies(work.entry(), facts.small_objects) {
             work.policy.chosen.transforms.remove(Transform::Unmask);
         }
     }
+}
+
+/// With one work-item in a vector, the iterations of its loops can fill the lanes.
+pub fn vectorise_loops(work: &mut Compilation) {
+    if work.lanes() > 1 || !work.policy.may_reorder() {
+        return;
+    }
+    let mut found = Vec::new();
+    let target = work.target;
+    work.each(|function, facts| {
+        let has_loops = has_loops(function);
+        if has_loops {
+            opt::simplify(function, facts);
+            loops::hoist(function, facts);
+        }
+        found.push(if has_loops { iterations::find(function, facts, target) } else { Vec::new() });
+    });
+    let pays = found.iter().flatten().any(|partition| partition.pays);
+    if !work.policy.decide(Transform::VectoriseLoops, found.iter().any(|own| !own.is_empty()), pays) {
+        return;
+    }
+    for (id, mut chosen) in work.functions.keys().zip(found) {
+        chosen.retain(|partition| partition.pays || !pays || work.policy.tries_everything());
+        if !chosen.is_empty() {
+            let facts = work.facts(id);
+            let Compilation { functions, assumptions, frame_bytes, remarks, .. } = work;
+            let mut context = iterations::Context { facts, assumptions: *assumptions, target, frame_bytes, remarks };
+            iterations::vectorise_loops(functions, id, &chosen, &mut context);
+        }
+    }
+    // What is left holds inactive lanes' values too.
+    work.assumptions.small_objects = false;
+    drop_uncalled(work);
 }
 
 pub fn rotate_and_hoist(work: &mut Compilation) {
@@ -107,6 +140,14 @@ pub fn rotate_and_hoist(work: &mut Compilation) {
         opt::simplify(function, facts);
         loops::hoist(function, facts);
     });
+}
+
+/// It follows hoisting, which could no longer tell one row's total from another's.
+pub fn jam_rows(work: &mut Compilation) {
+    if let (true, Layout::Range { dimension, .. }) = (is_jammed(work), work.key.layout) {
+        let rows = work.policy.chosen.lanes.rows;
+        jam::run_rows(work.entry(), rows, axes(dimension)[1]);
+    }
 }
 
 /// Leaves only what the vectoriser and the back ends know. Private variables get their places in the frame.
@@ -137,6 +178,7 @@ pub fn coalesce_and_scalarise(work: &mut Compilation) {
 
 pub fn run_loops_in_lock_step(work: &mut Compilation) {
     if !is_optimised_vector(work)
+        || is_jammed(work)
         || !work.policy.allows_lock_step(work.frame_bytes, callee_yields(work))
         || !has_loops(work.entry())
     {
@@ -148,6 +190,13 @@ pub fn run_loops_in_lock_step(work: &mut Compilation) {
     if work.policy.decide(Transform::LockStep, !found.is_empty(), pays) {
         let chosen = found.iter().filter(|candidate| candidate.is_grid_stride == pays);
         chosen.for_each(|candidate| candidate.yield_each_iteration(work.entry()));
+    }
+}
+
+pub fn reduce_strength(work: &mut Compilation) {
+    if work.policy.optimises() && work.assumptions.small_objects {
+        let has_lanes = work.lanes() > 1;
+        strength::reduce(work.entry(), has_lanes);
     }
 }
 
@@ -178,7 +227,7 @@ pub fn clean_vector_code(work: &mut Compilation) {
 /// The legaliser acts on the choice.
 pub fn choose_gathers(work: &mut Compilation) {
     let mut insts = work.functions.values().flat_map(|function| function.insts.values());
-    let has_gathers = insts.any(|inst| inst.op == Op::Simd(Simd::Gather));
+    let has_gathers = insts.any(|inst| matches!(inst.op, Op::Simd(Simd::Gather | Simd::Scatter)));
     work.policy.decide(Transform::Gather, has_gathers, false);
 }
 
@@ -234,6 +283,10 @@ pub fn legalise(work: &mut Compilation) {
 
 fn is_optimised_vector(work: &Compilation) -> bool {
     work.policy.optimises() && work.lanes() > 1
+}
+
+fn is_jammed(work: &Compilation) -> bool {
+    work.policy.chosen.lanes.rows > 1
 }
 
 fn splits_vectors(work: &Compilation) -> bool {

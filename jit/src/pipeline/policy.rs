@@ -35,7 +35,7 @@ pub struct Policy<'a> {
 
 impl<'a> Policy<'a> {
     pub fn new(kernel: &'a Prepared, plan: &'a Plan, target: &'a Target, effort: Effort) -> Self {
-        let chosen = Choices { lanes: Lanes { count: 1, packed: false }, transforms: EnumSet::empty() };
+        let chosen = Choices { lanes: Lanes::plain(1), transforms: EnumSet::empty() };
         Self { kernel, plan, target, effort, chosen, other_lanes: Vec::new(), applicable: EnumSet::empty() }
     }
 
@@ -47,10 +47,26 @@ impl<'a> Policy<'a> {
         let fixed = self.kernel.summary.lanes;
         self.other_lanes = match (self.plan.choose, self.effort) {
             (Choose::Exactly(choices), _) => vec![choices.lanes],
-            (_, Effort::Least) => vec![Lanes { count: fixed.unwrap_or(1) as u16, packed: false }],
-            _ => lanes::rank(functions, fixed, widest(&self.plan.key), self.target.description()),
+            (_, Effort::Least) => vec![Lanes::plain(fixed.unwrap_or(1) as u16)],
+            _ => lanes::rank(functions, self.limits(), self.target.description()),
         };
+        if self.tries_everything() {
+            self.other_lanes.sort_by_key(|lanes| lanes.rows == 1);
+        }
         self.chosen.lanes = self.other_lanes.remove(0);
+    }
+
+    fn limits(&self) -> lanes::Limits {
+        let (dimension, tallest) = match self.plan.key.layout {
+            Layout::Range { dimension, tallest, .. } => (dimension, if self.may_reorder() { tallest } else { 1 }),
+            Layout::Groups => (0, 1),
+        };
+        lanes::Limits { fixed: self.kernel.summary.lanes, widest: widest(&self.plan.key), dimension, tallest }
+    }
+
+    /// Whether accesses may be made in another order than the source's, or ahead of it. Checks rule that out.
+    pub fn may_reorder(&self) -> bool {
+        self.optimises() && !self.kernel.options.checks.any()
     }
 
     /// Notes whether a transform applies, and says whether to use it. `pays` is the cost model's answer.
@@ -72,7 +88,7 @@ impl<'a> Policy<'a> {
             Transform::Gather => !self.target.description().gather_sizes.is_empty(),
             Transform::Prefetch => !self.target.lacks(Gap::Prefetch),
             Transform::NonTemporalStores => !self.target.lacks(Gap::NonTemporalStores),
-            Transform::Unmask | Transform::LockStep | Transform::UnrollAndTranspose => true,
+            Transform::VectoriseLoops | Transform::Unmask | Transform::LockStep | Transform::UnrollAndTranspose => true,
         }
     }
 
@@ -83,9 +99,13 @@ impl<'a> Policy<'a> {
         options.checks.vectorises() && !has_fibers && private_bytes / lanes <= MOST_LOCK_STEP_BYTES
     }
 
+    pub fn tries_everything(&self) -> bool {
+        self.plan.choose == Choose::AllTransforms
+    }
+
     /// Whether output is taken to be too large to stay in the cache.
     pub fn exceeds_cache(&self) -> bool {
-        self.plan.key.exceeds_cache || self.plan.choose == Choose::AllTransforms
+        self.plan.key.exceeds_cache || self.tries_everything()
     }
 
     /// Only fibers can switch inside a call. Unoptimised code uses them too, since they make the least code.

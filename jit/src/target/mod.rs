@@ -9,7 +9,7 @@ use enumset::{EnumSet, EnumSetType};
 use serde::{Deserialize, Serialize};
 
 /// An instruction set, as the compiler uses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Hash)]
 pub enum Isa {
     /// x86-64 with 128-bit vectors, through Cranelift.
     Sse,
@@ -48,7 +48,7 @@ pub enum Feature {
 }
 
 /// What code is made for: an instruction set, and the extensions that it may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Hash)]
 pub struct Target {
     isa: Isa,
     features: EnumSet<Feature>,

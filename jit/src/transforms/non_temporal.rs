@@ -22,13 +22,13 @@ pub fn find(kernel: &Function, register_bytes: u32) -> Vec<Value> {
     outputs.retain(|&param| kernel.ty(param).space() == Some(Space::Global));
     values().filter(reads).for_each(|load| outputs.retain(|&output| output != buffer(load)));
     let is_whole = |inst: &Inst| {
-        matches!(inst.op, Op::Store(access) if !access.volatile)
+        matches!(inst.op, Op::Store(Access { volatile: false, .. }) | Op::Simd(Simd::MaskedStore))
             && kernel.ty(inst.args[1]).bytes().is_multiple_of(register_bytes)
     };
     values().filter(|&value| is_whole(&kernel[value]) && outputs.contains(&buffer(value))).collect()
 }
 
-/// Makes these stores bypass the cache wherever their address is aligned.
+/// Makes these stores bypass the cache wherever their address is aligned and all their lanes are active.
 pub fn bypass_cache(kernel: &mut Function, stores: &[Value], register_bytes: u32) {
     let stores: FxHashSet<Value> = stores.iter().copied().collect();
     ssa::expand_insts(kernel, |out, value| {
@@ -37,10 +37,12 @@ pub fn bypass_cache(kernel: &mut Function, stores: &[Value], register_bytes: u32
         let address = out.cast(Cast::PtrToInt, args[0], Type::I64);
         let low_bits = out.binary_const(Binary::And, address, (register_bytes - 1).into());
         let is_aligned = out.compare_const(Compare::Eq, low_bits, 0);
-        out.branch(is_aligned, aligned, unaligned);
-        for (block, op) in [(aligned, Op::Simd(Simd::Stream)), (unaligned, op)] {
+        let is_whole = args.get(2).map(|&mask| out.push(Op::Simd(Simd::All), Type::BOOL, &[mask]));
+        let can_bypass = is_whole.map_or(is_aligned, |is_whole| out.binary(Binary::And, is_aligned, is_whole));
+        out.branch(can_bypass, aligned, unaligned);
+        for (block, op, args) in [(aligned, Op::Simd(Simd::Stream), &args[..2]), (unaligned, op, &args)] {
             out.block = block;
-            out.push(op, Type::VOID, &args);
+            out.push(op, Type::VOID, args);
             out.jump(after, &[]);
         }
         out.block = after;

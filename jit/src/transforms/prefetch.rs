@@ -61,11 +61,7 @@ impl Reader {
         let mut out = Builder::new(kernel, self.block);
         let mut first_iteration = Copier::default();
         first_iteration.values.extend(self.carried.iter().map(|carried| (carried.param, carried.first)));
-        for &value in &self.address {
-            let Inst { op, ty, args, .. } = out.function[value].clone();
-            let args: Values = args.iter().map(|&arg| first_iteration.value(arg)).collect();
-            first_iteration.values.insert(value, out.push(op, ty, &args));
-        }
+        first_iteration.copy_insts(&mut out, &self.address);
         let pointer = first_iteration.value(pointer);
         for offset in (0..bytes).step_by(CACHE_LINE as usize) {
             let ahead = out.offset(pointer, DISTANCE + i64::from(offset));

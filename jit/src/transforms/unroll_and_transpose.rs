@@ -58,7 +58,7 @@ fn row_element(function: &Function, evolution: &Evolution, divergence: &Divergen
         _ => return None,
     };
     let pointer = inst.args[0];
-    let follows_row = evolution.constant_stride(pointer) == Some(ty.bytes().into())
+    let follows_row = evolution.constant_stride(pointer).map(i64::unsigned_abs) == Some(ty.bytes().into())
         && function.ty(pointer).space() != Some(Space::Private);
     (follows_row && is_lane_by_lane(divergence.shape(pointer), ty, writes)).then_some(ty.bytes())
 }

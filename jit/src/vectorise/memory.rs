@@ -4,10 +4,14 @@ use lanecl_ir::*;
 use lanecl_opt::analysis::divergence::{Shape, lanes};
 
 use super::Vectoriser;
+use super::patterns::Pattern;
 use super::speculate::SpeculatedStride;
 use crate::env::Env;
 use crate::lower::access_shapes::is_dense;
 use crate::remarks::{Remark, Route};
+
+/// A wide load for a pattern may span up to this many times the bytes that it is for.
+const SPARSEST_PATTERN: i64 = 2;
 
 /// Varying addresses as `base + indices * scale`, which needs no 64-bit lanes when the indices are 32-bit.
 #[derive(Clone, Copy)]
@@ -71,6 +75,11 @@ impl Vectoriser<'_> {
                 starts_object: false,
             };
         }
+        if let Some(Pattern { shared: base, offsets, .. }) = self.address_pattern(pointer) {
+            let indices =
+                self.out.function.constant_lanes(self.wide(Type::I32), offsets.into_iter().map(|offset| offset as u64));
+            return Indexed { base, indices, scale: 1, starts_object: false };
+        }
         self.indexed[pointer.index()].unwrap_or_else(|| {
             let pointers = self.vector(pointer);
             let indices = self.out.cast(Cast::PtrToInt, pointers, self.wide(Type::I64));
@@ -127,6 +136,27 @@ impl Vectoriser<'_> {
         }
     }
 
+    /// For pointers of which nothing is known, such as those from a private struct: a test of whether the active lanes
+    /// are `stride` bytes apart. It costs little beside a gather with 64-bit addresses.
+    fn observed_stride(&mut self, pointer: Value, stride: i64) -> Option<SpeculatedStride> {
+        let is_opaque = self.divergence.shape(pointer) == Shape::Varying && self.indexed[pointer.index()].is_none();
+        (is_opaque && self.assumptions.race_free && self.speculate(pointer).is_none()).then_some(())?;
+        let (pointers, steps) = (self.vector(pointer), self.steps(Type::I64, stride));
+        let first = self.out.extract(pointers, 0);
+        let firsts = self.out.splat(first, self.lanes);
+        let expected = self.out.ptr_add(firsts, steps, 1);
+        let (differs, active) = (self.out.compare(Compare::Ne, pointers, expected), self.active());
+        let strays = self.out.binary(Binary::And, differs, active);
+        let any = self.simd(Simd::Any, Type::BOOL, &[strays]);
+        Some(SpeculatedStride { first, stride, holds: Some(self.out.not(any)), likely: false })
+    }
+
+    /// A gather, unless a test finds that all lanes have one address.
+    fn gather_or_share(&mut self, op: &Op, pointer: Value, ty: Type) -> Value {
+        let Some(same) = self.observed_stride(pointer, 0) else { return self.gather(pointer, ty) };
+        self.either(same, self.wide(ty), |this| this.load_span(op, ty, same, None), |this| this.gather(pointer, ty))
+    }
+
     pub(super) fn load(&mut self, value: Value) -> Value {
         let Inst { op, ty, args, .. } = &self.source[value];
         let (ty, pointer) = (*ty, args[0]);
@@ -135,7 +165,14 @@ impl Vectoriser<'_> {
             let pointer = self.value(pointer);
             return self.out.push(op.clone(), ty, &[pointer]);
         }
+        if let Some((lowest, picks)) = self.close_pattern(pointer, ty, false) {
+            self.remark(self.out.place, Remark::Load(Route::Permuted));
+            let span = ty.with_lanes(picks.iter().fold(0, |end, &pick| end.max(pick)) + ty.lanes);
+            let loaded = self.out.push(op.clone(), span, &[lowest]);
+            return self.arrange(&[loaded], ty, |item, component| picks[usize::from(item)] + component);
+        }
         let wide = self.speculate(pointer).filter(|strided| is_dense(strided.stride, ty));
+        let wide = wide.or_else(|| self.observed_stride(pointer, ty.bytes().into()));
         self.remark(self.out.place, Remark::Load(self.route(pointer, ty, wide)));
         let Some(mut strided) = wide else { return self.gather(pointer, ty) };
         let mut mask = self.mask.filter(|_| strided.stride != 0 && !self.is_in_arena(pointer));
@@ -150,8 +187,31 @@ impl Vectoriser<'_> {
             strided,
             self.wide(ty),
             |this| this.load_span(op, ty, strided, mask),
-            |this| this.gather(pointer, ty),
+            |this| this.gather_or_share(op, pointer, ty),
         )
+    }
+
+    /// For lanes in a pattern that one wide access can serve: the lowest address, and each lane's distance from that in
+    /// components. A store must leave no gap, and a load's gaps can be read only between lanes that are all active.
+    fn close_pattern(&mut self, pointer: Value, ty: Type, writes: bool) -> Option<(Value, Vec<u16>)> {
+        let may_be_whole = self.mask.is_none() || (!writes && self.is_in_arena(pointer));
+        (may_be_whole && self.divergence.shape(pointer) == Shape::Varying).then_some(())?;
+        let Pattern { shared, offsets, .. } = self.address_pattern(pointer)?;
+        let (lowest, highest) = (*offsets.iter().min()?, *offsets.iter().max()?);
+        let (size, component, lanes) = (i64::from(ty.bytes()), i64::from(ty.lane_bytes()), i64::from(self.lanes));
+        let fits = match writes {
+            true => (0..lanes).all(|at| offsets.contains(&(lowest + at * size))),
+            false => {
+                highest - lowest < SPARSEST_PATTERN * size * lanes
+                    && offsets.iter().all(|offset| (offset - lowest) % component == 0)
+            }
+        };
+        fits.then(|| {
+            (
+                self.out.offset(shared, lowest),
+                offsets.iter().map(|offset| ((offset - lowest) / component) as u16).collect(),
+            )
+        })
     }
 
     /// Loads everything from the lowest lane's address to the highest's, and picks out each lane's part.
@@ -210,7 +270,18 @@ impl Vectoriser<'_> {
             self.out.push(op.clone(), Type::VOID, &args);
             return;
         }
+        if let Some((lowest, picks)) = self.close_pattern(pointer, ty, true) {
+            self.remark(self.out.place, Remark::Store(Route::Permuted));
+            let (position, vector) = (self.position(ty), self.vector(x));
+            let item_at = |lane: u16| picks.iter().position(|&pick| pick == lane - lane % ty.lanes).unwrap_or(0) as u16;
+            let items = self
+                .out
+                .shuffle(vector, (0..self.lanes * ty.lanes).map(|lane| position(item_at(lane), lane % ty.lanes)));
+            self.out.push(op.clone(), Type::VOID, &[lowest, items]);
+            return;
+        }
         let wide = self.speculate(pointer).filter(|strided| strided.stride == ty.bytes().into());
+        let wide = wide.or_else(|| self.observed_stride(pointer, ty.bytes().into()));
         self.remark(self.out.place, Remark::Store(self.route(pointer, ty, wide)));
         match wide {
             Some(strided) => {
@@ -226,7 +297,11 @@ impl Vectoriser<'_> {
         let mut items = self.interleave(x, ty);
         match self.mask {
             Some(mask) if self.is_in_arena(pointer) => {
-                let old = self.out.load(self.wide(ty), first);
+                // Inactive lanes may lie in the next object, which alias analysis takes to be apart. So their values
+                // must really be read now. The frame is one object.
+                let volatile = Env::of(&self.source[self.origins.of(self.source, pointer)].op) != Some(Env::Frame);
+                let access = Access { volatile, ..Access::aligned(ty.lane_bytes()) };
+                let old = self.out.push(Op::Load(access), self.wide(ty), &[first]);
                 let mask = self.out.shuffle(mask, (0..ty.lanes * self.lanes).map(|lane| lane / ty.lanes));
                 items = self.out.select(mask, items, old);
             }

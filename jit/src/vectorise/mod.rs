@@ -7,6 +7,7 @@ mod all_lanes;
 mod linearise;
 mod memory;
 mod nest;
+mod patterns;
 mod per_lane;
 mod speculate;
 mod sub_group;
@@ -71,7 +72,7 @@ pub fn vectorise(
     frame_bytes: &mut u64,
     remarks: &mut Remarks,
 ) -> Functions {
-    let Lanes { count: lanes, packed } = layout;
+    let Lanes { count: lanes, packed, .. } = layout;
     let (kernel, mut instances) = (FunctionId::new(0), Instances::default());
     instances.request(Instance {
         source: kernel,
@@ -108,7 +109,7 @@ pub fn vectorise(
             lanes,
             packed,
             assumptions,
-            is_kernel: done.is_empty(),
+            is_kernel: done.is_empty() && source.kernel.is_some(),
             out: Builder::new(&mut output, Function::ENTRY),
             mask: None,
             used,

@@ -1,6 +1,7 @@
 //! Plain blocks of memory, which know no context, queue or command.
 
 mod access;
+mod mappings;
 mod shared;
 mod storage;
 

@@ -3,12 +3,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use memmap2::MmapMut;
-
+use super::mappings::{HUGE_PAGE, Mapping};
 use crate::limits::BUFFER_ALIGNMENT;
-use crate::{Result, error, host};
+use crate::{Result, error};
 
-const HUGE_PAGE: usize = 2 << 20;
 const STAGGERED_FROM: usize = 128 << 10;
 /// Spare bytes at the end. Kernels written for GPUs often overrun a little, and that must not hit the host's heap.
 const SLACK: usize = 256;
@@ -17,12 +15,12 @@ const SLACK: usize = 256;
 pub(crate) struct Storage {
     start: *mut u8,
     len: usize,
-    _owner: Owner,
+    owner: Owner,
 }
 
 enum Owner {
     Heap(*mut u8, Layout),
-    Map { _map: MmapMut },
+    Map(Mapping),
 }
 
 // SAFETY: this owns its bytes and only hands out a raw pointer to them.
@@ -38,7 +36,15 @@ impl Storage {
         let allocation = len.checked_add(stagger + SLACK).and_then(allocate);
         let (base, owner) =
             allocation.ok_or_else(|| error!(MemObjectAllocationFailure, "the system refused {len} bytes"))?;
-        Ok(Self { start: base.wrapping_add(stagger), len, _owner: owner })
+        Ok(Self { start: base.wrapping_add(stagger), len, owner })
+    }
+
+    /// Says that nothing is about to be copied in, so a kernel will most likely be the first to write.
+    pub(crate) fn expecting_output(mut self) -> Self {
+        if let Owner::Map(mapping) = &mut self.owner {
+            mapping.fill_ahead(self.start.addr() - mapping.start().addr() + self.len);
+        }
+        self
     }
 
     pub(crate) fn start(&self) -> *mut u8 {
@@ -59,11 +65,7 @@ fn on_heap(size: usize) -> Option<(*mut u8, Owner)> {
 }
 
 fn mapped(size: usize) -> Option<(*mut u8, Owner)> {
-    let mut map = MmapMut::map_anon(size.checked_add(HUGE_PAGE)?).ok()?;
-    let skipped = map.as_ptr().align_offset(HUGE_PAGE);
-    // The ragged end stays in small pages, or it would cost a whole huge one.
-    host::use_huge_pages(&map, skipped, size / HUGE_PAGE * HUGE_PAGE);
-    Some((map.as_mut_ptr().wrapping_add(skipped), Owner::Map { _map: map }))
+    Mapping::new(size).map(|mapping| (mapping.start(), Owner::Map(mapping)))
 }
 
 /// An offset that differs from one large buffer to the next, within a page and in whole pages. Otherwise `a[i]`, `b[i]`

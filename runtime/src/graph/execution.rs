@@ -120,19 +120,20 @@ impl Execution {
             return task.run(0..self.units);
         }
         let mut most = (SLICE_NS.saturating_mul(self.units) / self.cost_ns.max(1)).max(1);
-        let mut has_called_help = self.is_large();
+        let (mut is_long, mut has_called_help) = (self.is_large(), self.is_large());
         let (mut taker, mut before) = (units.taker(), started);
         // The first slice of a small command tests the estimate. If that holds, the rest is run at once.
-        while let Some(slice) = taker.take(most, has_called_help || before == started) {
+        while let Some(slice) = taker.take(most, is_long || before == started) {
+            // Help is called only while units are left. A thread's first slice is slow, and would start the pool.
+            if is_long && !std::mem::replace(&mut has_called_help, true) {
+                Pool::get().flush();
+            }
             let count = slice.end - slice.start;
             task.run(slice)?;
             let now = now_ns();
             most = (count.saturating_mul(SLICE_NS) / (now - before).max(1)).clamp(1, most.saturating_mul(2));
             before = now;
-            if !has_called_help && now - started > SMALL_NS {
-                has_called_help = true;
-                Pool::get().flush();
-            }
+            is_long |= now - started > SMALL_NS;
         }
         Ok(())
     }

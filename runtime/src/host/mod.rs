@@ -1,6 +1,7 @@
 //! All that depends on the operating system or the CPU. A port changes these files alone.
 
 mod cpu;
+pub(crate) mod files;
 mod float_mode;
 mod fork;
 mod machine;
@@ -15,7 +16,7 @@ pub use fork::Activity;
 pub(crate) use fork::PerProcess;
 pub use machine::{Machine, vector_bytes};
 pub use os::now_ns;
-pub(crate) use os::{cpu_time_ns, on_exit, own_path, use_huge_pages, write_stdout};
+pub(crate) use os::{cpu_time_ns, fault_in, on_exit, own_path, use_huge_pages, write_stdout};
 pub(crate) use stacks::Stacks;
 pub(crate) use thread::{Origin, stack_room};
 pub(crate) use topology::{Topology, current_cpu};

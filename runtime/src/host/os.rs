@@ -30,6 +30,11 @@ pub(crate) fn use_huge_pages(map: &MmapMut, offset: usize, len: usize) {
     let _ = map.advise_range(memmap2::Advice::HugePage, offset, len);
 }
 
+/// Gives a part of `map` its pages now, and leaves their contents alone. A refusal only costs speed.
+pub(crate) fn fault_in(map: &MmapMut, offset: usize, len: usize) {
+    let _ = map.advise_range(memmap2::Advice::PopulateWrite, offset, len);
+}
+
 /// The file that this code was loaded from, by the name that the loader used.
 pub(crate) fn own_path() -> Option<PathBuf> {
     // SAFETY: zeroes are a valid record. On success, it holds the name of a loaded object, as a C string.

@@ -68,6 +68,11 @@ pub fn observe_stages<T>(observer: impl FnMut(Stage) + 'static, work: impl FnOnc
     result
 }
 
+/// Whether what this thread compiles is shown to anyone.
+pub(crate) fn is_watched(dump: Listings) -> bool {
+    !dump.0.is_empty() || OBSERVER.try_with(|observer| observer.borrow().is_some()).unwrap_or(false)
+}
+
 /// `text` is called only if someone wants it.
 fn report(dump: Listings, name: &'static str, listing: Listing, text: &dyn Fn() -> String) {
     if dump.contains(listing) {

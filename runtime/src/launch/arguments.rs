@@ -33,7 +33,7 @@ pub fn base_key(program: &Compiled, range: &NdRange, args: &[Arg]) -> Key {
         uniform: (0..3).all(|d| range.global[d].is_multiple_of(range.local[d])),
         zero_offset: range.offset == [0; 3],
         fits_32_bits: small_ids
-            && is_small(program.variables.bytes())
+            && is_small(program.compiler.variables.bytes())
             && extents.iter().all(|extent| is_small(extent.len() as u64)),
         separate: extents.is_sorted_by(|a, b| a.end <= b.start) && !extents.contains(&(0..usize::MAX)),
         exceeds_cache: extents.iter().map(Range::len).filter(|&bytes| bytes < usize::MAX).sum::<usize>() >= CACHE_BYTES,

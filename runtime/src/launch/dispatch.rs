@@ -37,6 +37,9 @@ pub struct Dispatch {
     /// The length of a unit along the first axis, and the number of units in a row.
     step: u64,
     columns: u64,
+    /// Its length along the second axis, and the number of units along that.
+    height: u64,
+    bands: u64,
 }
 
 fn variants(choice: &Choice) -> impl Iterator<Item = &Variant> {
@@ -51,15 +54,20 @@ impl Dispatch {
         };
         let unit = |variant: &Variant| match subrange.layout {
             Layout::Groups => 1,
-            Layout::Range { .. } if variant.interleaves() => tile().max(variant.strategy.lanes.into()),
-            Layout::Range { .. } => variant.strategy.lanes.into(),
+            Layout::Range { .. } if variant.interleaves() => tile().max(variant.artifact.strategy.lanes.into()),
+            Layout::Range { .. } => variant.artifact.strategy.lanes.into(),
         };
         let step: u64 = variants(&choice).map(unit).fold(1, u64::max);
-        Self { columns: subrange.sizes[0].div_ceil(step), choice, subrange, step }
+        let height = variants(&choice).map(Variant::rows).fold(1, u64::max);
+        let (columns, bands) = (
+            subrange.sizes[0].div_ceil(step),
+            if height == 1 { subrange.sizes[1] } else { subrange.sizes[1].div_ceil(height) },
+        );
+        Self { choice, subrange, step, columns, height, bands }
     }
 
     pub fn units(&self) -> u64 {
-        self.columns * self.subrange.sizes[1] * self.subrange.sizes[2]
+        self.columns * self.bands * self.subrange.sizes[2]
     }
 
     pub fn items(&self) -> u64 {
@@ -68,15 +76,15 @@ impl Dispatch {
     }
 
     pub fn key(&self) -> &Key {
-        &self.choice.best.key
+        &self.choice.best.artifact.key
     }
 
     pub fn strategy(&self) -> Strategy {
-        self.choice.best.strategy
+        self.choice.best.artifact.strategy
     }
 
     pub fn is_bounded(&self) -> bool {
-        self.choice.best.is_bounded
+        self.choice.best.artifact.is_bounded
     }
 
     pub fn stack_bytes(&self) -> usize {
@@ -126,9 +134,10 @@ impl Dispatch {
     fn complete(&self, variant: &Variant, words: &Words) -> Result<Words> {
         let items =
             if self.subrange.layout == Layout::Groups { self.subrange.local.iter().product() } else { self.step };
-        let vectors = items.div_ceil(variant.strategy.lanes.into());
+        let vectors = items.div_ceil(variant.artifact.strategy.lanes.into());
         let frames = if variant.interleaves() { vectors } else { 1 };
-        let arena_bytes = words[usize::from(word::FRAMES)].checked_add(frames * variant.frame_bytes + ARENA_PADDING);
+        let arena_bytes =
+            words[usize::from(word::FRAMES)].checked_add(frames * variant.artifact.frame_bytes + ARENA_PADDING);
         let mut words = Words::from_slice(words);
         words[word::LOCAL_SIZE.into()..][..3].copy_from_slice(&self.subrange.local);
         words[usize::from(word::VECTORS)] = vectors;
@@ -139,14 +148,26 @@ impl Dispatch {
     /// Splits units into what one call can run: a position, and a length along the first axis.
     fn rows(&self, mut units: Range<u64>, most: u64) -> impl Iterator<Item = ([u64; 3], u64)> {
         let Subrange { start, sizes, .. } = &self.subrange;
+        // Rows may be short, so only the first position is found by dividing.
+        let (row, mut column) = (units.start / self.columns, units.start % self.columns);
+        let (mut band, mut plane) = (row % self.bands, row / self.bands);
         std::iter::from_fn(move || {
-            let (row, column) = (units.start / self.columns, units.start % self.columns);
-            let count = (self.columns - column).min(units.end - units.start).min(most);
-            units.start += count;
+            let count =
+                Some((self.columns - column).min(units.end - units.start).min(most)).filter(|&count| count > 0)?;
             let x = column * self.step;
-            let position = [start[0] + x, start[1] + row % sizes[1], start[2] + row / sizes[1]];
-            (count > 0).then(|| (position, count.saturating_mul(self.step).min(sizes[0] - x)))
+            let position = [start[0] + x, start[1] + band * self.height, start[2] + plane];
+            (units.start, column) = (units.start + count, column + count);
+            if column == self.columns {
+                (column, band, plane) = if band + 1 == self.bands { (0, 0, plane + 1) } else { (0, band + 1, plane) };
+            }
+            Some((position, count.saturating_mul(self.step).min(sizes[0] - x)))
         })
+    }
+
+    /// The positions at which a variant is called for a unit: one, unless it is on trial against a taller one.
+    fn calls(&self, variant: &Variant, [x, y, z]: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
+        let (rows, end) = (variant.rows(), (y + self.height).min(self.subrange.start[1] + self.subrange.sizes[1]));
+        std::iter::successors(Some(y), move |y| Some(y + rows).filter(|&next| next < end)).map(move |y| [x, y, z])
     }
 
     /// # Safety
@@ -158,7 +179,7 @@ impl Dispatch {
         let has_groups = self.subrange.layout == Layout::Groups;
         let checker = runner.checker.as_ref().filter(|_| has_groups);
         let one_at_a_time = match has_groups {
-            true => checker.is_some() || variant.strategy.barriers == Some(Barriers::Fibers),
+            true => checker.is_some() || variant.artifact.strategy.barriers == Some(Barriers::Fibers),
             false => variant.interleaves(),
         };
         // Code without a loop never looks at the flag, and one thread may get a whole range in one call.
@@ -167,7 +188,7 @@ impl Dispatch {
             if runner.stop_flag.is_some_and(|flag| flag.load(Relaxed)) {
                 break;
             }
-            let count = if has_groups { length } else { length.div_ceil(variant.strategy.lanes.into()) };
+            let count = if has_groups { length } else { ((length - 1) >> variant.artifact.strategy.lanes.ilog2()) + 1 };
             // SAFETY: the caller's promise, and the arena has the size that the words give.
             unsafe {
                 if let Some(checker) = checker {
@@ -177,7 +198,8 @@ impl Dispatch {
                         arena,
                     );
                 }
-                enter(variant, &words, arena, runner, position, count)?;
+                self.calls(variant, position)
+                    .try_for_each(|position| enter(variant, &words, arena, runner, position, count))?;
             }
             runner
                 .checker
@@ -209,7 +231,7 @@ unsafe fn enter(
     let call = |context: &CallContext, how_many_or_which: u64| unsafe {
         code.entry()(words.as_ptr(), arena, std::ptr::from_ref(context).cast(), x, y, z, how_many_or_which)
     };
-    if variant.strategy.barriers != Some(Barriers::Fibers) {
+    if variant.artifact.strategy.barriers != Some(Barriers::Fibers) {
         call(&CallContext { worker, checker, fiber: None }, count);
         return Ok(());
     }

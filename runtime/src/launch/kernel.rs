@@ -69,6 +69,11 @@ impl Kernel {
         Self { executable, index, values, context }
     }
 
+    /// Says that the host has asked for this kernel by name, and so will most likely launch it.
+    pub fn expect_launch(&self) {
+        self.executable.code.expect_launch(self.index);
+    }
+
     /// Another kernel of the same program.
     fn sibling(&self, index: usize) -> Self {
         Self::at(self.executable.clone(), index, self.context.clone())

@@ -6,6 +6,7 @@ mod dispatch;
 mod grid;
 mod kernel;
 mod prepared;
+mod reversal;
 mod shuffle;
 mod subranges;
 mod supervised;

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::arguments::{add_local_shadow, base_key, known_args, launch_words};
 use super::dispatch::{Dispatch, Runner};
+use super::reversal::Reversal;
 use super::subranges;
 use crate::execute::{Output, Variables, Worker, with_worker};
 use crate::program::{Choice, Compiled};
@@ -22,6 +23,7 @@ pub struct Launch {
     /// A range has several when its last work-groups or vectors are smaller.
     dispatches: SmallVec<[Dispatch; 1]>,
     words: Words,
+    reversal: Option<Reversal>,
     session: Option<Box<Session>>,
     stop_flag: Option<Box<AtomicBool>>,
     _variables: Arc<Variables>,
@@ -41,7 +43,7 @@ impl Launch {
     /// Readies a launch if that needs no compiling. This is quick, and runs on any stack.
     pub fn without_compiling(program: &Compiled, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Option<Self>> {
         let Some(summary) = program.summary(kernel) else { return Ok(None) };
-        let mut find = |key: &Key| Ok(program.variants(kernel).find(key).ok());
+        let mut find = |key: &Key| Ok(program.find(kernel, key).ok());
         Self::with_variants(program, kernel, summary, range, args, &mut find)
     }
 
@@ -53,7 +55,7 @@ impl Launch {
         args: &[Arg],
         find: &mut FindVariant,
     ) -> Result<Option<Self>> {
-        let (kernel, config) = (&program.kernels()[index], &program.config);
+        let (kernel, config) = (&program.kernels()[index], &program.compiler.config);
         let items = range.global.iter().try_fold(1u64, |items, &size| items.checked_mul(size));
         ensure!(items.is_some(), OutOfResources, "the global size {:?} has over 2^64 work-items", range.global);
         let mut words = launch_words(program, index, range, args)?;
@@ -75,14 +77,14 @@ impl Launch {
         let subranges = match kernel.ignores_groups && !summary.waits && !keeps_groups {
             true => subranges::by_rows(
                 range,
-                summary.lanes,
-                program.target.register_bytes().max(32),
+                summary,
+                program.compiler.target.register_bytes().max(32),
                 config.threads,
                 kernel.has_loops,
             ),
             false => subranges::by_groups(range),
         };
-        let mut dispatches = SmallVec::new();
+        let mut dispatches = SmallVec::<[Dispatch; 1]>::new();
         for subrange in subranges {
             key.layout = subrange.layout;
             key.local = (subrange.layout == Layout::Groups || summary.group_geometry)
@@ -91,7 +93,19 @@ impl Launch {
             dispatches.push(Dispatch::new(choice, subrange, config.threads));
         }
         let session = summary.catalogue.as_ref().and_then(|_| session(program, index, range, args, &words));
-        Ok(Some(Self { dispatches, words, session, stop_flag, _variables: program.variables.clone() }))
+        let minds_order =
+            summary.polls || kernel.prints || config.checks.any() || config.keeps_groups || config.threads == 1;
+        let may_reverse = key.exceeds_cache && !minds_order;
+        let units = || dispatches.iter().map(Dispatch::units).sum();
+        let reversal = may_reverse.then(|| Reversal::if_due(items.unwrap_or(0), units(), config.threads)).flatten();
+        Ok(Some(Self {
+            dispatches,
+            words,
+            reversal,
+            session,
+            stop_flag,
+            _variables: program.compiler.variables.clone(),
+        }))
     }
 
     /// The keys of the variants that it runs.
@@ -163,12 +177,23 @@ impl Launch {
             let checker = Checker::new(session).ok_or_else(|| error!(OutOfResources, "the checks were not begun"))?;
             (runner.words, runner.checker) = (checker.words(), Some(checker.into()));
         }
+        // SAFETY: the caller's promise.
+        let run = |units: Range<u64>| unsafe { self.run_in_order(units, &runner) };
+        match self.reversal {
+            Some(reversal) => reversal.apply(units).try_for_each(run),
+            None => run(units),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn run_in_order(&self, units: Range<u64>, runner: &Runner) -> Result<()> {
         let mut first = 0;
         for dispatch in &self.dispatches {
             let own = units.start.saturating_sub(first)..units.end.saturating_sub(first).min(dispatch.units());
             if !own.is_empty() {
                 // SAFETY: the caller's promise.
-                unsafe { dispatch.run(own, &runner) }?;
+                unsafe { dispatch.run(own, runner) }?;
             }
             first += dispatch.units();
         }
@@ -192,12 +217,12 @@ fn session(program: &Compiled, index: usize, range: &NdRange, args: &[Arg], word
         name: &kernel.name,
         info: &kernel.info,
         sub_group_size: kernel.sub_group_size,
-        checks: program.config.checks,
-        confined: program.config.confined,
+        checks: program.compiler.config.checks,
+        confined: program.compiler.config.confined,
         catalogue: program.catalogue(index)?,
-        module: &program.module,
+        module: &program.compiler.module,
         local_offsets: &program.reach(index).locals.offsets,
-        address_of: &|global| program.variables.address(global),
+        address_of: &|global| program.compiler.variables.address(global),
     };
     Some(Box::new(Session::new(checked, *range, args, words)))
 }

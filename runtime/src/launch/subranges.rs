@@ -1,7 +1,7 @@
 //! Dividing a range into boxes that each need one variant.
 
 use lanecl_abi::NdRange;
-use lanecl_jit::{Layout, axes};
+use lanecl_jit::{Layout, Summary, axes};
 use smallvec::SmallVec;
 
 /// A box of the range that one variant can run.
@@ -34,14 +34,16 @@ pub fn by_groups(range: &NdRange) -> SmallVec<[Subrange; 2]> {
 /// The whole vectors of each row, and their ragged ends. In short rows, one variant that checks its lanes does both.
 pub fn by_rows(
     range: &NdRange,
-    lanes: Option<u32>,
+    summary: &Summary,
     most_lanes: u32,
     threads: u32,
     has_loops: bool,
 ) -> SmallVec<[Subrange; 2]> {
+    const MOST_ROWS: u64 = 8;
     const LONG_ROW: u64 = 192;
     let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
-    let dimension = (0..3).find(|&d| range.global[d] >= 4).unwrap_or(longest);
+    let (lanes, best) = (summary.lanes, Some(summary.lane_dimension).filter(|&d| range.global[d] >= 8));
+    let dimension = best.or((0..3).find(|&d| range.global[d] >= 4)).unwrap_or(longest);
     let [width, height, depth] = axes(dimension).map(|d| range.global[d]);
     // Wider vectors are no use if they leave a thread without one. With a loop, one work-item may be worth a thread.
     let per_thread =
@@ -50,8 +52,9 @@ pub fn by_rows(
     // Narrower vectors that fill a row are better than wider ones with a ragged end.
     let filling = 1 << width.trailing_zeros();
     let widest = if lanes.is_none() && filling >= 16 && width < 4 * LONG_ROW { widest.min(filling) } else { widest };
+    let tallest = if has_loops { 1 << (height / u64::from(threads)).clamp(1, MOST_ROWS).ilog2() } else { 1 };
     let subrange = |start: u64, end: u64, ragged: bool| Subrange {
-        layout: Layout::Range { dimension, widest: widest as u32, ragged },
+        layout: Layout::Range { dimension, widest: widest as u32, ragged, tallest },
         local: range.local,
         start: [start, 0, 0],
         sizes: [end - start, height, depth],

@@ -93,6 +93,7 @@ impl Backing {
                 return Ok(Self::Borrowed(start));
             }
             Contents::Borrowed(start) => Self::Borrowed(start),
+            Contents::Unset => Self::Owned(Storage::new(size)?.expecting_output()),
             _ => Self::Owned(Storage::new(size)?),
         };
         Ok(if is_separate { Self::Separate { device: Storage::new(size)?, host: Box::new(host) } } else { host })

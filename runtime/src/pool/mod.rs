@@ -52,6 +52,11 @@ pub(crate) trait Job: Send + Sync {
     /// Whether another thread could still join. Once this is false, it stays so.
     fn is_open(&self) -> bool;
 
+    /// Whether it may hold a lock that a child of `fork` would need.
+    fn holds_off_fork(&self) -> bool {
+        true
+    }
+
     /// Joins if it is still open, and returns when nothing is left for this thread.
     fn run(self: Arc<Self>);
 }
@@ -118,6 +123,12 @@ impl Pool {
     /// time.
     fn current_core(&self) -> u32 {
         self.threads.position_among(self.cores)
+    }
+
+    /// How to wake a worker for a job that is not urgent: at once, unless this thread would have to start the others.
+    /// Then the watcher does that.
+    pub(crate) fn cheapest_wake(&self) -> Wake {
+        if self.threads.have_started() { Wake::Now } else { Wake::Later }
     }
 
     /// Invites `threads` threads to a job that has become ready.

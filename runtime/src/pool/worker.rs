@@ -102,7 +102,7 @@ impl Pool {
         let mut next = Some(first);
         while let Some(ticket) = next {
             let core = self.current_core();
-            let _activity = Activity::hold();
+            let _activity = ticket.job.holds_off_fork().then(Activity::hold);
             self.watcher.note_progress(core);
             self.invite_others(&ticket);
             ticket.job.run();

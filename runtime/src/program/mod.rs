@@ -5,9 +5,12 @@
 
 mod binary;
 mod compiled;
+mod compiler;
 mod constructors;
 mod link;
+mod requests;
 mod steady;
+mod stored;
 mod tuning;
 mod unit;
 mod variant;
@@ -31,6 +34,9 @@ pub use version::driver_version;
 
 use crate::stack::run_compiler;
 use crate::{Code, Config, Context, Error, Lock, Result, bail, ensure, error};
+
+/// A longer source takes the front end about as long as the pool's threads take to start, so the two overlap.
+const SHORT_SOURCE: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BuildStatus {
@@ -156,6 +162,9 @@ impl Program {
     pub fn build_with(&self, option_text: &str, config: Config) -> Result<()> {
         ensure!(!self.is_linked(), InvalidOperation, "a linked program cannot be built again");
         let config = self.context.settings().emulation.adapt(config);
+        if config.threads > 1 && self.source().or(self.il()).is_some_and(|text| text.len() > SHORT_SOURCE) {
+            crate::background::start_threads();
+        }
         self.advance(option_text, Code::BuildProgramFailure, |before, log| {
             let units = match before {
                 Some(binary) => binary.units,

@@ -31,6 +31,11 @@ pub struct Steady {
 }
 
 impl Steady {
+    /// Starts from the choice that an earlier run of the program came to.
+    pub fn expect(&mut self, chosen: KnownArgs) {
+        self.chosen = Some(chosen).filter(|chosen| !chosen.is_empty());
+    }
+
     /// Notes a launch's integer arguments, and gives those to compile in.
     pub fn observe(&mut self, integers: &[KnownArg], costs: impl Fn() -> Costs) -> KnownArgs {
         if self.launches == 0 {

@@ -1,14 +1,14 @@
 //! Finding the fastest way to compile a hot kernel, by trial.
 //!
 //! Every plan gives the same bits, and compiling takes milliseconds. So once a variant has run for longer than it took
-//! to compile, a candidate is compiled with one choice changed, and shares the work of the next launches with the
+//! to compile, a candidate is compiled in the background with one choice changed, and shares the work of the next launches with the
 //! incumbent. They take neighbouring units in turn, so uneven data and a busy machine slow both alike. The faster is
 //! then compared with the next candidate.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use lanecl_jit::{Change, Choices};
+use lanecl_jit::{Change, Choices, Key};
 
 use super::variant::Variant;
 
@@ -84,17 +84,23 @@ pub struct Choice {
 /// The search for one key's best plan.
 pub struct Tuner {
     pub choice: Choice,
-    /// The last is tried first.
+    /// The most promising come first.
     untried: Vec<Change>,
+    /// Whether the search has moved on since the cache was told of it.
+    has_news: bool,
     compile_ns: u64,
     launches: u64,
 }
 
 impl Tuner {
-    pub fn new(first: Variant) -> Self {
-        let (untried, compile_ns) = (first.changes.iter().rev().copied().collect(), first.compile_ns);
-        let choice = Choice { best: Arc::new(first), trial: None, run_ns: Arc::default() };
-        Self { choice, untried, compile_ns, launches: 0 }
+    pub fn new(first: Arc<Variant>) -> Self {
+        let (untried, compile_ns) = (first.artifact.changes.clone(), first.compile_ns);
+        let choice = Choice { best: first, trial: None, run_ns: Arc::default() };
+        Self { choice, untried, has_news: false, compile_ns, launches: 0 }
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.choice.best.artifact.key
     }
 
     /// What one more launch should run.
@@ -111,8 +117,8 @@ impl Tuner {
         self.choice.run_ns.load(Relaxed) > PATIENCE * self.compile_ns
     }
 
-    /// Ends a trial that has its verdict, and says whether it is time to compile a candidate.
-    pub fn wants_candidate(&mut self) -> bool {
+    /// Ends a trial that has its verdict, and says whether none is left running.
+    pub fn end_trial(&mut self) -> bool {
         if let Some(trial) = &self.choice.trial {
             let Some(candidate_won) = trial.timings.verdict() else { return false };
             if candidate_won {
@@ -120,20 +126,28 @@ impl Tuner {
             }
             self.choice.trial = None;
         }
-        !self.untried.is_empty() && self.is_hot()
+        true
     }
 
+    /// The best variant and the untried changes, once after each change has been tried.
+    pub fn take_news(&mut self) -> Option<(Arc<Variant>, Vec<Change>)> {
+        std::mem::take(&mut self.has_news).then(|| (self.choice.best.clone(), self.untried.clone()))
+    }
+
+    /// What to compile next, if it is time to.
     pub fn next_choices(&mut self) -> Option<Choices> {
-        Some(self.untried.pop()?.applied_to(self.choice.best.choices))
+        let is_due = !self.untried.is_empty() && self.is_hot();
+        is_due.then(|| self.untried.remove(0).applied_to(self.choice.best.artifact.choices))
     }
 
-    pub fn add_candidate(&mut self, candidate: Variant) {
+    pub fn add_candidate(&mut self, candidate: Arc<Variant>) {
         self.compile_ns += candidate.compile_ns;
+        self.has_news = true;
         // A transform may have found nothing to do.
-        if candidate.choices != self.choice.best.choices {
+        if candidate.artifact.choices != self.choice.best.artifact.choices {
             let starts_bypassing = candidate.bypasses_cache() && !self.choice.best.bypasses_cache();
             let margin = if starts_bypassing { NON_TEMPORAL_MARGIN } else { MARGIN };
-            self.choice.trial = Some(Arc::new(Trial { candidate: Arc::new(candidate), timings: Timings::new(margin) }));
+            self.choice.trial = Some(Arc::new(Trial { candidate, timings: Timings::new(margin) }));
         }
     }
 }

@@ -6,6 +6,7 @@ mod counts;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/graph/mod.rs"]
 mod graph;
+#[allow(dead_code)]
 #[path = "../../src/pool/mod.rs"]
 mod pool;
 #[allow(dead_code)]

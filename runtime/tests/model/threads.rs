@@ -96,6 +96,10 @@ pub fn spawn(_name: &str, body: impl FnOnce() + Send + 'static) -> bool {
 pub struct Threads(());
 
 impl Threads {
+    pub fn have_started(&self) -> bool {
+        true
+    }
+
     /// Threads get the cores in turn, and stay there.
     pub fn position_among(&self, parts: u32) -> u32 {
         shuttle::thread_local! {

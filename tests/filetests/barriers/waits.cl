@@ -30,3 +30,7 @@ KERNEL { uint seen[2] = {0, 0}; do seen[in[0] & 1] = atomic_or(out, 1); while (!
 // What the atomic gives is written to one array, and the loop ends by another.
 // lacks: yield
 KERNEL { uint seen[2], left[2] = {3, 3}; do seen[in[0] & 1] = atomic_or(out, 1); while (--left[in[1] & 1]); out[1] = seen[in[2] & 0 | in[0] & 1] < 2; }
+
+// The barrier in each round already lets the others run.
+// lacks: yield
+KERNEL { volatile local uint left; left = 3; do { barrier(CLK_LOCAL_MEM_FENCE); if (!get_local_id(0)) out[0] += left--; barrier(CLK_LOCAL_MEM_FENCE); } while (left); }

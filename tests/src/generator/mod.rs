@@ -4,6 +4,7 @@
 //! writes its own words of `out`, apart from the last ones, which take atomics that commute.
 
 mod faults;
+mod loops;
 pub mod shapes;
 mod sharing;
 mod statements;
@@ -135,7 +136,8 @@ fn generate(seed: u64, dialect: Dialect, cuts: &BTreeSet<usize>) -> (String, usi
         cuts,
         random,
     };
-    (generator.program(), generator.nodes)
+    let text = if seed % 4 == 3 && !is_faulty { generator.loop_kernel() } else { generator.program() };
+    (text, generator.nodes)
 }
 
 impl Generator<'_> {

@@ -34,7 +34,7 @@ impl Kernel {
 pub fn create(program: Raw<Program>, name: Text) -> Result<Kernel> {
     let program = program.get()?;
     let Some(name) = name.string() else { bail!(InvalidValue, "kernel_name is null") };
-    Kernel::new(&program, &program.builds.executables()?, &name)
+    Kernel::new(&program, &program.builds.executables()?, &name).inspect(|kernel| kernel.inner.expect_launch())
 }
 
 pub fn create_all(program: Raw<Program>, capacity: u32, kernels: Out<Raw<Kernel>>, count: Out<u32>) -> Result<()> {

@@ -128,6 +128,12 @@ int main(int count, char **words) {
         cl_mem zeroes = buffer(CL_MEM_COPY_HOST_PTR, (int[4]){0});
         for (int turn = 0; turn < 2; turn++) printf("%d ", run(words[2], zeroes));
     }
+    if (!strcmp(job, "print")) {
+        cl_mem values = buffer(CL_MEM_COPY_HOST_PTR, (int[4]){1, 2, 3, 4});
+        OK(run(words[2], values));
+        int *x = map(values, CL_MAP_READ);
+        printf("%d %d %d %d\n", x[0], x[1], x[2], x[3]);
+    }
     if (!strcmp(job, "crash")) abort();
     return 0;
 }

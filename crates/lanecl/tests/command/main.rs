@@ -1,6 +1,7 @@
 //! The `lanecl` command. This file has `check`, run on a C program that was linked against the system's loader.
 
 mod arrays;
+mod cache;
 mod files;
 mod guest;
 mod limits;

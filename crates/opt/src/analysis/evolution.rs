@@ -73,7 +73,7 @@ pub struct Carried {
     pub next: Value,
 }
 
-/// The only exit of a loop that runs while `counter < bound`, tested at its top, where the counter rises by `step`.
+/// The exit of a loop that runs while `counter < bound`, tested at its top, where the counter rises by `step`.
 /// Unless the counter wraps, the trip count is the distance from its first value to the bound over `step`, rounded up.
 #[derive(Clone, Copy, Debug)]
 pub struct CountedExit {
@@ -242,7 +242,13 @@ impl Evolution {
         Some(insts)
     }
 
+    /// The loop's counted exit, if it has no other.
     pub fn counted_exit(&self, function: &Function, forest: &Forest) -> Option<CountedExit> {
+        self.counted_top(function, forest).filter(|_| forest.exits(function, self.index).len() == 1)
+    }
+
+    /// The loop's counted exit, whatever others it has.
+    pub fn counted_top(&self, function: &Function, forest: &Forest) -> Option<CountedExit> {
         let header = forest.loops[self.index].header;
         let Terminator::Branch(test, [_, exit]) = &function[header].end else { return None };
         let Inst { op: Op::Compare(Compare::SLt | Compare::ULt), args, .. } = &function[*test] else { return None };
@@ -250,7 +256,7 @@ impl Evolution {
         let step = self.constant_stride(counter).filter(|&step| step > 0)?;
         let is_counted = function[header].params.contains(&counter)
             && self.is_invariant(bound)
-            && forest.exits(function, self.index) == [(header, exit.to)];
+            && !forest.contains(self.index, exit.to);
         is_counted.then_some(CountedExit { test: *test, counter, bound, step: step as u64 })
     }
 }

@@ -174,6 +174,16 @@ impl Forest {
         self.cfg.preds(self.loops[index].header)[1].block
     }
 
+    /// The last block that runs in every iteration of a loop, however that ends. So do the blocks that dominate it.
+    pub fn last_certain(&self, function: &Function, index: usize) -> Block {
+        self.exits(function, index).into_iter().fold(self.latch(index), |mut above, (end, _)| {
+            while !self.dominators.dominates(above, end) {
+                above = self.dominators.parent(above);
+            }
+            above
+        })
+    }
+
     /// The edges that leave a loop, as their two blocks.
     pub fn exits(&self, function: &Function, index: usize) -> Vec<(Block, Block)> {
         let edges = self

@@ -85,6 +85,7 @@ impl Lowering<'_> {
             Atomic::SMax => AtomicRmwOp::Smax,
             Atomic::UMin => AtomicRmwOp::Umin,
             Atomic::UMax => AtomicRmwOp::Umax,
+            Atomic::FAdd => unreachable!("it was legalised"),
         };
         self.out.ins().atomic_rmw(ty, FLAGS, update, pointer, x)
     }

@@ -50,6 +50,21 @@ pub fn combiner(op: Atomic) -> Option<Binary> {
     Binary::from_name(op.name().strip_prefix("atomic_")?)
 }
 
+/// What an atomic stores, from the bits that were there and its operand.
+pub fn combine(out: &mut Builder, op: Binary, old: Value, operand: Value) -> Value {
+    let ty = out.ty(old);
+    let number = if !op.is_float() {
+        ty
+    } else if ty == Type::I32 {
+        Type::F32
+    } else {
+        Type::F64
+    };
+    let [x, y] = [old, operand].map(|bits| out.cast(Cast::Bitcast, bits, number));
+    let result = out.binary(op, x, y);
+    out.cast(Cast::Bitcast, result, ty)
+}
+
 /// A work-group runs on one thread, so its local memory needs no lock.
 fn local_atomic(out: &mut Builder, op: Atomic, value: Value) -> Option<Value> {
     let Inst { ty, args, .. } = out.function[value].clone();
@@ -61,7 +76,7 @@ fn local_atomic(out: &mut Builder, op: Atomic, value: Value) -> Option<Value> {
             let expected = out.compare(Compare::Eq, old, args[1]);
             out.select(expected, args[2], old)
         }
-        _ => out.binary(combiner(op)?, old, args[1]),
+        _ => combine(out, combiner(op)?, old, args[1]),
     };
     out.store(args[0], new);
     Some(old)

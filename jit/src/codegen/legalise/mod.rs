@@ -65,7 +65,9 @@ fn rewrite(out: &mut Builder, target: &Target, value: Value) -> Option<Value> {
             let args = [x, out.binary(Sub, zero, y), out.function[value].args[2], out.function[value].args[3]];
             Some(out.push(Op::Atomic(Atomic::Add), ty, &args))
         }
-        (Op::Atomic(op), Some(y)) if op != Atomic::Add && target.lacks(Gap::FetchingAtomics) => {
+        (Op::Atomic(op), Some(y))
+            if op == Atomic::FAdd || (op != Atomic::Add && target.lacks(Gap::FetchingAtomics)) =>
+        {
             Some(retry_loop(out, memory::combiner(op)?, x, y))
         }
         (Op::Simd(Simd::Gather | Simd::Scatter), Some(indices)) if target.lacks(Gap::AnyGatherScale) => {
@@ -121,7 +123,7 @@ fn retry_loop(out: &mut Builder, op: Binary, pointer: Value, operand: Value) -> 
     let expected = out.function.add_param(round, ty);
     let [order, scope] =
         [abi::order::SEQ_CST, abi::scope::ALL_DEVICES].map(|bits| out.constant(Type::I32, bits.into()));
-    let new = out.binary(op, expected, operand);
+    let new = memory::combine(out, op, expected, operand);
     let found = out.push(Op::Atomic(Atomic::CompareExchange), ty, &[pointer, expected, new, order, scope]);
     let failed = out.compare(Compare::Ne, found, expected);
     out.branch(failed, Edge::new(round, &[found]), after);

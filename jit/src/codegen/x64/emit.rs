@@ -63,7 +63,17 @@ impl Image {
         self.stack_bytes += frame as usize + CALL_OVERHEAD;
         align(&mut self.code, 16);
         let start = self.code.len();
-        Emitter { image: self, machine, allocation: &allocation, variables, spills, jumps: Vec::new() }.function(frame);
+        Emitter {
+            image: self,
+            machine,
+            allocation: &allocation,
+            variables,
+            spills,
+            jumps: Vec::new(),
+            to_routines: Vec::new(),
+            kept_at: None,
+        }
+        .function(frame);
         self.functions.push(FunctionCode { name: name.into(), range: start..self.code.len() });
         Ok(())
     }
@@ -91,6 +101,9 @@ struct Emitter<'a> {
     variables: u32,
     spills: u32,
     jumps: Vec<Reference>,
+    /// Calls of the routines that save and restore the kept registers, and where those are kept.
+    to_routines: Vec<Reference>,
+    kept_at: Option<u32>,
 }
 
 impl Emitter<'_> {
@@ -118,6 +131,10 @@ impl Emitter<'_> {
             }
         }
         resolve(&mut self.image.code, &self.jumps, |block| positions[block]);
+        if let Some(offset) = self.kept_at {
+            let starts = [false, true].map(|fills| self.routine_for_kept_regs(fills, offset));
+            resolve(&mut self.image.code, &self.to_routines, |routine| starts[routine]);
+        }
     }
 
     /// For each block, where a jump to it really goes: past the blocks that turned out to hold only a jump.
@@ -257,12 +274,25 @@ impl Emitter<'_> {
         }
     }
 
+    /// A function may have hundreds of rare calls, so they share the code for this.
     fn move_kept_regs(&mut self, fills: bool, kept_at: Option<u32>) {
-        let Some(start) = kept_at.map(|offset| self.variables + offset) else { return };
-        let level = self.machine.level;
-        for (at, reg) in (start..).step_by(level.register_bytes() as usize).zip(level.kept_regs()) {
+        if kept_at.is_some() {
+            let call = self.refer(&[0xe8], fills.into());
+            self.to_routines.push(call);
+            self.kept_at = kept_at;
+        }
+    }
+
+    /// Gives where it starts.
+    fn routine_for_kept_regs(&mut self, fills: bool, offset: u32) -> usize {
+        const RETURN: u8 = 0xc3;
+        // The frame lies past the return address.
+        let (level, start, first) = (self.machine.level, self.image.code.len(), 8 + self.variables + offset);
+        for (at, reg) in (first..).step_by(level.register_bytes() as usize).zip(level.kept_regs()) {
             self.encode(self.mover(reg.class(), fills), [reg.hw_enc() as u8, 0, 0], Rm::at(RSP, at as i32));
         }
+        self.image.code.push(RETURN);
+        start
     }
 
     /// The only constant that a vector register gets this way is zero. No flag changes.

@@ -63,7 +63,7 @@ pub fn encode_evex(code: &mut Vec<u8>, opcode: Opcode, [reg, vvvv, mask]: [u8; 3
         0x62,
         !extensions << 4 | opcode.map,
         u8::from(opcode.w || opcode.quad) << 7 | (!vvvv & 15) << 3 | 4 | opcode.prefix as u8,
-        u8::from(opcode.zeroing) << 7 | opcode.l << 5 | (v ^ 1) << 3 | mask,
+        u8::from(opcode.zeroing) << 7 | opcode.l << 5 | u8::from(opcode.broadcasts) << 4 | (v ^ 1) << 3 | mask,
         opcode.byte,
     ]);
     // A short displacement counts in units of the operand's size. That is known here only for the commonest moves.

@@ -239,8 +239,10 @@ pub struct Machine {
 impl Machine {
     pub fn measure_vectors(&mut self) {
         let length = |inst: &MachineInst| match inst.action {
-            Action::Plain(opcode, ..) | Action::Masked(opcode, ..) | Action::Gather(opcode, _) => {
-                if opcode.encoding == Encoding::Vector { 16 << opcode.l } else { 0 }
+            Action::Plain(opcode, ..) | Action::Masked(opcode, ..) | Action::Gather(opcode, _)
+                if opcode.encoding == Encoding::Vector =>
+            {
+                16 << opcode.l
             }
             _ => 0,
         };

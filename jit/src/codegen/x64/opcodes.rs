@@ -33,6 +33,8 @@ pub struct Opcode {
     pub l: u8,
     /// Lanes that its mask leaves out become zero, where they would keep their values.
     pub zeroing: bool,
+    /// Its operand in memory is one lane, which stands for all.
+    pub broadcasts: bool,
     pub lock: bool,
     /// It names a byte register, which needs a REX prefix to mean the low byte.
     pub bytes: bool,
@@ -40,7 +42,19 @@ pub struct Opcode {
 
 const fn legacy(prefix: Prefix, map: u8, byte: u8) -> Opcode {
     let encoding = Encoding::Legacy;
-    Opcode { encoding, prefix, map, byte, w: false, quad: false, l: 0, zeroing: false, lock: false, bytes: false }
+    Opcode {
+        encoding,
+        prefix,
+        map,
+        byte,
+        w: false,
+        quad: false,
+        l: 0,
+        zeroing: false,
+        broadcasts: false,
+        lock: false,
+        bytes: false,
+    }
 }
 
 pub const fn vex(prefix: Prefix, map: u8, byte: u8) -> Opcode {

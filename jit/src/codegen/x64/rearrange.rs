@@ -46,6 +46,12 @@ impl Lowering<'_> {
         let size = lane.bytes() as usize;
         match inst.op {
             Op::Splat => return smallvec![self.splat(inst.args[0], held); self.reg_count(held)],
+            Op::Insert(0)
+                if inst.ty.is_int() && size >= 4 && held.bytes() <= 16 && self.source[inst.args[0]].op == Op::Undef =>
+            {
+                let scalar = self.int_operand(inst.args[1], lane.lane_bits());
+                return smallvec![self.vex_unary(VMOVD.sized(lane), scalar)];
+            }
             Op::Insert(at) if inst.ty.is_int() && held.bytes() <= 16 => {
                 let (vector, scalar) = (self.reg(inst.args[0]), self.int_operand(inst.args[1], lane.lane_bits()));
                 return smallvec![self.vex_with(VPINSR.of(lane).sized(lane), vector, scalar, at as u8)];

@@ -127,6 +127,14 @@ impl Lowering<'_> {
         matches!(self.source[value].op, Op::Const(_) | Op::ConstVector(_)) || self.is_foldable(value)
     }
 
+    /// The load behind a splat that AVX-512 can make part of its only user.
+    fn broadcast_load(&self, value: Value) -> Option<Value> {
+        let inst = &self.source[value];
+        let is_single =
+            self.is_avx512() && inst.op == Op::Splat && self.reg_count(inst.ty) == 1 && self.is_spent(value);
+        is_single.then(|| inst.args[0]).filter(|&scalar| self.is_foldable(scalar))
+    }
+
     /// The `x` of `not x`.
     pub fn complement_of(&self, value: Value) -> Option<Value> {
         let inst = &self.source[value];
@@ -251,15 +259,21 @@ impl Lowering<'_> {
         if swaps {
             (x, y) = (y, x);
         }
+        if self.broadcast_load(x).is_some() {
+            (x, y) = (y, x);
+        }
+        let broadcast = self.broadcast_load(y);
         let (opcode, [target, second, last]) = match () {
+            () if broadcast.is_some() => (VFMADD231, [z, x, y]),
             () if self.is_in_memory(z) => (VFMADD213, [x, y, z]),
             () if is_spent(x) && !is_spent(z) => (VFMADD132, [x, z, y]),
             () => (VFMADD231, [z, x, y]),
         };
         let opcode = opcode.plus(variant + u8::from(!ty.is_vector())).sized(ty).spanning(ty);
+        let opcode = Opcode { broadcasts: broadcast.is_some(), ..opcode };
         let (target, second) = (self.part(target, ty, part), self.part(second, ty, part));
         // The scalar form reads no more than its own bytes.
-        let scalar_load = if ty.is_vector() { None } else { self.foldable_load(last) };
+        let scalar_load = if ty.is_vector() { broadcast } else { Some(last) }.and_then(|load| self.foldable_load(load));
         let last = scalar_load.map_or_else(|| self.operand(last, ty, part), Memory);
         let result = self.new_reg(RegClass::Float);
         self.push(

@@ -19,7 +19,18 @@ pub fn analyse_kernel(kernel: &Function, forest: &Forest, small_objects: bool) -
 
 /// Finds the shapes in a function whose parameters have the given ones.
 pub fn analyse(function: &Function, forest: &Forest, params: &[Shape], small_objects: bool) -> Divergence {
-    let rules = Rules { function, ranges: Ranges::of_function(function, &forest.order), small_objects };
+    analyse_along(function, forest, params, small_objects, 0)
+}
+
+/// The same for code that still asks for its ids, if the lanes were to run along this dimension.
+pub fn analyse_along(
+    function: &Function,
+    forest: &Forest,
+    params: &[Shape],
+    small_objects: bool,
+    dimension: usize,
+) -> Divergence {
+    let rules = Rules { function, ranges: Ranges::of_function(function, &forest.order), small_objects, dimension };
     Divergence::new(function, forest, &|known, value| match function[value].op {
         Op::Param => function.params().iter().position(|&param| param == value).map_or(Shape::Varying, |at| params[at]),
         _ => rules.shape(known, value),
@@ -36,6 +47,7 @@ struct Rules<'a> {
     function: &'a Function,
     ranges: Ranges,
     small_objects: bool,
+    dimension: usize,
 }
 
 impl Rules<'_> {
@@ -44,7 +56,9 @@ impl Rules<'_> {
         match inst.op {
             Op::Simd(Simd::LaneId) | Op::Query(Query::SubGroupLocalId) => Shape::Strided(1),
             // Ids and private variables are still in this form when the cost model asks.
-            Op::Geometry(Geometry::GlobalId | Geometry::LocalId) if self.function.as_const(inst.args[0]) == Some(0) => {
+            Op::Geometry(Geometry::GlobalId | Geometry::LocalId)
+                if self.function.as_const(inst.args[0]) == Some(self.dimension as u64) =>
+            {
                 Shape::Strided(1)
             }
             Op::Load(_) if matches!(self.function[root(self.function, inst.args[0])].op, Op::VariableAddr(_)) => {

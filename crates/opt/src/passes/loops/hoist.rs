@@ -86,13 +86,7 @@ impl Hoister<'_> {
     fn hoist_from(&mut self, function: &mut Function, index: usize) {
         let forest = self.forest;
         let (preheader, exits) = (forest.preheader(index), forest.exits(function, index));
-        let ends = exits.iter().map(|&(from, _)| from);
-        let last_certain = ends.fold(forest.latch(index), |mut above, end| {
-            while !forest.dominators.dominates(above, end) {
-                above = forest.dominators.parent(above);
-            }
-            above
-        });
+        let last_certain = forest.last_certain(function, index);
         let always_runs = |block: Block| forest.dominators.dominates(block, last_certain);
         let accesses = self.accesses(function, index);
         let full = function[preheader].body.len() + MOST_LIVE_PAIRS / forest.blocks(index).len();

@@ -33,7 +33,9 @@ pub fn unroll(function: &mut Function) -> bool {
         if must_wait[index] {
             continue;
         }
-        let most = limit(function, &forest, index).min(room) / size;
+        let limit = limit(function, &forest, index).min(room);
+        // A loop of two iterations costs little to unroll, and its counter mostly chooses between two cases.
+        let most = (limit / size).max(if size <= limit { 2 } else { 0 });
         if let Some(trips) = max_trip_count(function, &forest, index, most.max(1)) {
             room = room.saturating_sub(trips * size);
             forest.enclosing(blocks[0]).for_each(|outer| must_wait[outer] = true);

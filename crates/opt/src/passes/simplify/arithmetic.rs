@@ -69,9 +69,24 @@ impl Simplifier<'_> {
                 _ => {}
             }
         }
+        if let Some(rest) =
+            self.operands(x, Add).filter(|_| op == And).and_then(|terms| self.without_multiple(terms, bits))
+        {
+            return Some(self.binary_const(And, rest, bits));
+        }
         let (inner, addend) = self.with_const(x, Add).filter(|_| matches!(op, Mul | Shl))?;
         let scaled = self.binary_const(op, inner, bits);
         Some(self.binary_const(Add, scaled, eval::lane(&Op::Binary(op), ty, ty, &[addend, bits], None)?))
+    }
+
+    /// The other term of a sum, if one is a multiple that leaves all of a mask's bits alone.
+    fn without_multiple(&self, (x, y): (Value, Value), mask: u64) -> Option<Value> {
+        let is_multiple = |term: Value| {
+            let by_shift = || self.with_const(term, Shl).map(|(_, count)| count as u32);
+            let zeros = self.with_const(term, Mul).map(|(_, factor)| factor.trailing_zeros()).or_else(by_shift);
+            zeros.is_some_and(|zeros| mask.checked_shr(zeros) == Some(0))
+        };
+        [(x, y), (y, x)].into_iter().find(|&(term, _)| is_multiple(term)).map(|(_, rest)| rest)
     }
 
     fn of_related(&mut self, op: Binary, x: Value, y: Value) -> Option<Value> {

@@ -1,0 +1,129 @@
+//! A linked module with its variables, and the calls into the compiler that make its kernels' code.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use lanecl_ir::{Module, has_room};
+use lanecl_jit::{Artifact, Choose, Error, Kernel, Key, Prepared, Summary, Target};
+
+use super::variant::Variant;
+use crate::config::{Config, Tuning};
+use crate::execute::{Code, Variables};
+use crate::{cache, inspect};
+
+/// The most memory that the passes have been seen to take for an instruction.
+const BYTES_PER_INSTRUCTION: usize = 2048;
+
+/// It has no lock, so a thread may compile with it while the host forks.
+pub(crate) struct Compiler {
+    pub(crate) module: Module,
+    pub(crate) config: Config,
+    pub(crate) variables: Arc<Variables>,
+    pub(crate) target: Target,
+    pub(super) kernels: Vec<Kernel>,
+    code: Vec<Stages>,
+    pub(super) cache_key: OnceLock<cache::Key>,
+}
+
+/// What is kept of one kernel. Each is made before its cell is entered, so no thread ever waits for another.
+#[derive(Default)]
+struct Stages {
+    loaded: OnceLock<Loaded>,
+    prepared: OnceLock<Prepared>,
+}
+
+/// A kernel's summary, and the code that the cache had for it, with the newest first.
+pub(super) struct Loaded {
+    pub(super) summary: Summary,
+    pub(super) variants: Vec<Arc<Variant>>,
+}
+
+/// Turns a panic, which is a fault of the compiler's, into an error.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(text.unwrap_or("a panic").into()))
+    })
+}
+
+impl Compiler {
+    pub(super) fn new(module: Module, config: Config) -> Result<Self, Error> {
+        let unavailable = || Error::Build(format!("error: this CPU cannot run the {:?} back end", config.backend));
+        let target = config.backend.target().ok_or_else(unavailable)?;
+        guarded(|| {
+            let (kernels, variables) = (lanecl_jit::kernels(&module, &config.options())?, Variables::new(&module)?);
+            let code = kernels.iter().map(|_| Stages::default()).collect();
+            Ok(Self { module, config, variables: variables.into(), target, kernels, code, cache_key: OnceLock::new() })
+        })
+    }
+
+    /// It shares this one's variables.
+    pub(super) fn with_config(&self, config: Config) -> Self {
+        Self {
+            module: self.module.clone(),
+            config,
+            variables: self.variables.clone(),
+            target: self.target,
+            kernels: self.kernels.clone(),
+            code: self.kernels.iter().map(|_| Stages::default()).collect(),
+            cache_key: OnceLock::new(),
+        }
+    }
+
+    /// Takes what the cache has of the kernel, or else prepares it.
+    pub(super) fn summary(&self, kernel: usize) -> Result<&Loaded, Error> {
+        if let Some(loaded) = self.code[kernel].loaded.get() {
+            return Ok(loaded);
+        }
+        let loaded = match self.read_stored(kernel) {
+            Some(stored) => {
+                let variants =
+                    stored.variants.into_iter().map(|own| self.load(own.artifact, own.compile_ns).map(Arc::new));
+                Loaded { summary: stored.summary, variants: variants.collect::<Result<_, _>>()? }
+            }
+            None => Loaded { summary: self.prepare(kernel)?.summary.clone(), variants: Vec::new() },
+        };
+        Ok(self.code[kernel].loaded.get_or_init(|| loaded))
+    }
+
+    /// Call it before any compiling, since it also makes sure of the memory for that.
+    pub(super) fn prepare(&self, kernel: usize) -> Result<&Prepared, Error> {
+        if !has_room(self.kernels[kernel].reach(&self.module).instructions, BYTES_PER_INSTRUCTION) {
+            return Err(Error::OutOfMemory("compiling the kernel"));
+        }
+        if let Some(prepared) = self.code[kernel].prepared.get() {
+            return Ok(prepared);
+        }
+        let observe = |stage, functions: &_| inspect::report_ir(self.config.dump, stage, functions);
+        let options = self.config.options();
+        let prepared =
+            guarded(|| Ok(lanecl_jit::prepare(&self.module, &self.kernels[kernel], &options, &self.target, &observe)))?;
+        Ok(self.code[kernel].prepared.get_or_init(|| prepared))
+    }
+
+    /// How a key's first variant is chosen.
+    pub(super) fn first_choice(&self) -> Choose {
+        if self.config.tuning == Tuning::Everything { Choose::AllTransforms } else { Choose::ByCost }
+    }
+
+    pub(super) fn compile(&self, kernel: usize, key: Key, choose: Choose) -> Result<Variant, Error> {
+        let (prepared, started) = (self.prepare(kernel)?, Instant::now());
+        let plan = prepared.summary.plan(key, choose);
+        let observe = |stage, functions: &_| inspect::report_ir(self.config.dump, stage, functions);
+        let artifact = guarded(|| lanecl_jit::compile(&self.module, prepared, &plan, &self.target, &observe))?;
+        self.load(artifact, started.elapsed().as_nanos() as u64)
+    }
+
+    pub(super) fn load(&self, mut artifact: Artifact, compile_ns: u64) -> Result<Variant, Error> {
+        let code = Code::load(&artifact.code, &self.variables)?;
+        inspect::report_code(self.config.dump, &artifact, code.bytes(), &self.module);
+        if self.config.perf_map {
+            inspect::add_to_perf_map(&artifact, code.bytes());
+        }
+        if self.config.tuning != Tuning::ByTrial {
+            artifact.changes.clear();
+        }
+        Ok(Variant { artifact, code, compile_ns })
+    }
+}
