@@ -41,7 +41,9 @@ pub use kernel::{Kernel, kernels};
 pub use lanecl_opt::SMALL;
 pub use options::{Barriers, DEFAULT_SUB_GROUP_SIZE, Options, SUB_GROUP_SIZES};
 pub use pipeline::compile;
-pub use plan::{Change, Choices, Choose, Key, KnownArg, KnownArgs, Lanes, Layout, Plan, SMALL_ID, Transform, axes};
+pub use plan::{
+    Change, Choices, Choose, Key, KnownArg, KnownArgs, Lanes, Layout, MOST_ROWS, Plan, SMALL_ID, Transform, axes,
+};
 pub use prepare::{Prepared, Summary, prepare};
 pub use reach::{Placement, Reach};
 pub use target::{Feature, Isa, Target};

@@ -11,6 +11,8 @@ use crate::assumptions::Assumptions;
 
 /// Ids and sizes up to this count as small. A few of them add up to less than a small object's size.
 pub const SMALL_ID: u64 = 1 << 28;
+/// The most rows of a range that one vector runs at once.
+pub const MOST_ROWS: u8 = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {

@@ -52,6 +52,8 @@ pub struct Summary {
     pub has_barriers: bool,
     /// It asks for a local id or size, or a work-group's id or their number.
     pub group_geometry: bool,
+    /// It asks for an id in some dimension but the first.
+    pub outer_ids: bool,
     /// It makes pointers from integers or memory, or the reverse, so objects of any size may be in play.
     pub foreign_pointers: bool,
     /// It has a loop that may wait for another work-item.
@@ -128,11 +130,12 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
         functions[FunctionId::new(KERNEL)].remark("lanes run along a later dimension, where addresses are adjacent");
     }
     observe("inline", &functions);
-    let Usage { barriers: has_barriers, group_geometry, foreign_pointers, polls, .. } = usage;
+    let Usage { barriers: has_barriers, group_geometry, outer_ids, foreign_pointers, polls, .. } = usage;
     Prepared {
         summary: Summary {
             has_barriers,
             group_geometry,
+            outer_ids,
             foreign_pointers,
             waits,
             polls,

@@ -1,5 +1,7 @@
 //! Large stacks for work that must not depend on the size of a host thread's.
 
+use std::cell::Cell;
+
 use corosensei::stack::DefaultStack;
 use crossbeam_utils::CachePadded;
 
@@ -44,9 +46,14 @@ pub(crate) fn run_compiler<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     run_compiler_on(&SPARES, body)
 }
 
-/// The same on a new stack, with no lock that another thread could take.
+/// The same with no lock that another thread could take.
 pub(crate) fn run_compiler_unlocked<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    run_compiler_on(&Lock::new(Vec::new()), body)
+    thread_local!(static SPARES: Cell<Option<Spares>> = const { Cell::new(None) });
+    // A thread has lost its own by the time that it runs exit handlers.
+    let spares = SPARES.try_with(Cell::take).ok().flatten().unwrap_or(Lock::new(Vec::new()));
+    let result = run_compiler_on(&spares, body);
+    let _ = SPARES.try_with(|own| own.set(Some(spares)));
+    result
 }
 
 fn run_compiler_on<T>(stacks: &Spares, body: impl FnOnce() -> Result<T>) -> Result<T> {

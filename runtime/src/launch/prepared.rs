@@ -73,15 +73,8 @@ impl Launch {
                 key.known_args.extend(program.variants(index).steady_args(&integers));
             }
         }
-        let keeps_groups = config.keeps_groups || config.checks.contains(Kind::DataRace);
-        let subranges = match kernel.ignores_groups && !summary.waits && !keeps_groups {
-            true => subranges::by_rows(
-                range,
-                summary,
-                program.compiler.target.register_bytes().max(32),
-                config.threads,
-                kernel.has_loops,
-            ),
+        let subranges = match program.compiler.ignores_groups(index, summary) {
+            true => subranges::by_rows(range, summary, program.compiler.most_lanes(), config.threads, kernel.has_loops),
             false => subranges::by_groups(range),
         };
         let mut dispatches = SmallVec::<[Dispatch; 1]>::new();

@@ -1,7 +1,7 @@
 //! Dividing a range into boxes that each need one variant.
 
 use lanecl_abi::NdRange;
-use lanecl_jit::{Layout, Summary, axes};
+use lanecl_jit::{Layout, MOST_ROWS, Summary, axes};
 use smallvec::SmallVec;
 
 /// A box of the range that one variant can run.
@@ -39,7 +39,6 @@ pub fn by_rows(
     threads: u32,
     has_loops: bool,
 ) -> SmallVec<[Subrange; 2]> {
-    const MOST_ROWS: u64 = 8;
     const LONG_ROW: u64 = 192;
     let longest = (0..3).rev().max_by_key(|&d| range.global[d]).unwrap_or(0);
     let (lanes, best) = (summary.lanes, Some(summary.lane_dimension).filter(|&d| range.global[d] >= 8));
@@ -52,7 +51,11 @@ pub fn by_rows(
     // Narrower vectors that fill a row are better than wider ones with a ragged end.
     let filling = 1 << width.trailing_zeros();
     let widest = if lanes.is_none() && filling >= 16 && width < 4 * LONG_ROW { widest.min(filling) } else { widest };
-    let tallest = if has_loops { 1 << (height / u64::from(threads)).clamp(1, MOST_ROWS).ilog2() } else { 1 };
+    let tallest = if has_loops && summary.outer_ids {
+        1 << (height / u64::from(threads)).clamp(1, MOST_ROWS.into()).ilog2()
+    } else {
+        1
+    };
     let subrange = |start: u64, end: u64, ragged: bool| Subrange {
         layout: Layout::Range { dimension, widest: widest as u32, ragged, tallest },
         local: range.local,

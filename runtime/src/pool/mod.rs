@@ -125,10 +125,8 @@ impl Pool {
         self.threads.position_among(self.cores)
     }
 
-    /// How to wake a worker for a job that is not urgent: at once, unless this thread would have to start the others.
-    /// Then the watcher does that.
-    pub(crate) fn cheapest_wake(&self) -> Wake {
-        if self.threads.have_started() { Wake::Now } else { Wake::Later }
+    pub(crate) fn has_threads(&self) -> bool {
+        self.threads.have_started()
     }
 
     /// Invites `threads` threads to a job that has become ready.

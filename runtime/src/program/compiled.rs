@@ -11,7 +11,7 @@ use super::requests::Request;
 use super::tuning::Choice;
 use super::variants::Variants;
 use crate::config::Config;
-use crate::host;
+use crate::{background, host};
 
 #[derive(Default)]
 struct KernelCode {
@@ -85,11 +85,11 @@ impl Compiled {
         self.code[kernel].summary.get_or_init(|| summary.clone())
     }
 
-    /// Starts on a kernel in the background, since a launch is likely to follow. A tiny one is not worth a thread.
+    /// Starts on a kernel in the background, since a launch is likely to follow. A tiny one is not worth starting threads.
     pub(crate) fn expect_launch(&self, kernel: usize) {
         const TINY: usize = 100;
-        if self.summary(kernel).is_none() && self.compiler.config.threads > 1 && self.reach(kernel).instructions > TINY
-        {
+        let is_worthwhile = || background::has_threads() || self.reach(kernel).instructions > TINY;
+        if self.summary(kernel).is_none() && self.compiler.config.threads > 1 && is_worthwhile() {
             Request::Start.submit(&self.compiler, kernel);
         }
     }
@@ -130,9 +130,12 @@ impl Compiled {
     /// Needs a stack of some megabytes. No lock is held while compiling, so other launches go on meanwhile.
     pub(crate) fn find_or_compile(&self, kernel: usize, key: &Key) -> Result<Choice, Error> {
         self.find(kernel, key).or_else(|missing| {
-            let variant = self.compiler.compile(kernel, missing, self.compiler.first_choice())?;
-            self.compiler.store(kernel, &variant, &variant.artifact.changes);
-            Ok(self.variants(kernel).add(Arc::new(variant)).launch())
+            let variant = match self.compiler.forecast_for(kernel, self.summarise(kernel)?, &missing) {
+                Some(variant) => variant,
+                None => Arc::new(self.compiler.compile(kernel, missing, self.compiler.first_choice())?),
+            };
+            Request::Store(variant.clone(), variant.artifact.changes.clone()).submit(&self.compiler, kernel);
+            Ok(self.variants(kernel).add(variant).launch())
         })
     }
 }

@@ -8,6 +8,7 @@ use lanecl_ir::{Module, has_room};
 use lanecl_jit::{Artifact, Choose, Error, Kernel, Key, Prepared, Summary, Target};
 
 use super::variant::Variant;
+use crate::background::Shared;
 use crate::config::{Config, Tuning};
 use crate::execute::{Code, Variables};
 use crate::{cache, inspect};
@@ -22,15 +23,18 @@ pub(crate) struct Compiler {
     pub(crate) variables: Arc<Variables>,
     pub(crate) target: Target,
     pub(super) kernels: Vec<Kernel>,
-    code: Vec<Stages>,
+    pub(super) stages: Vec<Stages>,
     pub(super) cache_key: OnceLock<cache::Key>,
 }
 
-/// What is kept of one kernel. Each is made before its cell is entered, so no thread ever waits for another.
+/// What is kept of one kernel. Each value is made before its `OnceLock` is entered, so no thread waits for one of those.
 #[derive(Default)]
-struct Stages {
+pub(super) struct Stages {
+    /// The first attempt at `loaded`, which a launch joins if a worker has begun it.
+    loading: Shared<()>,
     loaded: OnceLock<Loaded>,
     prepared: OnceLock<Prepared>,
+    pub(super) forecast: Shared<Option<Arc<Variant>>>,
 }
 
 /// A kernel's summary, and the code that the cache had for it, with the newest first.
@@ -53,8 +57,16 @@ impl Compiler {
         let target = config.backend.target().ok_or_else(unavailable)?;
         guarded(|| {
             let (kernels, variables) = (lanecl_jit::kernels(&module, &config.options())?, Variables::new(&module)?);
-            let code = kernels.iter().map(|_| Stages::default()).collect();
-            Ok(Self { module, config, variables: variables.into(), target, kernels, code, cache_key: OnceLock::new() })
+            let stages = kernels.iter().map(|_| Stages::default()).collect();
+            Ok(Self {
+                module,
+                config,
+                variables: variables.into(),
+                target,
+                kernels,
+                stages,
+                cache_key: OnceLock::new(),
+            })
         })
     }
 
@@ -66,14 +78,20 @@ impl Compiler {
             variables: self.variables.clone(),
             target: self.target,
             kernels: self.kernels.clone(),
-            code: self.kernels.iter().map(|_| Stages::default()).collect(),
+            stages: self.kernels.iter().map(|_| Stages::default()).collect(),
             cache_key: OnceLock::new(),
         }
     }
 
     /// Takes what the cache has of the kernel, or else prepares it.
     pub(super) fn summary(&self, kernel: usize) -> Result<&Loaded, Error> {
-        if let Some(loaded) = self.code[kernel].loaded.get() {
+        let mut own_attempt = None;
+        self.stages[kernel].loading.get_or_init(|| own_attempt = Some(self.read_or_prepare(kernel)));
+        own_attempt.unwrap_or_else(|| self.read_or_prepare(kernel))
+    }
+
+    fn read_or_prepare(&self, kernel: usize) -> Result<&Loaded, Error> {
+        if let Some(loaded) = self.stages[kernel].loaded.get() {
             return Ok(loaded);
         }
         let loaded = match self.read_stored(kernel) {
@@ -84,7 +102,7 @@ impl Compiler {
             }
             None => Loaded { summary: self.prepare(kernel)?.summary.clone(), variants: Vec::new() },
         };
-        Ok(self.code[kernel].loaded.get_or_init(|| loaded))
+        Ok(self.stages[kernel].loaded.get_or_init(|| loaded))
     }
 
     /// Call it before any compiling, since it also makes sure of the memory for that.
@@ -92,14 +110,14 @@ impl Compiler {
         if !has_room(self.kernels[kernel].reach(&self.module).instructions, BYTES_PER_INSTRUCTION) {
             return Err(Error::OutOfMemory("compiling the kernel"));
         }
-        if let Some(prepared) = self.code[kernel].prepared.get() {
+        if let Some(prepared) = self.stages[kernel].prepared.get() {
             return Ok(prepared);
         }
         let observe = |stage, functions: &_| inspect::report_ir(self.config.dump, stage, functions);
         let options = self.config.options();
         let prepared =
             guarded(|| Ok(lanecl_jit::prepare(&self.module, &self.kernels[kernel], &options, &self.target, &observe)))?;
-        Ok(self.code[kernel].prepared.get_or_init(|| prepared))
+        Ok(self.stages[kernel].prepared.get_or_init(|| prepared))
     }
 
     /// How a key's first variant is chosen.

@@ -7,6 +7,7 @@ mod binary;
 mod compiled;
 mod compiler;
 mod constructors;
+mod forecast;
 mod link;
 mod requests;
 mod steady;

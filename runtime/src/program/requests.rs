@@ -12,7 +12,7 @@ use crate::{background, inspect, stack};
 pub type Delivery = Arc<OnceLock<Option<Arc<Variant>>>>;
 
 pub enum Request {
-    /// What the first launch will need, whatever its range: the kernel's stored code, or else its prepared form.
+    /// What the first launch will need: the kernel's stored code, or else its prepared form and a forecast.
     Start,
     /// A key's first variant, for launches that run more general code meanwhile.
     First(Key, Delivery),
@@ -31,8 +31,13 @@ impl Request {
             Self::Start if is_watched => return,
             _ => {}
         }
+        let is_chore = matches!(self, Self::Store(..));
         let work = move || self.carry_out(&compiler, kernel);
-        if is_watched { work() } else { background::spawn(work) }
+        match (is_watched, is_chore) {
+            (true, _) => work(),
+            (false, true) => background::defer(work),
+            (false, false) => background::spawn(work),
+        }
     }
 
     /// A failure only costs speed, or else the launch meets it again.
@@ -40,7 +45,7 @@ impl Request {
         let compile = |key: Key, choose: Choose| compiler.compile(kernel, key, choose).ok().map(Arc::new);
         let _ = stack::run_compiler_unlocked(|| {
             match self {
-                Self::Start => _ = compiler.summary(kernel),
+                Self::Start => _ = compiler.summary(kernel).map(|_| compiler.forecast(kernel)),
                 Self::First(key, delivery) => {
                     let variant = compile(key, compiler.first_choice());
                     let variant = delivery.get_or_init(|| variant);
