@@ -6,9 +6,9 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 
-use crate::host;
 use crate::pool::{Job, Pool, Pusher, Wake};
 use crate::sync::Lock;
+use crate::{host, threads};
 
 /// Past this many chores that are not done, the thread that adds one does the oldest.
 const MOST_CHORES: usize = 16;
@@ -30,16 +30,20 @@ impl<F: FnOnce() + Send> Job for Background<F> {
     }
 }
 
-fn push(work: impl FnOnce() + Send + 'static, wake: Wake) {
-    Pool::get().push(Arc::new(Background(Lock::new(Some(work)))), 1, wake, Pusher::Other);
+fn job(work: impl FnOnce() + Send + 'static) -> Arc<dyn Job> {
+    Arc::new(Background(Lock::new(Some(work))))
 }
 
 /// If no other thread can start, this one does the work, so it may hold no lock.
 pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) {
-    push(work, if has_threads() { Wake::Now } else { Wake::Later });
+    let job = job(work);
+    let push = move || Pool::get().push(job.clone(), 1, Wake::Now, Pusher::Other);
+    // Starting the pool's threads takes longer than a little work does, so that is left to one more thread.
+    if has_threads() || !threads::spawn("lanecl-start", push.clone()) {
+        push();
+    }
 }
 
-/// Starting the pool's threads takes longer than a little work does, so that is left to the watcher.
 pub(crate) fn has_threads() -> bool {
     Pool::get().has_threads()
 }
@@ -105,7 +109,7 @@ pub(crate) fn defer(work: impl FnOnce() + Send + 'static) {
     drop(chores);
     oldest.iter().for_each(|chore| chore.finish());
     if has_threads() {
-        push(move || chore.finish(), Wake::Later);
+        Pool::get().push(job(move || chore.finish()), 1, Wake::Later, Pusher::Other);
     }
 }
 

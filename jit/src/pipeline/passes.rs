@@ -232,9 +232,11 @@ pub fn choose_gathers(work: &mut Compilation) {
 }
 
 pub fn prefetch(work: &mut Compilation) {
-    let readers = prefetch::find(work.entry());
-    if work.policy.decide(Transform::Prefetch, !readers.is_empty(), false) {
+    let streams = prefetch::find_streams(work.entry());
+    let readers = if streams.is_empty() { prefetch::find(work.entry()) } else { Vec::new() };
+    if work.policy.decide(Transform::Prefetch, !readers.is_empty() || !streams.is_empty(), !streams.is_empty()) {
         readers.iter().for_each(|reader| reader.prefetch(work.entry()));
+        prefetch::prefetch_streams(work.entry(), &streams);
     }
 }
 

@@ -67,8 +67,7 @@ impl Mapping {
     }
 }
 
-/// It goes from the end, and so meets a command that starts at the front half way. Each step is short, because it holds
-/// up other threads' changes to the address space.
+/// It goes from the end, and so meets a command that starts at the front half way. It stops if the buffer is released.
 fn fill(map: &Weak<MmapMut>, size: usize) {
     for offset in (0..size).step_by(HUGE_PAGE).rev() {
         let Some(map) = map.upgrade() else { return };

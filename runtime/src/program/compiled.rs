@@ -62,9 +62,9 @@ impl Compiled {
         globals.filter(|global| global.space == Space::Global).map(|global| global.size).sum()
     }
 
-    /// `None` until the kernel has been summarised.
+    /// `None` until the kernel has been summarised, here or in the background.
     pub(crate) fn summary(&self, kernel: usize) -> Option<&Summary> {
-        self.code[kernel].summary.get()
+        self.code[kernel].summary.get().or_else(|| Some(self.adopt(kernel, self.compiler.stages[kernel].loaded.get()?)))
     }
 
     /// Takes what the cache has of the kernel, or else prepares it. Needs a stack of some megabytes.

@@ -7,6 +7,7 @@ use std::time::Instant;
 use lanecl_ir::{Module, has_room};
 use lanecl_jit::{Artifact, Choose, Error, Kernel, Key, Prepared, Summary, Target};
 
+use super::stored;
 use super::variant::Variant;
 use crate::background::Shared;
 use crate::config::{Config, Tuning};
@@ -24,7 +25,8 @@ pub(crate) struct Compiler {
     pub(crate) target: Target,
     pub(super) kernels: Vec<Kernel>,
     pub(super) stages: Vec<Stages>,
-    pub(super) cache_key: OnceLock<cache::Key>,
+    /// `None` if there is no cache.
+    pub(super) cache_key: Option<cache::Key>,
 }
 
 /// What is kept of one kernel. Each value is made before its `OnceLock` is entered, so no thread waits for one of those.
@@ -32,7 +34,7 @@ pub(crate) struct Compiler {
 pub(super) struct Stages {
     /// The first attempt at `loaded`, which a launch joins if a worker has begun it.
     loading: Shared<()>,
-    loaded: OnceLock<Loaded>,
+    pub(super) loaded: OnceLock<Loaded>,
     prepared: OnceLock<Prepared>,
     pub(super) forecast: Shared<Option<Arc<Variant>>>,
 }
@@ -57,16 +59,9 @@ impl Compiler {
         let target = config.backend.target().ok_or_else(unavailable)?;
         guarded(|| {
             let (kernels, variables) = (lanecl_jit::kernels(&module, &config.options())?, Variables::new(&module)?);
+            let cache_key = stored::key(&module, &config, target);
             let stages = kernels.iter().map(|_| Stages::default()).collect();
-            Ok(Self {
-                module,
-                config,
-                variables: variables.into(),
-                target,
-                kernels,
-                stages,
-                cache_key: OnceLock::new(),
-            })
+            Ok(Self { module, config, variables: variables.into(), target, kernels, stages, cache_key })
         })
     }
 
@@ -79,7 +74,7 @@ impl Compiler {
             target: self.target,
             kernels: self.kernels.clone(),
             stages: self.kernels.iter().map(|_| Stages::default()).collect(),
-            cache_key: OnceLock::new(),
+            cache_key: stored::key(&self.module, &config, self.target),
         }
     }
 

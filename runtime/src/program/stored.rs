@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use lanecl_jit::{Artifact, Change, Summary};
+use lanecl_ir::Module;
+use lanecl_jit::{Artifact, Change, Summary, Target};
 use serde::{Deserialize, Serialize};
 
 use super::compiler::Compiler;
 use super::variant::Variant;
+use crate::config::Config;
 use crate::{cache, inspect};
 
 /// The most recently stored of a kernel's variants are kept.
@@ -26,13 +28,17 @@ pub(super) struct StoredVariant {
     pub(super) compile_ns: u64,
 }
 
+/// It stands for all that shapes a program's code, but for what a launch fixes.
+pub(super) fn key(module: &Module, config: &Config, target: Target) -> Option<cache::Key> {
+    let inputs = (env!("COMPILER_FINGERPRINT"), module, config.options(), config.tuning, target);
+    config.cache.map(|_| cache::Key::of(inputs))
+}
+
 impl Compiler {
     /// There is none while anyone watches the compiler, since stored code would leave nothing to show.
     fn cache_entry(&self, kernel: usize) -> Option<(&Path, cache::Key)> {
         let folder = self.config.cache.filter(|_| !inspect::is_watched(self.config.dump))?;
-        let inputs =
-            (env!("COMPILER_FINGERPRINT"), &self.module, self.config.options(), self.config.tuning, self.target);
-        Some((folder, self.cache_key.get_or_init(|| cache::Key::of(inputs)).part(kernel)))
+        Some((folder, self.cache_key?.part(kernel)))
     }
 
     pub(super) fn read_stored(&self, kernel: usize) -> Option<StoredKernel> {
