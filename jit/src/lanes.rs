@@ -28,6 +28,16 @@ const FAR_LOAD_STEPS: f32 = 4.0;
 /// Gathers that each walk along their own cache lines evict one another's past about this many lines.
 const FREE_STREAMS: f32 = 16.0;
 
+/// A region's loop, and saving and restoring a few values.
+const BARRIER_STEPS: f32 = 16.0;
+
+/// The trip count of a loop with a compare-and-swap, and the steps for each lane that lanes with one address cost by
+/// making one another fail.
+const RETRIES: f32 = 1.5;
+const CONFLICT_STEPS: f32 = 160.0;
+/// A mask that does not fit the mask registers goes through memory, and holds up the branch that tests it.
+const MASK_SPILL_STEPS: f32 = 12.0;
+
 /// What the launch and the kernel leave open.
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -36,6 +46,8 @@ pub struct Limits {
     /// The one that the lanes run along.
     pub dimension: usize,
     pub tallest: u8,
+    /// With this many lanes, barriers cost nothing.
+    pub lone_vector: Option<u32>,
 }
 
 /// An amount that jammed rows share, and one that each has for itself.
@@ -63,6 +75,9 @@ struct Section {
     /// Accesses to unrelated addresses, and those of them that move on a little in each iteration.
     gathers: ByRows,
     streams: ByRows,
+    swaps: f32,
+    /// Those that a lone vector would not need.
+    barriers: f32,
     /// Some lanes idle while others go on.
     is_uneven: bool,
     latency: f32,
@@ -123,7 +138,9 @@ pub fn rank(functions: &mut Functions, limits: Limits, machine: &Description) ->
     let cost = |lanes: &Lanes| {
         let (cycles, size) = sections
             .iter()
-            .map(|section| section.cost(*lanes, machine))
+            .map(|section| {
+                section.cost(*lanes, limits.lone_vector.is_some_and(|items| items > lanes.count.into()), machine)
+            })
             .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         cycles / f32::from(lanes.count) / f32::from(lanes.rows) * (1.0 + size * COMPILE_COST)
     };
@@ -144,7 +161,7 @@ pub fn rank(functions: &mut Functions, limits: Limits, machine: &Description) ->
 
 impl Section {
     /// Its weighted cycles for one vector, and its number of instructions.
-    fn cost(&self, lanes: Lanes, machine: &Description) -> (f32, f32) {
+    fn cost(&self, lanes: Lanes, has_barriers: bool, machine: &Description) -> (f32, f32) {
         let (Costs { vector_rate, total_rate, gather_steps }, available) =
             (machine.costs, f32::from(machine.registers));
         let registers = |ty: Type| {
@@ -166,7 +183,12 @@ impl Section {
         let spill_cost = if self.work.len() > LONG_SECTION { 0.8 } else { 2.0 };
         let evictions = (count * over_rows(self.streams, lanes) / FREE_STREAMS).max(1.0).sqrt();
         let gather_steps = in_lanes * count * over_rows(self.gathers, lanes) * gather_steps * evictions;
-        let steps = steps * (1.0 + spill_cost * spilled) + gather_steps;
+        let barrier_steps = if has_barriers { self.barriers * BARRIER_STEPS } else { 0.0 };
+        // An uneven loop has masks for the lanes that are in it, that stay, and that have left.
+        let masks = 3.0 * f32::from(self.is_uneven) * registers(Type::BOOL);
+        let spilled_masks = machine.mask_registers.map_or(0.0, |available| (masks - f32::from(available)).max(0.0));
+        let waits = spilled_masks * MASK_SPILL_STEPS + in_lanes * count * self.swaps * CONFLICT_STEPS;
+        let steps = steps * (1.0 + spill_cost * spilled) + gather_steps + barrier_steps + waits;
         let throughput = (steps / vector_rate).max((steps + over_rows(self.uniform_steps, lanes) + 4.0) / total_rate);
         let runs = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
         // The shorter of the two still gets in the way a little.
@@ -256,6 +278,8 @@ impl CostModel<'_> {
                 let arrivals = inst.args.iter().filter_map(|arg| ready.get(arg).copied());
                 let start = arrivals.chain((!is_loop).then_some(0.0)).reduce(f32::max);
                 let by_row = self.is_by_row(value);
+                section.swaps += f32::from(is_loop && inst.op == Op::Atomic(Atomic::CompareExchange));
+                section.barriers += f32::from(inst.op == Op::Barrier);
                 if !self.is_wide(value) {
                     section.uniform_steps[usize::from(by_row)] += 1.0;
                     ready.extend(start.map(|start| (value, start)));
@@ -281,6 +305,9 @@ impl CostModel<'_> {
                     section.latency = section.latency.max(start + delay);
                 }
             }
+        }
+        if section.swaps > 0.0 {
+            section.weight *= RETRIES / TRIPS;
         }
         if !is_loop {
             // The CPU starts on the next vector before this one is done.

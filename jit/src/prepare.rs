@@ -7,7 +7,8 @@ use lanecl_opt::{self as opt, Facts, ParamSet, inline, loops};
 use serde::{Deserialize, Serialize};
 
 use crate::assumptions::Assumptions;
-use crate::barriers::{self, waits};
+use crate::barriers;
+use crate::barriers::waits::{self, Waits};
 use crate::functions::{Functions, KERNEL, Observer, renumbered, without_uncalled};
 use crate::instrument::{drop_image_tests, instrument};
 use crate::kernel::Kernel;
@@ -107,12 +108,16 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
     inline_callees(&mut functions, options, &facts);
     let mut functions = without_uncalled(functions);
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
+    if options.optimise && !options.checks.any() {
+        opt::promote_arguments(&mut functions, &facts);
+    }
     functions.values_mut().for_each(loops::limit_nesting);
     let usage = Usage::of(functions.values());
-    let waits = usage.polls
-        && (options.optimise || may_wait(module, kernel, options, &facts))
-        && find_waits(&mut functions, &facts);
-    let lanes = match (usage.sub_groups, waits) {
+    let waits = match usage.polls && (options.optimise || may_wait(module, kernel, options, &facts)) {
+        true => find_waits(&mut functions, &facts),
+        false => Waits::None,
+    };
+    let lanes = match (usage.sub_groups, waits == Waits::WithinVectors) {
         (true, _) => Some(kernel.sub_group_size),
         (false, true) => Some(1),
         (false, false) if !options.checks.vectorises() => Some(1),
@@ -137,7 +142,7 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
             group_geometry,
             outer_ids,
             foreign_pointers,
-            waits,
+            waits: waits != Waits::None,
             polls,
             lane_dimension,
             lanes,
@@ -227,15 +232,15 @@ fn may_wait(module: &Module, kernel: &Kernel, options: &Options, facts: &Facts) 
     inline_callees(&mut functions, &Options { optimise: true, ..*options }, facts);
     let mut functions = without_uncalled(functions);
     functions.values_mut().for_each(loops::limit_nesting);
-    find_waits(&mut functions, facts)
+    find_waits(&mut functions, facts) != Waits::None
 }
 
-fn find_waits(functions: &mut Functions, facts: &Facts) -> bool {
-    let (mut polls, mut found) = (EntitySet::new(), false);
+fn find_waits(functions: &mut Functions, facts: &Facts) -> Waits {
+    let (mut polls, mut found) = (EntitySet::new(), Waits::None);
     for (id, function) in functions.iter_mut().rev() {
         if Usage::of([&*function]).polls || calls(function).iter().any(|&(callee, _)| polls.contains(callee)) {
             polls.insert(id);
-            found |= waits::yield_in_waits(function, facts, &|callee| polls.contains(callee));
+            found = found.max(waits::yield_in_waits(function, facts, &|callee| polls.contains(callee)));
         }
     }
     found

@@ -26,6 +26,7 @@ pub enum Remark {
     Store(Route),
     Divergent,
     PerLane,
+    ByRuns,
 }
 
 impl Remark {
@@ -34,6 +35,7 @@ impl Remark {
             Self::Load(route) => ("load", route, "gather"),
             Self::Store(route) => ("store", route, "scatter"),
             Self::Divergent => return "masked branch: work-items of one vector may go different ways".into(),
+            Self::ByRuns => return "one atomic for each run of lanes that share an address".into(),
             Self::PerLane => return "one lane at a time: the operation has no vector form".into(),
         };
         match route {

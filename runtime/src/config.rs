@@ -87,6 +87,8 @@ pub struct Config {
     pub stoppable: bool,
     /// Whether a launch's units are always its work-groups.
     pub keeps_groups: bool,
+    /// Whether kernels run with denormal operands and results taken as zero.
+    pub flushes_denormals: bool,
 }
 
 impl Config {
@@ -114,6 +116,7 @@ impl Default for Config {
             confined: false,
             stoppable: false,
             keeps_groups: false,
+            flushes_denormals: false,
         }
     }
 }

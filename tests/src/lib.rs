@@ -122,7 +122,7 @@ fn check_strategy(case: &Case, config: &Config, used: Strategy) -> Result<(), St
     let lanes_are_right =
         if case.waits { used.lanes == 1 } else { config.lanes.is_none_or(|lanes| lanes == used.lanes) };
     let barriers_are_right =
-        config.barriers.map_or(used.barriers.is_some() == case.pauses(), |asked| used.barriers == Some(asked));
+        config.barriers.map_or(used.barriers.is_none() || case.pauses(), |asked| used.barriers == Some(asked));
     if config.checks.any() || (lanes_are_right && barriers_are_right) {
         Ok(())
     } else {

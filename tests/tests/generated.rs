@@ -42,6 +42,9 @@ fn each_optional_pass_acts_on_some_kernel() {
         "along a later dimension",
         "fixed pattern",
         "atomic_fadd",
+        "each run of lanes",
+        "needs no barriers",
+        "members of a struct",
     ];
     let config = Config { tuning: Tuning::Everything, ..Config::default() };
     for source in (0..400).map(|seed| kernel(seed, Dialect::Full)) {

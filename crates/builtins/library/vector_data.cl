@@ -46,24 +46,21 @@ HALF_FORMS(, a, 1) HALF_FORMS(2, a, 2) HALF_FORMS(3, a, 4) HALF_FORMS(4, a, 4) H
 #undef LOAD
 #undef STORE
 
-// Shuffles only move bits, so those of the unsigned types do the work for all. Each halves the mask until it has two
-// indices, which leaves no loop: with a constant mask, only the moves remain.
-#define SHUFFLE_PAIR(M, U)                                                                   \
-    BUILTIN U##2 shuffle(U##M x, U##2 mask) { return (U##2)(x[mask.x % M], x[mask.y % M]); } \
-    BUILTIN U##2 shuffle2(U##M x, U##M y, U##2 mask) {                                       \
-        return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                  \
-    }
-#define SHUFFLE_HALVES(N, M, U)                                                                          \
-    BUILTIN U##N shuffle(U##M x, U##N mask) { return (U##N)(shuffle(x, mask.lo), shuffle(x, mask.hi)); } \
-    BUILTIN U##N shuffle2(U##M x, U##M y, U##N mask) {                                                   \
-        return (mask & (U)M) == (U)0 ? shuffle(x, mask) : shuffle(y, mask);                              \
-    }
+// Shuffles only move bits, so those of the unsigned types do the work for all. Each bit of the mask chooses between two
+// halves of the source. That works on whole vectors, and with a constant mask only the moves remain.
+#define PICK(U, bit, low, high) ((mask & (U)(bit)) == (U)0 ? (low) : (high))
+#define SHUFFLE_PAIR(N, U) BUILTIN U##N shuffle(U##2 x, U##N mask) { return PICK(U, 1, (U##N)x.x, (U##N)x.y); }
+#define SHUFFLE_HALVES(N, M, U) \
+    BUILTIN U##N shuffle(U##M x, U##N mask) { return PICK(U, M / 2, shuffle(x.lo, mask), shuffle(x.hi, mask)); }
+#define SHUFFLE_TWO(N, M, U) \
+    BUILTIN U##N shuffle2(U##M x, U##M y, U##N mask) { return PICK(U, M, shuffle(x, mask), shuffle(y, mask)); }
 #define SHUFFLE_AS(N, M, T, U)                                                               \
     BUILTIN T##N shuffle(T##M x, U##N mask) { return AS(T##N, shuffle(AS(U##M, x), mask)); } \
     BUILTIN T##N shuffle2(T##M x, T##M y, U##N mask) { return AS(T##N, shuffle2(AS(U##M, x), AS(U##M, y), mask)); }
 
-#define UNSIGNED_SHUFFLES(M, U) \
-    SHUFFLE_PAIR(M, U) SHUFFLE_HALVES(4, M, U) SHUFFLE_HALVES(8, M, U) SHUFFLE_HALVES(16, M, U)
+#define UNSIGNED_SHUFFLES(N, U)                                                                  \
+    SHUFFLE_PAIR(N, U) SHUFFLE_HALVES(N, 4, U) SHUFFLE_HALVES(N, 8, U) SHUFFLE_HALVES(N, 16, U) \
+    SHUFFLE_TWO(N, 2, U) SHUFFLE_TWO(N, 4, U) SHUFFLE_TWO(N, 8, U) SHUFFLE_TWO(N, 16, U)
 #define OTHER_SHUFFLES(M, T)                                                        \
     APPLY(SHUFFLE_AS, 2, M, T, UNSIGNED(T)) APPLY(SHUFFLE_AS, 4, M, T, UNSIGNED(T)) \
     APPLY(SHUFFLE_AS, 8, M, T, UNSIGNED(T)) APPLY(SHUFFLE_AS, 16, M, T, UNSIGNED(T))

@@ -25,6 +25,9 @@ static SIGNATURES: Table = include!(concat!(env!("OUT_DIR"), "/signatures.rs"));
 /// For each symbol, the text of a module that defines it and imports what it calls.
 static DEFINITIONS: Table = include!(concat!(env!("OUT_DIR"), "/definitions.rs"));
 
+/// How the name starts of a function's cheaper and less accurate form. Programs cannot name one.
+const RELAXED: &str = "__relaxed_";
+
 /// The signatures of all built-in functions.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Builtins;
@@ -33,6 +36,7 @@ impl Library for Builtins {
     fn overloads(&self, name: &str) -> Vec<Signature> {
         match name.strip_prefix("convert_") {
             Some(rest) => Conversion::parse(rest).map_or_else(Vec::new, |conversion| conversion.overloads()),
+            None if name.starts_with(RELAXED) => Vec::new(),
             None => defined_overloads(name),
         }
     }
@@ -41,6 +45,16 @@ impl Library for Builtins {
 fn defined_overloads(name: &str) -> Vec<Signature> {
     let lines = SIGNATURES.get(name).unwrap_or_default().lines();
     lines.map(|line| line.parse().expect("the build script printed a signature")).collect()
+}
+
+/// Makes a module import the cheaper forms of the math functions that have one.
+pub fn relax(module: &mut Module) {
+    for function in module.functions.values_mut().filter(|function| function.linkage == Linkage::Import) {
+        let relaxed = function.name.split_once('.').map(|(prefix, rest)| format!("{prefix}.{RELAXED}{rest}"));
+        if let Some(name) = relaxed.filter(|name| DEFINITIONS.get(name).is_some()) {
+            function.name = name;
+        }
+    }
 }
 
 /// Defines each built-in function that `module` imports, and those that they call. Other imports remain.

@@ -93,8 +93,6 @@ named_enum! {
         Pow = "libm_pow",
         Erf = "libm_erf",
         Erfc = "libm_erfc",
-        Tgamma = "libm_tgamma",
-        Lgamma = "libm_lgamma",
         Fmod = "libm_fmod",
         Remainder = "libm_remainder",
         /// The signed low seven bits of the quotient that `remquo` finds.

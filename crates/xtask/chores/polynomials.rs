@@ -63,6 +63,10 @@ const POLYNOMIALS: &[Polynomial] = &[
         interval: [-0.5, 10.1 / 12.1 - 0.5], terms: [9, 0], target: |centred| scaled_erfc(2.0, centred + 0.5) },
     Polynomial { name: "ERFC", form: "exp(x^2) erfc(x) = (1 + u P(u - 1/2)) / (1 + 2x), u = x / (x + 4)",
         interval: [-0.5, 27.3 / 31.3 - 0.5], terms: [0, 21], target: |centred| scaled_erfc(4.0, centred + 0.5) },
+    Polynomial { name: "LGAMMA", form: "log(gamma(2 + x)) = x P(x)", interval: [-0.5, 0.5001], terms: [0, 19],
+        target: |x| relative((2.0 + x).gamma().ln() / x) },
+    Polynomial { name: "STIRLING", form: "gamma(x) = sqrt(2 pi / x) (x / e)^x exp(P(1 / x^2) / x)",
+        interval: [1e-4, 1.0 / 156.0], terms: [0, 5], target: |z| (stirling_tail(1.0 / z.sqrt()) / z.sqrt(), z.sqrt()) },
 ];
 
 /// For the form `value = P`.
@@ -87,6 +91,11 @@ fn exponential(base: f64, x: Real) -> (Real, Real) {
 fn scaled_erfc(pivot: f64, u: Real) -> (Real, Real) {
     let x = pivot * u / (1.0 - u);
     above_one((x * x).exp() * x.erfc() * (1.0 + 2.0 * x), u)
+}
+
+/// What Stirling's formula leaves out of the logarithm of the gamma function.
+fn stirling_tail(x: Real) -> Real {
+    x.gamma().ln() - (x - 0.5) * x.ln() + x - (2.0 * Real::pi()).ln() / 2.0
 }
 
 /// Fits every polynomial and rewrites the header.

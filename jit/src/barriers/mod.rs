@@ -28,6 +28,10 @@ pub fn has_yield_point(function: &Function) -> bool {
         .any(|&value| is_yield_point(&function[value].op))
 }
 
+pub fn remove(function: &mut Function) {
+    ssa::expand_insts(function, |builder, value| (builder.function[value].op == Op::Barrier).then_some(value));
+}
+
 /// With fibers, each yield point is a call that switches to the next.
 pub fn switch_fibers(function: &mut Function) {
     ssa::expand_insts(function, |builder, value| {

@@ -10,9 +10,22 @@ use rustc_hash::FxHashSet;
 use super::retries::is_retry;
 use crate::usage::polls;
 
+/// Each wait that is to keep its lanes costs a pass over the function.
+const MOST_IN_LANES: usize = 4;
+
+/// What a function's waits call for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Waits {
+    None,
+    /// Vectors must take turns.
+    BetweenVectors,
+    /// A lane could wait for another that has left the loop, and which would in turn wait for it there.
+    WithinVectors,
+}
+
 /// Makes each loop yield on its back edge if when it ends depends on an atomic or volatile read inside it.
-/// `callee_polls` tells which calls may do such a read. Says whether there was such a loop.
-pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn Fn(FunctionId) -> bool) -> bool {
+/// `callee_polls` tells which calls may do such a read.
+pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn Fn(FunctionId) -> bool) -> Waits {
     let forest = loops::canonicalise_for_divergence(function);
     let finder = WaitFinder { function, forest: &forest, facts, callee_polls };
     // Following a loop's reads takes a pass over the function. Past a budget, one pass follows the reads of all loops.
@@ -31,12 +44,16 @@ pub fn yield_in_waits(function: &mut Function, facts: &Facts, callee_polls: &dyn
             false => shared.get_or_insert_with(|| finder.influence(&forest.order)).has_divergent_exit(&forest, index),
         }
     };
-    let latches: Vec<Block> =
-        (0..forest.loops.len()).filter(|&index| waits(index)).map(|index| forest.latch(index)).collect();
-    for &latch in &latches {
-        Builder::new(function, latch).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
+    let found: Vec<usize> = (0..forest.loops.len()).filter(|&index| waits(index)).collect();
+    let kind = match found.len() {
+        0 => Waits::None,
+        1..=MOST_IN_LANES if found.iter().all(|&index| finder.needs_no_later_write(index)) => Waits::BetweenVectors,
+        _ => Waits::WithinVectors,
+    };
+    for index in found {
+        Builder::new(function, forest.latch(index)).push(Op::Simd(Simd::Yield), Type::VOID, &[]);
     }
-    !latches.is_empty()
+    kind
 }
 
 /// A loop that goes round only by way of a barrier lets the others run already, and all lanes go round together.
@@ -62,6 +79,34 @@ impl WaitFinder<'_> {
     fn reads(&self, blocks: &[Block]) -> Vec<Value> {
         let reads = |op: &Op| polls(op) || op.callee().is_some_and(self.callee_polls);
         self.insts(blocks).filter(|&value| reads(&self.function[value].op)).collect()
+    }
+
+    /// Whether lanes that have left a loop, or passed it by, can do nothing to end it for the others. That holds if what
+    /// it polls is written only before it and by the poll itself, as in a probe of a hash table.
+    fn needs_no_later_write(&self, index: usize) -> bool {
+        let (function, forest) = (self.function, self.forest);
+        let is_whole_story = function.kernel.is_some() && forest.loops[index].parent.is_none();
+        let &[poll] = &self.reads(forest.blocks(index))[..] else { return false };
+        if !is_whole_story || !matches!(function[poll].op, Op::Atomic(_) | Op::Load(_)) {
+            return false;
+        }
+        let (mut earlier, mut pending) = (FxHashSet::default(), vec![forest.preheader(index)]);
+        while let Some(block) = pending.pop() {
+            if earlier.insert(block) {
+                pending.extend(forest.cfg.preds(block).iter().map(|pred| pred.block));
+            }
+        }
+        let polled = Location::whole_object(function, function[poll].args[0]);
+        let facts = Facts { no_alias: ParamSet::ALL, ..*self.facts };
+        let may_release = |value: Value| match function[value].op {
+            Op::Atomic(Atomic::Load) => false,
+            Op::Store(_) | Op::Copy(_) | Op::Fill(_) | Op::Atomic(_) => {
+                value != poll && Location::whole_object(function, function[value].args[0]).may_overlap(&polled, &facts)
+            }
+            ref op => op.callee().is_some(),
+        };
+        let later = forest.order.iter().filter(|&block| !earlier.contains(block));
+        !later.flat_map(|&block| &function[block].body).any(|&value| may_release(value))
     }
 
     /// What depends on the reads in some blocks: by data, by control, or through memory that those blocks write.

@@ -44,6 +44,7 @@ const STEPS: &[Step] = &[
     Run(passes::run_loops_in_lock_step),
     Run(passes::reduce_strength),
     Run(passes::vectorise),
+    Run(passes::drop_needless_barriers),
     Run(passes::clean_vector_code),
     End("vectorise"),
     Run(passes::drop_uncalled),

@@ -17,24 +17,31 @@ use crate::{barriers, codegen, vectorise};
 /// Unrolling stops once a kernel's functions have grown by this many instructions in all.
 const MOST_UNROLLED: usize = 200_000;
 
+/// A work-group of up to this many work-items is nearly always one vector.
+const SMALL_GROUP: u32 = 16;
+
 /// Puts in what the launch fixes.
 pub fn specialise(work: &mut Compilation) {
     let (key, sub_group_size) = (work.key, work.kernel.sub_group_size);
     arguments::bind_scalars(work.entry(), &key.known_args);
     arguments::bind_formats(work.entry(), &key.known_args);
     work.each(|function, _| geometry::bind_sizes(function, key, sub_group_size));
+    if work.policy.lone_vector() == Some(1) {
+        work.each(|function, _| barriers::remove(function));
+    }
 }
 
 pub fn optimise(work: &mut Compilation) {
     if !work.policy.optimises() {
         return;
     }
-    let mut unrolled = 0;
+    let likely_lanes = work.kernel.summary.lanes.unwrap_or(SMALL_GROUP);
+    let (mut unrolled, barriers_are_cheap) = (0, work.policy.lone_vector().is_some_and(|items| items <= likely_lanes));
     work.each(|function, facts| {
         opt::clean(function, facts);
         if unrolled < MOST_UNROLLED {
             let before = analysis::size(function);
-            opt::unroll(function, facts);
+            opt::unroll(function, facts, barriers_are_cheap);
             unrolled += analysis::size(function).saturating_sub(before);
         }
     });
@@ -179,6 +186,7 @@ pub fn coalesce_and_scalarise(work: &mut Compilation) {
 pub fn run_loops_in_lock_step(work: &mut Compilation) {
     if !is_optimised_vector(work)
         || is_jammed(work)
+        || work.policy.is_one_vector()
         || !work.policy.allows_lock_step(work.frame_bytes, callee_yields(work))
         || !has_loops(work.entry())
     {
@@ -208,6 +216,14 @@ pub fn vectorise(work: &mut Compilation) {
     }
     // The strides have had the benefit of this assumption, and what is left holds inactive lanes' values too.
     assumptions.small_objects = false;
+}
+
+/// A vector's instructions are in order, so if it is the whole work-group, its barriers order nothing more.
+pub fn drop_needless_barriers(work: &mut Compilation) {
+    if work.policy.is_one_vector() {
+        work.each(|function, _| barriers::remove(function));
+        work.entry().remark("it needs no barriers, because a work-group is one vector");
+    }
 }
 
 /// Halves and divisions are expanded here, ahead of the legaliser, so that their expansions are optimised too.

@@ -61,7 +61,8 @@ impl<'a> Policy<'a> {
             Layout::Range { dimension, tallest, .. } => (dimension, if self.may_reorder() { tallest } else { 1 }),
             Layout::Groups => (0, 1),
         };
-        lanes::Limits { fixed: self.kernel.summary.lanes, widest: widest(&self.plan.key), dimension, tallest }
+        let (fixed, lone_vector) = (self.kernel.summary.lanes, self.lone_vector());
+        lanes::Limits { fixed, widest: widest(&self.plan.key), dimension, tallest, lone_vector }
     }
 
     /// Whether accesses may be made in another order than the source's, or ahead of it. Checks rule that out.
@@ -108,11 +109,26 @@ impl<'a> Policy<'a> {
         self.plan.key.exceeds_cache || self.tries_everything()
     }
 
+    /// The lanes with which a work-group is one vector, and its barriers may go. A kernel that polls keeps them, since
+    /// they may order its accesses for other work-groups.
+    pub fn lone_vector(&self) -> Option<u32> {
+        let (Key { layout, local, .. }, summary) = (&self.plan.key, &self.kernel.summary);
+        let may_drop = summary.has_barriers && !summary.polls && self.kernel.options.barriers.is_none();
+        local
+            .filter(|_| *layout == Layout::Groups && may_drop && self.may_reorder())
+            .map(|local| local.iter().product())
+    }
+
+    pub fn is_one_vector(&self) -> bool {
+        self.lone_vector().is_some_and(|items| items <= self.chosen.lanes.count.into())
+    }
+
     /// Only fibers can switch inside a call. Unoptimised code uses them too, since they make the least code.
     pub fn barriers(&self, callee_yields: bool) -> Option<Barriers> {
         let (Options { optimise, barriers: asked, .. }, summary) = (self.kernel.options, &self.kernel.summary);
         let usual = asked.unwrap_or(if optimise { Barriers::Regions } else { Barriers::Fibers });
-        (summary.has_barriers || summary.waits).then_some(if callee_yields { Barriers::Fibers } else { usual })
+        let takes_turns = (summary.has_barriers || summary.waits) && !self.is_one_vector();
+        takes_turns.then_some(if callee_yields { Barriers::Fibers } else { usual })
     }
 
     /// What might make the code faster, with the most promising first.

@@ -10,6 +10,7 @@ pub static NEON: Description = Description {
     needs: EnumSet::empty(),
     register_bytes: 16,
     registers: 32,
+    mask_registers: None,
     masked_unit: None,
     gather_sizes: &[],
     scatter_sizes: &[],

@@ -11,6 +11,8 @@ pub struct Description {
     /// The size of a vector register, and how many there are.
     pub register_bytes: u32,
     pub registers: u8,
+    /// How many masks it can hold apart from those.
+    pub mask_registers: Option<u8>,
     /// Its masked loads and stores work where each lane moves a multiple of this many bytes.
     pub masked_unit: Option<u32>,
     /// The bytes that each lane of a gather instruction can load, and of a scatter instruction store.

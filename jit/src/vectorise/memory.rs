@@ -1,5 +1,6 @@
 //! Loads and stores: one scalar access, one wide one with a shuffle, or one for each lane.
 
+use lanecl_abi::block::ARENA_PADDING;
 use lanecl_ir::*;
 use lanecl_opt::analysis::divergence::{Shape, lanes};
 
@@ -239,9 +240,19 @@ impl Vectoriser<'_> {
         ty.bytes().is_power_of_two()
     }
 
+    /// Whether the lanes are at constant distances, and so near to an active one that all may be read.
+    fn stays_in_arena(&self, pointer: Value, indices: Value, scale: i64) -> bool {
+        let (function, ty) = (&*self.out.function, self.out.ty(indices));
+        let is_near = |lane: usize| {
+            let bytes = function.const_lane(indices, lane).map(|index| ty.signed(index).saturating_mul(scale));
+            bytes.is_some_and(|bytes| bytes.unsigned_abs() < ARENA_PADDING / 4)
+        };
+        (0..self.lanes.into()).all(is_near) && self.is_in_arena(pointer)
+    }
+
     fn gather(&mut self, pointer: Value, ty: Type) -> Value {
         let Indexed { base, mut indices, scale, starts_object } = self.addresses(pointer);
-        let mut mask = self.mask;
+        let mut mask = self.mask.filter(|_| !self.stays_in_arena(pointer, indices, scale));
         if starts_object && let Some(mask) = mask.take() {
             let zero = self.out.constant(self.out.ty(indices), 0);
             indices = self.out.select(mask, indices, zero);

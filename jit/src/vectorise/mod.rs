@@ -4,6 +4,7 @@
 //! it is a vector already, [`Lanes`] says how its components lie.
 
 mod all_lanes;
+mod atomics;
 mod linearise;
 mod memory;
 mod nest;

@@ -1,4 +1,4 @@
-//! What has no vector form, atomics and calls to the host, as a loop over the active lanes.
+//! What has no vector form, such as most atomics and calls to the host, as a loop over the active lanes.
 
 use lanecl_ir::*;
 
@@ -27,7 +27,7 @@ impl Vectoriser<'_> {
         self.out.load(ty, pointer)
     }
 
-    fn operand(&mut self, arg: Value) -> Operand {
+    fn operand(&mut self, op: &Op, arg: Value) -> Operand {
         let ty = self.source.ty(arg);
         if self.divergence.is_uniform(arg) {
             return Operand::Uniform(self.value(arg));
@@ -37,14 +37,20 @@ impl Vectoriser<'_> {
             let index = self.out.ty(addresses.indices).lane();
             return Operand::Address(Indexed { indices: self.spill(addresses.indices), ..addresses }, index);
         }
-        let vector = self.vector(arg);
-        Operand::InSlot(self.spill(vector), ty)
+        // This atomic takes a float as its bits, but adds it as a float.
+        let inst = &self.source[arg];
+        let is_float_bits = *op == Op::Atomic(Atomic::FAdd)
+            && inst.op == Op::Cast(Cast::Bitcast)
+            && !self.source.ty(inst.args[0]).is_vector();
+        let held = if is_float_bits { inst.args[0] } else { arg };
+        let vector = self.vector(held);
+        Operand::InSlot(self.spill(vector), self.source.ty(held))
     }
 
     pub(super) fn per_lane(&mut self, value: Value) -> Value {
         let inst = &self.source[value];
         self.remark(inst.place, Remark::PerLane);
-        let operands: Vec<Operand> = inst.args.iter().map(|&arg| self.operand(arg)).collect();
+        let operands: Vec<Operand> = inst.args.iter().map(|&arg| self.operand(&inst.op, arg)).collect();
         let wide = self.wide(inst.ty);
         let results = self.used.contains(value).then(|| self.out.function.add_variable("", wide.bytes().into(), 16));
         let active = self.active();
@@ -57,7 +63,10 @@ impl Vectoriser<'_> {
         let lane = self.out.push(Op::Unary(Unary::Ctz), Type::I64, &[left]);
         let fetch = |(operand, &arg): (&Operand, &Value)| match *operand {
             Operand::Uniform(value) => value,
-            Operand::InSlot(slot, ty) => self.lane_of(slot, ty, lane),
+            Operand::InSlot(slot, ty) => {
+                let held = self.lane_of(slot, ty, lane);
+                self.out.cast(Cast::Bitcast, held, self.source.ty(arg))
+            }
             Operand::Address(Indexed { base, indices, scale, .. }, ty) => {
                 let index = self.lane_of(indices, ty, lane);
                 let index = self.out.resize(index, Type::I64, true);
@@ -78,30 +87,5 @@ impl Vectoriser<'_> {
 
         self.out.block = after;
         results.map_or(result, |results| self.out.load(wide, results))
-    }
-
-    /// Lanes that update one word by an associative operation combine their operands and take one turn between them.
-    pub(super) fn atomic(&mut self, value: Value) -> Value {
-        let inst = &self.source[value];
-        let (combine, apply) = match inst.op {
-            _ if !self.divergence.is_uniform(inst.args[0]) => return self.per_lane(value),
-            Op::Atomic(Atomic::Add) => (Binary::Add, Binary::Add),
-            Op::Atomic(Atomic::Sub) => (Binary::Add, Binary::Sub),
-            Op::Atomic(Atomic::And) => (Binary::And, Binary::And),
-            Op::Atomic(Atomic::Or) => (Binary::Or, Binary::Or),
-            Op::Atomic(Atomic::Xor) => (Binary::Xor, Binary::Xor),
-            Op::Atomic(Atomic::SMin) => (Binary::SMin, Binary::SMin),
-            Op::Atomic(Atomic::SMax) => (Binary::SMax, Binary::SMax),
-            Op::Atomic(Atomic::UMin) => (Binary::UMin, Binary::UMin),
-            Op::Atomic(Atomic::UMax) => (Binary::UMax, Binary::UMax),
-            _ => return self.per_lane(value),
-        };
-        let total = self.scan(Scan::Reduce, combine, inst.args[1]);
-        let strongest =
-            [abi::order::SEQ_CST, abi::scope::ALL_DEVICES].map(|bits| self.out.constant(Type::I32, bits.into()));
-        let args = [self.value(inst.args[0]), total, strongest[0], strongest[1]];
-        let old = self.out.push(inst.op.clone(), inst.ty, &args);
-        let (old, before) = (self.out.splat(old, self.lanes), self.scan(Scan::Exclusive, combine, inst.args[1]));
-        self.out.binary(apply, old, before)
     }
 }

@@ -108,8 +108,6 @@ fn math(function: MathFunction) -> extern "C" fn(f64, f64) -> f64 {
         MathFunction::Pow => c_function!(|x, y| libm::pow(x, y)),
         MathFunction::Erf => c_function!(|x, _| libm::erf(x)),
         MathFunction::Erfc => c_function!(|x, _| libm::erfc(x)),
-        MathFunction::Tgamma => c_function!(|x, _| libm::tgamma(x)),
-        MathFunction::Lgamma => c_function!(|x, _| libm::lgamma(x)),
         MathFunction::Fmod => c_function!(|x, y| libm::fmod(x, y)),
         MathFunction::Remainder => c_function!(|x, y| libm::remainder(x, y)),
         MathFunction::Quotient => c_function!(|x, y| (libm::remquo(x, y).1 % 128).into()),

@@ -15,6 +15,13 @@ impl FloatMode {
         }
         Self(saved)
     }
+
+    /// The standard mode, but with denormal operands and results taken as zero.
+    pub(crate) fn flushing() -> Self {
+        let saved = read();
+        write(STANDARD | FLUSH);
+        Self(saved)
+    }
 }
 
 impl Drop for FloatMode {
@@ -36,13 +43,14 @@ pub(super) fn reset() {
     }
 }
 
-use arch::{FLAGS, Register, STANDARD, read, write};
+use arch::{FLAGS, FLUSH, Register, STANDARD, read, write};
 
 #[cfg(target_arch = "x86_64")]
 mod arch {
     pub type Register = u32;
     pub const STANDARD: Register = 0x1f80;
     pub const FLAGS: Register = 0x3f;
+    pub const FLUSH: Register = 0x8040;
 
     pub fn read() -> Register {
         let mut value = 0;
@@ -52,7 +60,7 @@ mod arch {
     }
 
     pub fn write(value: Register) {
-        // SAFETY: the value is the mode that Rust assumes, or the one that the thread came with.
+        // SAFETY: the value is the mode that Rust assumes, the one that the thread came with, or one for kernels.
         unsafe { super::asm!("ldmxcsr [{}]", in(reg) &value, options(nostack, readonly)) };
     }
 }
@@ -62,6 +70,7 @@ mod arch {
     pub type Register = u64;
     pub const STANDARD: Register = 0;
     pub const FLAGS: Register = 0;
+    pub const FLUSH: Register = 1 << 24;
 
     pub fn read() -> Register {
         let value;
@@ -71,7 +80,7 @@ mod arch {
     }
 
     pub fn write(value: Register) {
-        // SAFETY: the value is the mode that Rust assumes, or the one that the thread came with.
+        // SAFETY: the value is the mode that Rust assumes, the one that the thread came with, or one for kernels.
         unsafe { super::asm!("msr fpcr, {}", in(reg) value, options(nostack, preserves_flags)) };
     }
 }

@@ -15,6 +15,7 @@ use super::dispatch::{Dispatch, Runner};
 use super::reversal::Reversal;
 use super::subranges;
 use crate::execute::{Output, Variables, Worker, with_worker};
+use crate::host::FloatMode;
 use crate::program::{Choice, Compiled};
 use crate::{Result, ensure, error};
 
@@ -24,6 +25,7 @@ pub struct Launch {
     dispatches: SmallVec<[Dispatch; 1]>,
     words: Words,
     reversal: Option<Reversal>,
+    flushes_denormals: bool,
     session: Option<Box<Session>>,
     stop_flag: Option<Box<AtomicBool>>,
     _variables: Arc<Variables>,
@@ -95,6 +97,7 @@ impl Launch {
             dispatches,
             words,
             reversal,
+            flushes_denormals: config.flushes_denormals,
             session,
             stop_flag,
             _variables: program.compiler.variables.clone(),
@@ -170,6 +173,7 @@ impl Launch {
             let checker = Checker::new(session).ok_or_else(|| error!(OutOfResources, "the checks were not begun"))?;
             (runner.words, runner.checker) = (checker.words(), Some(checker.into()));
         }
+        let _mode = self.flushes_denormals.then(FloatMode::flushing);
         // SAFETY: the caller's promise.
         let run = |units: Range<u64>| unsafe { self.run_in_order(units, &runner) };
         match self.reversal {

@@ -18,6 +18,8 @@ use crate::{Config, Context, Result, bail, error};
 pub(super) struct Linked {
     module: Module,
     opt_disable: bool,
+    /// Every unit allows it, or the link does.
+    pub(super) denorms_are_zero: bool,
     /// By the kernel's name.
     notes: HashMap<String, KernelNotes>,
 }
@@ -31,7 +33,10 @@ impl Linked {
     ) -> Result<Self> {
         let (mut notes, mut room) = (HashMap::new(), Room::default());
         let mut modules = units.iter().map(|unit| {
-            let module = unit.module(dialect, whole_program && units.len() == 1, &mut room, log)?;
+            let mut module = unit.module(dialect, whole_program && units.len() == 1, &mut room, log)?;
+            if unit.options.unsafe_math {
+                lanecl_builtins::relax(&mut module);
+            }
             for kernel in module.functions.values().filter(|function| function.kernel.is_some()) {
                 notes.insert(kernel.name.clone(), KernelNotes::of(unit));
             }
@@ -43,7 +48,13 @@ impl Linked {
             modules
                 .try_for_each(|other| linker.add(other?).map_err(|reason| error!(BuildProgramFailure, "{reason}")))?;
         }
-        Ok(Self { module, opt_disable: units.iter().any(|unit| unit.options.opt_disable), notes })
+        let opt_disable = units.iter().any(|unit| unit.options.opt_disable);
+        Ok(Self {
+            module,
+            opt_disable,
+            denorms_are_zero: units.iter().all(|unit| unit.options.denorms_are_zero),
+            notes,
+        })
     }
 
     pub(super) fn into_executable(mut self, context: &Context, config: Config) -> Result<Executable> {
@@ -54,7 +65,11 @@ impl Linked {
             }
         }
         lanecl_builtins::link(&mut self.module);
-        let config = Config { optimise: config.optimise && !self.opt_disable, ..config };
+        let config = Config {
+            optimise: config.optimise && !self.opt_disable,
+            flushes_denormals: self.denorms_are_zero,
+            ..config
+        };
         let code = match Compiled::new(self.module, config) {
             Ok(code) => code,
             Err(reason @ lanecl_jit::Error::OutOfMemory(_)) => return Err(reason.into()),

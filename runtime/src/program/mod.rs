@@ -218,7 +218,8 @@ impl Program {
         let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
             log.push_str(&options.warnings());
 
-            let linked = Linked::from_units(&units, program.dialect(), !options.create_library, log)?;
+            let mut linked = Linked::from_units(&units, program.dialect(), !options.create_library, log)?;
+            linked.denorms_are_zero |= options.denorms_are_zero;
             if options.create_library {
                 return Ok(Product { kind: BinaryKind::Library, units, executable: None });
             }

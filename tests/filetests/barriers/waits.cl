@@ -34,3 +34,21 @@ KERNEL { uint seen[2], left[2] = {3, 3}; do seen[in[0] & 1] = atomic_or(out, 1);
 // The barrier in each round already lets the others run.
 // lacks: yield
 KERNEL { volatile local uint left; left = 3; do { barrier(CLK_LOCAL_MEM_FENCE); if (!get_local_id(0)) out[0] += left--; barrier(CLK_LOCAL_MEM_FENCE); } while (left); }
+
+// A probe of a hash table yields, but no lane needs one that has left the loop.
+// has: yield
+// after: remarks
+// has: 8 lanes
+KERNEL { uint at = in[get_global_id(0)] % 16; while (atomic_cmpxchg(out + at, 0, 1)) at = (at + 1) % 16; }
+
+// Nor does one that takes its turn.
+// has: yield
+// after: remarks
+// has: 8 lanes
+KERNEL { uint me = 15 - get_global_id(0); while (atomic_cmpxchg(out, me, me + 1) != me) {} }
+
+// Here a lane's next round may be what the others wait for.
+// has: yield
+// after: remarks
+// has: 1 lane
+KERNEL { uint n = in[0] % 2 + 2, me = get_global_id(0) * n; for (uint k = me; k < me + n; k++) while (atomic_cmpxchg(out, k, k + 1) != k) {} }

@@ -40,3 +40,10 @@ KERNEL { int i = get_global_id(0); out[i] += in[i]; }
 // An atomic could publish a store that has not been made visible.
 // lacks: stream
 KERNEL { int i = get_global_id(0); out[i] = 0; atomic_and(out, 0); }
+
+// A struct of arrays has more streams than the CPU follows.
+// config: lanes=16
+// after: barriers
+// 21 times: prefetch
+#define FIVE(n) in[i + 2048 * n] + in[i + 2048 * (n + 1)] + in[i + 2048 * (n + 2)] + in[i + 2048 * (n + 3)] + in[i + 2048 * (n + 4)]
+kernel void test(global uint *out, global const uint *in) { int i = get_global_id(0); out[i] = FIVE(0) + FIVE(5) + FIVE(10) + FIVE(15); }

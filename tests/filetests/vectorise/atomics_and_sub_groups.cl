@@ -19,7 +19,8 @@ KERNEL {
 // has: L1*atomic_add
 KERNEL {
     uint x = in[get_global_id(0)] % 64;
-    atomic_add(out + x, 2); // remark: one lane at a time
+    atomic_add(out + x, 2); // remark: one atomic for each run
+    atomic_cmpxchg(out + x, 1, 3); // remark: one lane at a time
 }
 
 // A reduction is uniform, and a scan is not.

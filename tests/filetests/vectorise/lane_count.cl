@@ -33,3 +33,12 @@ KERNEL {
     for (int n = in[0] & 7; n >= 0; n--) { EACH(MIX) }
     out[get_global_id(0)] = a;
 }
+
+// Lanes that retry a compare-and-swap would make one another fail.
+// has: 1 lane
+KERNEL { uint x = in[get_global_id(0)], old; do old = *(volatile global uint *)(out + x % 8); while (atomic_cmpxchg(out + x % 8, old, max(old, x)) != old); }
+
+// Masks for more lanes would not fit the mask registers.
+// config: backend=avx512
+// has: 32 lanes
+KERNEL { float x = in[get_global_id(0)] % 99 / 99.0f, y = 0; int n = 0; while (n < 99 && y < 9) y = y * y + x, n++; out[get_global_id(0)] = n; }

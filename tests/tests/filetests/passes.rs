@@ -57,7 +57,7 @@ fn run_pass(test: &Test, name: &str, module: &mut Module, id: FunctionId) -> Res
         "limit_nesting" => loops::limit_nesting(function),
         "rotate" => _ = loops::rotate(function),
         "hoist" => loops::hoist(function, facts),
-        "unroll" => opt::unroll(function, facts),
+        "unroll" => opt::unroll(function, facts, false),
         "widen_counters" => loops::widen_counters(function),
         _ => return Err(format!("'{name}' is not a pass")),
     }

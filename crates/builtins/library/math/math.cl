@@ -52,6 +52,7 @@
 #include "trigonometric.cl"
 #include "special.cl"
 #include "native.cl"
+#include "relaxed.cl"
 #undef real
 #undef BY_FORMAT
 

@@ -48,6 +48,10 @@ impl Device {
         Self { name: "as shipped", program: support::build(&source(format, calls)) }
     }
 
+    pub fn relaxed(calls: &[&str]) -> Self {
+        Self { name: "relaxed", program: support::build_with(&source(Format::Float, calls), lanecl_builtins::relax) }
+    }
+
     pub fn without_fma(format: Format, calls: &[&str]) -> Self {
         let outcome = with_unit(&source(format, calls), |unit| lanecl_frontend::compile(&unit, &UNFUSED.exports));
         let mut module = outcome.output.expect(&outcome.log);

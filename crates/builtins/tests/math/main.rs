@@ -107,3 +107,41 @@ fn whole_powers_are_exact() {
         assert_eq!(Device::as_shipped(format, &["pow(x, y)"]).run(0, &xs, &ys), expected);
     }
 }
+
+#[test]
+fn factorials_are_exact() {
+    let xs: Vec<f64> = (1..=23).map(f64::from).collect();
+    let expected: Vec<f64> = (0..23).map(|n| (1..=n).product::<u128>() as f64).collect();
+    assert_eq!(Device::as_shipped(Format::Double, &["tgamma(x)"]).run(0, &xs, &xs), expected);
+}
+
+/// The specification gives no bound. Near the zeros at negative arguments, only the absolute error is small.
+#[test]
+fn lgamma_is_close_to_the_hosts() {
+    let (mut xs, _) = Format::Double.arguments(functions::Second::Unused, 5000);
+    xs.extend((-3000..3000).map(|step| f64::from(step) / 100.0));
+    for (&x, found) in xs.iter().zip(Device::as_shipped(Format::Double, &["lgamma(x)"]).run(0, &xs, &xs)) {
+        let expected = libm::lgamma(x);
+        let size = if x < 0.0 { expected.abs().max(4.0) } else { expected.abs() };
+        let is_same = found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan();
+        assert!(is_same || (found - expected).abs() < 8.0 * f64::EPSILON * size, "{x:e}: {found:e}, not {expected:e}");
+    }
+}
+
+#[test]
+fn relaxed_functions_meet_their_bounds() {
+    let device = Device::relaxed(&["sin(x)", "cos(x)", "tan(x)", "pow(x, y)", "powr(fabs(x), y)", "sin(x * 1e12f)"]);
+    let xs: Vec<f64> = (-300..300).map(|step| f64::from(step as f32 / 96.0 + 0.001)).collect();
+    let ys: Vec<f64> =
+        xs.iter().zip(0..).map(|(&x, n)| f64::from(n % 41 - 20) / if x < 0.0 { 4.0 } else { 8.0 }).collect();
+    let ys: Vec<f64> = xs.iter().zip(ys).map(|(&x, y)| if x < 0.0 { y.round() } else { y }).collect();
+    let truths: [fn(f64, f64) -> f64; 5] =
+        [|x, _| x.sin(), |x, _| x.cos(), |x, _| x.tan(), f64::powf, |x, y| x.abs().powf(y)];
+    for (call, truth) in truths.into_iter().enumerate() {
+        for (at, found) in device.run(call, &xs, &ys).into_iter().enumerate() {
+            let expected = truth(xs[at], ys[at]);
+            assert!((found / expected - 1.0).abs() < 1e-5, "call {call} at {}: {found}, not {expected}", xs[at]);
+        }
+    }
+    assert!(device.run(5, &xs, &ys).iter().all(|sine| sine.abs() <= 1.0));
+}

@@ -13,8 +13,14 @@ pub fn with_unit<T>(source: &str, compile: impl FnOnce(Unit) -> T) -> T {
 }
 
 pub fn build(source: &str) -> Compiled {
+    build_with(source, |_| {})
+}
+
+/// `change` gets the module before the library is linked.
+pub fn build_with(source: &str, change: fn(&mut lanecl_ir::Module)) -> Compiled {
     let outcome = with_unit(source, |unit| lanecl_frontend::compile(&unit, &Builtins));
     let mut module = outcome.output.expect(&outcome.log);
+    change(&mut module);
     lanecl_builtins::link(&mut module);
     Compiled::new(module, Config::default()).unwrap()
 }

@@ -1,5 +1,6 @@
 //! Passes from IR to IR, on the code of one work-item or of one vector.
 
+mod arguments;
 mod if_convert;
 pub mod inline;
 pub mod loops;
@@ -11,6 +12,7 @@ mod sink;
 mod split;
 mod tidy;
 
+pub use arguments::promote_arguments;
 pub use if_convert::{if_convert, thread_jumps};
 pub use pressure::bound_pressure;
 pub use scalarise::scalarise;

@@ -26,10 +26,10 @@ pub fn clean(function: &mut Function, facts: &Facts) {
 }
 
 /// Unrolls the loops of a clean function, from the inside out.
-pub fn unroll(function: &mut Function, facts: &Facts) {
+pub fn unroll(function: &mut Function, facts: &Facts, barriers_are_cheap: bool) {
     const ROUNDS: usize = 6;
     for _ in 0..ROUNDS {
-        if !loops::unroll(function) {
+        if !loops::unroll(function, barriers_are_cheap) {
             break;
         }
         clean(function, facts);

@@ -9,7 +9,7 @@ const PAGE: u64 = 4096;
 const GROUP: u32 = 16;
 
 /// Expands these operations, except those that `is_native` picks. It is given the operation, the bytes of one lane's
-/// share, and whether it is a gather or a scatter that runs often and has no mask.
+/// share, and whether it is a gather or a scatter that runs often and has no mask, or a constant one.
 pub fn expand(function: &mut Function, has_fast_masked_stores: bool, is_native: &dyn Fn(Simd, u32, bool) -> bool) {
     let mut slots = [None; 2];
     ssa::expand_insts(function, |out, value| {
@@ -29,7 +29,10 @@ pub fn expand(function: &mut Function, has_fast_masked_stores: bool, is_native: 
         };
         let lanes = out.ty(items).lanes;
         let share = data.with_lanes(data.lanes / lanes);
-        let has_no_mask = matches!((op, args.len()), (Simd::Gather, 3) | (Simd::Scatter, 4));
+        let has_no_mask = match (op, args.len()) {
+            (Simd::Gather, 3) | (Simd::Scatter, 4) => true,
+            _ => op == Simd::Scatter && out.function.const_lane(args[4], 0).is_some(),
+        };
         let native = is_native(op, share.bytes(), has_no_mask && !out.function[out.block].cold);
         let mut expander = Expander { out, slots: &mut slots, lanes, share };
         match op {
@@ -68,6 +71,9 @@ pub fn combine(out: &mut Builder, op: Binary, old: Value, operand: Value) -> Val
 /// A work-group runs on one thread, so its local memory needs no lock.
 fn local_atomic(out: &mut Builder, op: Atomic, value: Value) -> Option<Value> {
     let Inst { ty, args, .. } = out.function[value].clone();
+    if op == Atomic::FAdd {
+        return Some(local_float_add(out, args[0], args[1]));
+    }
     let old = if op == Atomic::Store { value } else { out.load(ty, args[0]) };
     let new = match op {
         Atomic::Load => return Some(old),
@@ -80,6 +86,17 @@ fn local_atomic(out: &mut Builder, op: Atomic, value: Value) -> Option<Value> {
     };
     out.store(args[0], new);
     Some(old)
+}
+
+/// The numbers stay in floating-point registers, since moving them out and back is slower than the addition.
+fn local_float_add(out: &mut Builder, pointer: Value, bits: Value) -> Value {
+    let (ty, inst) = (out.ty(bits), &out.function[bits]);
+    let float = if ty == Type::I32 { Type::F32 } else { Type::F64 };
+    let source = if inst.op == Op::Cast(Cast::Bitcast) { inst.args[0] } else { bits };
+    let (old, addend) = (out.load(float, pointer), out.cast(Cast::Bitcast, source, float));
+    let sum = out.binary(Binary::FAdd, old, addend);
+    out.store(pointer, sum);
+    out.cast(Cast::Bitcast, old, ty)
 }
 
 /// Stack space that all of a function's expansions share.
@@ -290,7 +307,9 @@ impl Expander<'_, '_> {
 
     fn scatter(&mut self, args: &[Value]) {
         let mask = args.get(4).copied();
-        let in_loop = mask.is_some() || self.is_cold();
+        let is_active =
+            |function: &Function, lane: u16| mask.map_or(Some(1), |mask| function.const_lane(mask, lane.into()));
+        let in_loop = is_active(self.out.function, 0).is_none() || self.is_cold();
         let (addresses, data) = (self.addresses(args, in_loop), self.spill(Slot::Data, args[3]));
         let one = |this: &mut Self, lane: Value| {
             let (far, near) = (this.address_at(&addresses, lane), this.share_at(data, lane));
@@ -300,8 +319,10 @@ impl Expander<'_, '_> {
             return self.for_lanes(mask, one);
         }
         for lane in 0..self.lanes {
-            let number = self.out.constant(Type::I64, lane.into());
-            one(self, number);
+            if is_active(self.out.function, lane) == Some(1) {
+                let number = self.out.constant(Type::I64, lane.into());
+                one(self, number);
+            }
         }
     }
 }

@@ -16,8 +16,8 @@ const MOST_INSTRUCTIONS: usize = 1500;
 const MOST_ACCESSES: usize = 64;
 const MOST_CARRIED: usize = 32;
 const MOST_BLOCKS: usize = 100;
-/// A body of up to this many instructions gets two registers' worth of lanes.
-const SHORT_BODY: usize = 24;
+/// A body gets two registers' worth of lanes if it has no more instructions than this: with 16 registers, and with more.
+const SHORT_BODY: [usize; 2] = [24, 240];
 const FEWEST_LANES: u16 = 4;
 /// How many iterations an inner loop is taken to have.
 const INNER_TRIPS: f32 = 4.0;
@@ -72,7 +72,8 @@ fn is_plain(op: &Op) -> bool {
 }
 
 fn lane_count(function: &Function, forest: &Forest, index: usize, target: &Target) -> Option<u16> {
-    let is_short = insts(function, forest.blocks(index)).nth(SHORT_BODY).is_none();
+    let longest = SHORT_BODY[usize::from(target.description().registers > 16)];
+    let is_short = insts(function, forest.blocks(index)).nth(longest).is_none();
     let usual = target.register_bytes() as usize / if is_short { 2 } else { 4 };
     let trips = max_trip_count(function, forest, index, usual).unwrap_or(usual);
     Some(1 << trips.checked_ilog2()?).filter(|&lanes| lanes >= FEWEST_LANES)

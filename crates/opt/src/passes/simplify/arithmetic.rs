@@ -155,6 +155,11 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn unary(&mut self, op: Unary, x: Value) -> Option<Value> {
+        if op == Unary::Abs
+            && let Some(distance) = self.narrow_distance(x)
+        {
+            return Some(distance);
+        }
         match (op, &self.function[x].op) {
             (Unary::Abs, _) if self.range(x).is_natural() => Some(x),
             (Unary::FNeg, Op::Unary(Unary::FNeg)) => Some(self.function[x].args[0]),

@@ -140,6 +140,11 @@ impl Simplifier<'_> {
         if self.ty(condition).lanes != ty.lanes {
             return None;
         }
+        if !ty.is_bool()
+            && let Some(shuffle) = self.selection_as_shuffle(condition, x, y)
+        {
+            return Some(shuffle);
+        }
         match (self.known(x), self.known(y)) {
             (_, Some(0)) if ty.is_bool() => Some(self.binary(Binary::And, condition, x)),
             (Some(1), _) if ty.is_bool() => Some(self.binary(Binary::Or, condition, y)),
@@ -161,6 +166,9 @@ impl Simplifier<'_> {
             // A true lane is -1, so counting needs no blend.
             let step = self.cast(Cast::SExt, condition, self.ty(x));
             return Some(self.binary(Binary::Sub, y, step));
+        }
+        if let Some(distance) = self.selected_distance(condition, x, y) {
+            return Some(distance);
         }
         let test = &self.function[condition];
         let [least, most] = match test.op {

@@ -40,6 +40,35 @@ impl Simplifier<'_> {
         Some(self.emit(Op::Compare(op), narrow.with_scalar(Scalar::Bool), &args))
     }
 
+    /// The absolute value of a difference of two widened bytes or shorts, computed in their width.
+    pub(super) fn narrow_distance(&mut self, difference: Value) -> Option<Value> {
+        let (x, y) = self.operands(difference, Sub)?;
+        let widening = self.function[x].op.clone();
+        let [least, most] = match widening {
+            Op::Cast(Cast::ZExt) => [UMin, UMax],
+            Op::Cast(Cast::SExt) => [SMin, SMax],
+            _ => return None,
+        };
+        let (a, b) = (self.operand(x, &widening)?, self.operand(y, &widening)?);
+        (self.ty(a) == self.ty(b) && (8..=16).contains(&self.ty(a).lane_bits()) && !self.ty(a).is_bool())
+            .then_some(())?;
+        let (high, low) = (self.binary(most, a, b), self.binary(least, a, b));
+        let distance = self.binary(Sub, high, low);
+        Some(self.cast(Cast::ZExt, distance, self.ty(difference)))
+    }
+
+    /// The same for `b < a ? a - b : b - a`, whose comparison has been narrowed already.
+    pub(super) fn selected_distance(&mut self, condition: Value, x: Value, y: Value) -> Option<Value> {
+        let (a, b) = self.operands(x, Sub).filter(|&(a, b)| self.operands(y, Sub) == Some((b, a)))?;
+        let widening = Op::Cast(match self.function[condition].op {
+            Op::Compare(Compare::ULt | Compare::ULe) => Cast::ZExt,
+            Op::Compare(Compare::SLt | Compare::SLe) => Cast::SExt,
+            _ => return None,
+        });
+        let compared = [self.operand(b, &widening)?, self.operand(a, &widening)?];
+        (self.function[condition].args[..] == compared).then(|| self.narrow_distance(x))?
+    }
+
     fn both_fit(&self, x: Value, y: Value, narrow: Type) -> [bool; 2] {
         let [first, second] = [x, y].map(|value| fits(self.range(value), narrow));
         [first[0] && second[0], first[1] && second[1]]

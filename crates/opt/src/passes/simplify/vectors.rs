@@ -25,6 +25,18 @@ impl Simplifier<'_> {
         }
     }
 
+    /// A constant choice between rearranged vectors is one more rearrangement, which absorbs them.
+    pub(super) fn selection_as_shuffle(&mut self, condition: Value, x: Value, y: Value) -> Option<Value> {
+        let is_rearranged = |value: Value| match self.function[value].op {
+            Op::Splat => matches!(self.function[self.function[value].args[0]].op, Op::Extract(_)),
+            ref op => matches!(op, Op::Shuffle(_)),
+        };
+        let ty = Some(self.ty(x)).filter(|_| self.is_constant(condition) && (is_rearranged(x) || is_rearranged(y)))?;
+        let pick = |lane: u16| Some(lane + ty.lanes * (1 - self.function.const_lane(condition, lane.into())? as u16));
+        let picks = (0..ty.lanes).map(pick).collect::<Option<_>>()?;
+        Some(self.emit(Op::Shuffle(picks), ty, &[x, y]))
+    }
+
     /// The operand lane that a lane of a rearrangement copies.
     fn source(&self, op: &Op, args: &[Value], lane: u16) -> Option<Lane> {
         let mut position = match op {
