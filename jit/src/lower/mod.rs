@@ -8,6 +8,7 @@ pub mod copies;
 pub mod division;
 pub mod geometry;
 pub mod half;
+pub mod powers;
 pub mod private;
 pub mod services;
 pub mod stops;

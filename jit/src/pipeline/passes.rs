@@ -8,7 +8,7 @@ use super::compilation::Compilation;
 use super::policy::Effort;
 use crate::driver::Driver;
 use crate::functions::{KERNEL, without_uncalled};
-use crate::lower::{arguments, coalesce, copies, division, geometry, half, private, services, stops, strength};
+use crate::lower::{arguments, coalesce, copies, division, geometry, half, powers, private, services, stops, strength};
 use crate::plan::{Layout, Transform, axes};
 use crate::target::Gap;
 use crate::transforms::{iterations, jam, lock_step, non_temporal, prefetch, unmask, unroll_and_transpose};
@@ -236,6 +236,9 @@ pub fn clean_vector_code(work: &mut Compilation) {
             opt::thread_jumps(function);
         }
         half::expand(function, converts_half);
+        if optimise {
+            powers::shift_by_likely_powers(function);
+        }
         division::expand(function);
     });
 }

@@ -54,6 +54,19 @@ impl<'a> Policy<'a> {
             self.other_lanes.sort_by_key(|lanes| lanes.rows == 1);
         }
         self.chosen.lanes = self.other_lanes.remove(0);
+        if let Some(lanes) = self.two_rows().filter(|_| self.plan.choose == Choose::ByCost) {
+            self.other_lanes.insert(0, lanes);
+        }
+    }
+
+    /// Where a work-group's rows are too short to fill a register, a vector can hold two. That makes gathers of
+    /// adjacent accesses, which the cost model does not see, so only tuning tries it.
+    fn two_rows(&self) -> Option<Lanes> {
+        let (Key { layout, local, .. }, lanes) = (&self.plan.key, self.chosen.lanes);
+        let [width, height, depth] =
+            local.filter(|_| *layout == Layout::Groups && self.kernel.summary.lanes.is_none())?;
+        let is_short = width == lanes.count.into() && 4 * width < self.target.register_bytes() && height * depth > 1;
+        is_short.then_some(Lanes { count: 2 * lanes.count, ..lanes })
     }
 
     fn limits(&self) -> lanes::Limits {

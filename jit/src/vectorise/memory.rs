@@ -152,10 +152,34 @@ impl Vectoriser<'_> {
         Some(SpeculatedStride { first, stride, holds: Some(self.out.not(any)), likely: false })
     }
 
-    /// A gather, unless a test finds that all lanes have one address.
+    /// For an index into a tile of local memory, which is often clamped only in lanes that are inactive: a test of
+    /// whether the active ones are in line with the middle one.
+    fn adjacent_if_active(&mut self, pointer: Value, ty: Type) -> Option<SpeculatedStride> {
+        let is_tile = self.origins.space(self.source, pointer) == Space::Local && self.assumptions.small_objects;
+        let stride = self.speculate(pointer).filter(|strided| strided.likely && strided.holds.is_some())?.stride;
+        let (mask, Indexed { base, indices, scale, .. }) = (self.mask?, self.indexed[pointer.index()]?);
+        (is_tile && stride == ty.bytes().into() && scale != 0 && stride % scale == 0).then_some(())?;
+        let steps = self.steps(self.out.ty(indices).lane(), stride / scale);
+        let starts = self.out.binary(Binary::Sub, indices, steps);
+        let start = self.out.extract(starts, self.lanes / 2);
+        let expected = self.out.splat(start, self.lanes);
+        let differs = self.out.compare(Compare::Ne, starts, expected);
+        let strays = self.out.binary(Binary::And, differs, mask);
+        let (any, start) = (self.simd(Simd::Any, Type::BOOL, &[strays]), self.out.resize(start, Type::I64, true));
+        let first = self.out.ptr_add(base, start, scale);
+        Some(SpeculatedStride { first, stride, holds: Some(self.out.not(any)), likely: true })
+    }
+
+    /// A gather, unless a further test finds that one access can serve all lanes.
     fn gather_or_share(&mut self, op: &Op, pointer: Value, ty: Type) -> Value {
-        let Some(same) = self.observed_stride(pointer, 0) else { return self.gather(pointer, ty) };
-        self.either(same, self.wide(ty), |this| this.load_span(op, ty, same, None), |this| this.gather(pointer, ty))
+        let second_chance = self.observed_stride(pointer, 0).or_else(|| self.adjacent_if_active(pointer, ty));
+        let Some(strided) = second_chance else { return self.gather(pointer, ty) };
+        self.either(
+            strided,
+            self.wide(ty),
+            |this| this.load_span(op, ty, strided, None),
+            |this| this.gather(pointer, ty),
+        )
     }
 
     pub(super) fn load(&mut self, value: Value) -> Value {

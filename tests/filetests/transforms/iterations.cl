@@ -35,3 +35,13 @@ KERNEL(for (int k = 0; k < n; k++) out[k + 1] = out[k] * 3 + 1)
 // The branch depends on a recurrence.
 // lacks: loops vectorised
 KERNEL(for (int k = 0; k < n; k++) if ((a = a * 5 + in[k]) & 64) out[k] = 1)
+
+// An exit comes before the load.
+// has: loops vectorised
+KERNEL(for (int k = 0; k < n && k < in[1] % 64 + 150; k++) if (in[k] % 512 == 3) { a = k; break; })
+
+// The greatest element and its place seldom change, so the comparisons are made in vectors.
+// has: loops vectorised
+// after: machine code
+// has: vpmaxud ymm
+KERNEL(uint most = 0; for (int k = 0; k < n; k++) { a = in[k] > most ? k : a; most = max(most, in[k]); })

@@ -20,8 +20,10 @@ const MATRIX_TERMS: &[&str] = &[
     "x",
     "y",
     "k",
+    "((int)in[x] / (1 << k % 31))",
+    "(in[x] % (2u << k % 31))",
 ];
-const MATRIX_TESTS: &[&str] = &["k & 1", "in[k] > in[1]", "x > k", "in[k * W + x] & 1", "y != k"];
+const MATRIX_TESTS: &[&str] = &["k & 1", "in[k] > in[1]", "x > k", "x == 3", "in[k * W + x] & 1", "y != k"];
 
 const CHUNK_TERMS: &[&str] = &[
     "in[k]",
@@ -53,8 +55,10 @@ const CHUNK_PLACES: &[&str] = &[
     "other[k]",
 ];
 
-/// A float addition by compare-and-swap. The sums are small whole numbers, so their order does not matter.
-const ADD: &str = "\
+/// A callee that reads a struct, and a float addition by compare-and-swap. The sums are small whole numbers, so their order does not matter.
+const FUNCTIONS: &str = "\
+typedef struct { global const uint *from; int at; uint scale; } View;
+__attribute__((noinline)) uint look(const View *view, uint x) { return x & 1 ? view->from[view->at] : view->scale; }
 void add(volatile global uint *to, float x) {
 uint seen = *to, expected;
 do { expected = seen; seen = atomic_cmpxchg(to, expected, as_uint(as_float(expected) + x)); } while (seen != expected);
@@ -68,7 +72,7 @@ impl Generator<'_> {
             _ => (self.random.pick(&["1", "1", "3/1"]), 600, self.chunks()),
         };
         format!(
-            "//! ranges: {ranges}\n//! outputs: {outputs}\n//! options: -cl-std=CL3.0\n{}{ADD}\
+            "//! ranges: {ranges}\n//! outputs: {outputs}\n//! options: -cl-std=CL3.0\n{}{FUNCTIONS}\
              kernel void test(global uint *out, global const uint *in) {{\n{body}}}\n",
             super::PRELUDE
         )
@@ -105,7 +109,8 @@ impl Generator<'_> {
     fn matrix_statement(&mut self) -> String {
         let value = self.expression(MATRIX_TERMS);
         let guard = if self.random.below(6) == 0 { self.random.pick(MATRIX_TESTS) } else { "1" };
-        let statement = match self.random.below(5) {
+        let statement = match self.random.below(6) {
+            5 => format!("{{ View view = {{in + k, x, {value}}}; a += look(&view, b); }}"),
             0 | 1 => format!("out[g] += {value};"),
             2 => format!("f += (float)({value} % 1000) * 0.37f;"),
             3 => format!("a = a * 3 + {value};"),
@@ -138,7 +143,9 @@ impl Generator<'_> {
 
     fn chunk_statement(&mut self) -> String {
         let [value, other] = [(); 2].map(|()| self.expression(CHUNK_TERMS));
-        let statement = match self.random.below(16) {
+        let statement = match self.random.below(18) {
+            11 => format!("{{ uint m = {value}; c = m > b ? k : c; b = max(b, m); }}"),
+            12 => format!("f = fmax(f, (float)({value} % 1000));"),
             0 => format!("a {}= {value};", self.random.pick(&["+", "-", "^", "|", "&"])),
             1 => "a++;".into(),
             2 => format!("b = {}(b, {value});", self.random.pick(&["min", "max"])),

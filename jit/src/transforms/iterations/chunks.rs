@@ -66,10 +66,13 @@ pub fn add_loop(function: &mut Function, partition: &Partition, slots: &Slots, c
 
     builder.out.block = chunk;
     let count = builder.count(&mut start);
-    let args: Values = [count].into_iter().chain(inputs.iter().map(|&input| start.value(input))).collect();
-    builder.out.push(Op::Call(callee), Type::VOID, &args);
-    let next = builder.finish_chunk(carried.clone(), count, done);
-    builder.out.jump(test, &next);
+    for (block, count) in builder.whole_or_short(count) {
+        builder.out.block = block;
+        let args: Values = [count].into_iter().chain(inputs.iter().map(|&input| start.value(input))).collect();
+        builder.out.push(Op::Call(callee), Type::VOID, &args);
+        let next = builder.finish_chunk(carried.clone(), count, done);
+        builder.out.jump(test, &next);
+    }
 
     builder.out.block = done;
     let rest = builder.finish_reductions(carried);
@@ -139,8 +142,30 @@ impl ChunkBuilder<'_> {
         count.map_or(lanes, |count| out.binary_const(Binary::SMax, count, 1))
     }
 
+    /// The blocks in which a chunk runs, each with its count. A whole chunk has a copy of its own, whose loads need no mask.
+    fn whole_or_short(&mut self, count: Value) -> Vec<(Block, Value)> {
+        let lanes = self.out.constant(Type::I32, self.partition.lanes.into());
+        if count == lanes {
+            return vec![(self.out.block, count)];
+        }
+        let [whole, short] = [(); 2].map(|()| self.out.function.add_block());
+        let is_whole = self.out.compare(Compare::Eq, count, lanes);
+        self.out.branch(is_whole, whole, short);
+        vec![(whole, lanes), (short, count)]
+    }
+
     fn flags(&mut self, slot: Value) -> Value {
         ssa::restore(&mut self.out, Type::BOOL.with_lanes(self.partition.lanes), slot)
+    }
+
+    /// The bits from the lowest one that is set up to the chunk's last iteration.
+    fn onwards(&mut self, bits: Value, count: Value) -> Value {
+        let out = &mut self.out;
+        let (zero, one, count) =
+            (out.constant(Type::I64, 0), out.constant(Type::I64, 1), out.resize(count, Type::I64, false));
+        let (negated, beyond) = (out.binary(Binary::Sub, zero, bits), out.binary(Binary::Shl, one, count));
+        let (upwards, within) = (out.binary(Binary::Or, bits, negated), out.binary(Binary::Sub, beyond, one));
+        out.binary(Binary::And, upwards, within)
     }
 
     /// Does what follows the parallel part, and gives the carried values for the next chunk.
@@ -153,7 +178,10 @@ impl ChunkBuilder<'_> {
         }
         if let Some(slot) = self.slots.busy {
             let busy = self.flags(slot);
-            let bits = self.out.push(Op::Simd(Simd::MaskBits), Type::I64, &[busy]);
+            let mut bits = self.out.push(Op::Simd(Simd::MaskBits), Type::I64, &[busy]);
+            if self.partition.keeps_record {
+                bits = self.onwards(bits, count);
+            }
             serial::add_loop(&mut self.out, self.partition, self.slots, bits, &mut carried);
         }
         for (value, role) in carried.iter_mut().zip(&self.partition.roles) {

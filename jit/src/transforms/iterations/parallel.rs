@@ -21,7 +21,8 @@ pub fn outline(caller: &Function, partition: &Partition, slots: &Slots) -> (Func
     let mut outliner = Outliner { out, partition, slots, lane, done };
     let counters = outliner.enter(count);
     partition.blocks.iter().for_each(|&block| outliner.rewrite(block));
-    let inputs = take_inputs(&mut body, &counters, &partition.serial.iter().copied().collect::<Vec<_>>());
+    let dropped: Vec<Value> = partition.serial.iter().copied().filter(|_| !partition.keeps_record).collect();
+    let inputs = take_inputs(&mut body, &counters, &dropped);
     body.compact();
     (body, inputs)
 }
@@ -69,7 +70,7 @@ impl Outliner<'_> {
         self.save(slot, flag);
     }
 
-    /// Starts each lane on its iteration. Gives the induction variables, for each of which it has added a parameter.
+    /// Starts each lane on its iteration. Gives the induction variables and records, for each of which it has added a parameter.
     fn enter(&mut self, count: Value) -> Vec<Value> {
         let (header, roles, mut counters) = (self.partition.header(), &self.partition.roles, Vec::new());
         [self.slots.busy, self.slots.leaving].into_iter().flatten().for_each(|slot| self.set_flag(slot, false));
@@ -83,6 +84,10 @@ impl Outliner<'_> {
             (Role::Reduction(_), ty) => {
                 let element = self.element(self.slots.of[&param], ty);
                 self.out.load(ty, element)
+            }
+            (Role::Serial, ty) if self.partition.keeps_record => {
+                counters.push(param);
+                self.out.function.add_param(Function::ENTRY, ty)
             }
             (Role::Serial, ty) => self.out.function.undef(ty),
         };
@@ -100,7 +105,8 @@ impl Outliner<'_> {
         let BlockData { params, body, end, .. } = self.out.function[block].clone();
         self.out.function[block].body.clear();
         self.out.block = block;
-        for &value in body.iter().filter(|value| !self.partition.serial.contains(*value)) {
+        for &value in body.iter().filter(|value| self.partition.keeps_record || !self.partition.serial.contains(*value))
+        {
             // A lane's share of a total may overflow where the total does not.
             if let (true, Op::NoWrap(op)) = (self.partition.reduced.contains(&value), &self.out.function[value].op) {
                 self.out.function[value].op = Op::Binary(*op);
@@ -110,10 +116,23 @@ impl Outliner<'_> {
         for &value in params.iter().chain(&body).filter(|value| self.partition.crossing.contains(value)) {
             self.save(self.slots.of[&value], value);
         }
-        if let Some(slot) = self.slots.busy.filter(|_| self.partition.busy_blocks.contains(&block)) {
+        if let Some(slot) =
+            self.slots.busy.filter(|_| self.partition.busy_blocks.contains(&block) && !self.partition.keeps_record)
+        {
             self.set_flag(slot, true);
         }
         self.end(block, end);
+    }
+
+    fn changes_record(&mut self, params: &[Value], nexts: &[Value]) -> Value {
+        let mut changes = self.out.constant(Type::BOOL, 0);
+        for (&param, &next) in params.iter().zip(nexts).filter(|(param, _)| self.partition.serial.contains(*param)) {
+            let [old, new] =
+                [param, next].map(|value| self.out.cast(Cast::Bitcast, value, self.out.ty(value).as_int()));
+            let differs = self.out.compare(Compare::Ne, old, new);
+            changes = self.out.binary(Binary::Or, changes, differs);
+        }
+        changes
     }
 
     fn end(&mut self, block: Block, mut end: Terminator) {
@@ -127,7 +146,21 @@ impl Outliner<'_> {
                     self.save(self.slots.of[param], next);
                 }
             }
+            if let Some(slot) = self.slots.busy.filter(|_| partition.keeps_record) {
+                let changes = self.changes_record(&params, &end.edges()[0].args);
+                self.save(slot, changes);
+            }
             return self.out.jump(self.done, &[]);
+        }
+        // One iteration that leaves ends the chunk, and so takes the others with it.
+        if let Terminator::Branch(condition, edges) = &mut end
+            && edges.iter().any(|edge| !partition.blocks.contains(&edge.to))
+        {
+            if !partition.blocks.contains(&edges[0].to) {
+                edges.swap(0, 1);
+                *condition = self.out.not(*condition);
+            }
+            *condition = self.out.push(Op::Simd(Simd::InAllLanes), Type::BOOL, &[*condition]);
         }
         for edge in end.edges_mut().iter_mut().filter(|edge| !partition.blocks.contains(&edge.to)) {
             self.out.block = self.out.function.add_block();

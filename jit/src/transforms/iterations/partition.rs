@@ -52,6 +52,9 @@ pub struct Partition {
     pub(super) roles: Vec<Role>,
     pub(super) reduced: FxHashSet<Value>,
     pub(super) serial: FxHashSet<Value>,
+    /// The serial part only keeps a record, such as a maximum and its place. So all lanes first run it on the values
+    /// that the chunk starts with, and it has work only from the first iteration that would change those.
+    pub(super) keeps_record: bool,
     /// For each block, the first that matters to the serial part among those that control is then sure to come to.
     pub(super) landings: FxHashMap<Block, Block>,
     /// An iteration that runs none of these blocks has no serial part.
@@ -111,6 +114,7 @@ impl Partition {
             roles: Vec::new(),
             reduced: FxHashSet::default(),
             serial: FxHashSet::default(),
+            keeps_record: false,
             landings: FxHashMap::default(),
             busy_blocks: Vec::new(),
             crossing: Vec::new(),
@@ -128,6 +132,7 @@ impl Partition {
         }
         partition.find_landings(function, &|block| forest.innermost(block) != Some(index))?;
         partition.find_busy_blocks(function);
+        partition.keeps_record = partition.is_record(function);
         partition.find_crossing_values(function, &evolution);
         partition.pays = partition.gain(function, forest, &evolution, &parallel)? >= 2.0;
         Some(partition)
@@ -278,6 +283,22 @@ impl Partition {
         self.busy_blocks = busy_blocks;
     }
 
+    /// Whether the serial part has no effect, and each value that it carries is chosen between the old one and another.
+    fn is_record(&self, function: &Function) -> bool {
+        use Binary::*;
+        let (params, nexts) = (&function[self.header()].params, &function[self.latch()].end.edges()[0].args);
+        let is_choice = |(param, &next): (&Value, &Value)| {
+            let inst = &function[next];
+            let chooses =
+                inst.op == Op::Select || matches!(inst.op.binary(), Some(SMin | SMax | UMin | UMax | FMin | FMax));
+            chooses && inst.args.contains(param) && !inst.ty.is_vector() && (inst.ty.is_int() || inst.ty.is_float())
+        };
+        let is_harmless = |&value: &Value| function[value].op == Op::Param || function[value].op.is_pure();
+        !self.serial.is_empty()
+            && self.serial.iter().all(is_harmless)
+            && params.iter().zip(nexts).filter(|(param, _)| self.serial.contains(*param)).all(is_choice)
+    }
+
     fn find_crossing_values(&mut self, function: &Function, evolution: &Evolution) {
         let mut wanted = Vec::new();
         for block in self.serial_blocks().filter(|_| !self.busy_blocks.is_empty()) {
@@ -323,7 +344,10 @@ impl Partition {
         let price = |(block, value): (Block, Value)| {
             trips(block)
                 * match function[value].op {
-                    _ if function[block].cold || self.serial.contains(&value) || evolution.affine(value).is_some() => {
+                    _ if function[block].cold
+                        || (self.serial.contains(&value) && !self.keeps_record)
+                        || evolution.affine(value).is_some() =>
+                    {
                         0.0
                     }
                     Op::Unary(Unary::Sqrt) | Op::Binary(Binary::FDiv) => 4.0,
@@ -335,12 +359,17 @@ impl Partition {
         let gathers = accesses.iter().filter(|access| !access.is_adjacent() && access.stride != Some(0));
         let gathers: f32 = gathers.map(|access| trips(access.block)).sum();
         // Without a serial part, the counters and the branch are saved too.
-        let serial_overhead = if self.busy_blocks.is_empty() { -2.0 } else { 2.0 + 1.5 * self.crossing.len() as f32 };
+        let serial_overhead = if self.busy_blocks.is_empty() || self.keeps_record {
+            -2.0
+        } else {
+            2.0 + 1.5 * self.crossing.len() as f32
+        };
         Some(work - 2.0 * gathers - serial_overhead)
     }
 }
 
-/// A load may be made ahead if every iteration makes it before it can leave early, and it stays put or moves up evenly.
+/// A load may be made ahead if the chunk's first iteration really makes it, and it stays put or moves up evenly. An exit
+/// before it must be one that all iterations pass, so that they can leave together.
 fn lookahead(
     function: &Function,
     forest: &Forest,
@@ -348,8 +377,10 @@ fn lookahead(
     evolution: &Evolution,
     load: &MemoryAccess,
 ) -> Option<Lookahead> {
-    let exits = forest.exits(function, index).into_iter().skip(1).map(|(from, _)| from);
-    let is_certain = exits.chain([forest.latch(index)]).all(|end| forest.dominators.dominates(load.block, end));
+    let mut exits = forest.exits(function, index).into_iter().skip(1).map(|(from, _)| from);
+    let dominates = |above: Block, block: Block| forest.dominators.dominates(above, block);
+    let is_certain = dominates(load.block, forest.latch(index))
+        && exits.all(|exit| dominates(load.block, exit) || dominates(exit, load.block));
     let bytes =
         load.stride.filter(|&stride| is_certain && (stride == 0 || load.is_adjacent() && stride.count_ones() == 1))?;
     Some(Lookahead { pointer: load.pointer, recipe: evolution.base(function, load.pointer, LONGEST_ADDRESS)?, bytes })

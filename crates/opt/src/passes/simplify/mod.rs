@@ -58,6 +58,8 @@ struct Simplifier<'a> {
     numbered: FxHashMap<u64, (Value, Block)>,
     /// Conditions whose outcome is known in the blocks that one dominates.
     decided: FxHashMap<Value, (bool, Block)>,
+    /// The same for integers that are known to equal a constant.
+    equal: FxHashMap<Value, (Value, Block)>,
     ranges: Ranges,
     held: Vec<memory::Held>,
 }
@@ -76,6 +78,7 @@ impl<'a> Simplifier<'a> {
             depth: 0,
             numbered: FxHashMap::with_capacity_and_hasher(live, Default::default()),
             decided: FxHashMap::default(),
+            equal: FxHashMap::default(),
             ranges: Ranges::default(),
             held: Vec::new(),
         }
@@ -117,8 +120,24 @@ impl<'a> Simplifier<'a> {
                 replacements.set(param, edges[0].args[index]);
             }
         }
-        if let (1, Terminator::Branch(condition, [first, _])) = (edges.len(), &self.function[preds[0]].end) {
-            self.decided.insert(*condition, (first.to == self.block, self.block));
+        let count = edges.len();
+        drop(edges);
+        if let (1, Terminator::Branch(condition, [first, _])) = (count, &self.function[preds[0]].end) {
+            let (condition, is_taken) = (*condition, first.to == self.block);
+            self.decided.insert(condition, (is_taken, self.block));
+            self.note_equality(condition, is_taken);
+        }
+    }
+
+    /// Under `if (id == 0)`, what depends on the id is then uniform, and costs one work-item's time.
+    fn note_equality(&mut self, condition: Value, is_taken: bool) {
+        let (test, inst) = (if is_taken { Compare::Eq } else { Compare::Ne }, &self.function[condition]);
+        if let &[x, y] = &inst.args[..]
+            && inst.op == Op::Compare(test)
+            && self.ty(x).is_int()
+            && self.known(y).is_some()
+        {
+            self.equal.insert(x, (y, self.block));
         }
     }
 
@@ -128,6 +147,10 @@ impl<'a> Simplifier<'a> {
         for value in body {
             let inst = &mut self.function[value];
             inst.args.iter_mut().for_each(|arg| *arg = replacements.get(*arg));
+            for arg in inst.args.iter_mut().filter(|_| !self.equal.is_empty()) {
+                let known = self.equal.get(arg).filter(|(_, from)| self.dominators.dominates(*from, self.block));
+                *arg = known.map_or(*arg, |&(constant, _)| constant);
+            }
             let Inst { op, ty, args, place } = inst.clone();
             self.place = place;
             let new = match op.is_pure() {
