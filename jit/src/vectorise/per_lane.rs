@@ -6,6 +6,9 @@ use super::Vectoriser;
 use super::memory::Indexed;
 use crate::remarks::Remark;
 
+/// The lanes that one round of a loop over all of them takes.
+const UNROLLED: u16 = 4;
+
 /// Where an iteration of the loop finds an operand.
 enum Operand {
     Uniform(Value),
@@ -53,14 +56,33 @@ impl Vectoriser<'_> {
         let operands: Vec<Operand> = inst.args.iter().map(|&arg| self.operand(&inst.op, arg)).collect();
         let wide = self.wide(inst.ty);
         let results = self.used.contains(value).then(|| self.out.function.add_variable("", wide.bytes().into(), 16));
-        let active = self.active();
-        let bits = self.simd(Simd::MaskBits, Type::I64, &[active]);
-        let (body, after) = (self.add_block(false), self.add_block(false));
-        self.out.jump(body, &[bits]);
+        let one_lane = |this: &mut Self, lane: Value| this.run_in_lane(inst, &operands, results, lane);
+        let after = self.add_block(false);
+        // An atomic in local memory is so cheap that finding the next active lane would double its cost.
+        let is_cheap = matches!(inst.op, Op::Atomic(_))
+            && self.origins.space(self.source, inst.args[0]) == Space::Local
+            && self.lanes >= UNROLLED;
+        match self.mask {
+            None if is_cheap => self.for_all_lanes(after, one_lane),
+            Some(mask) if is_cheap => {
+                let (all, [whole, part]) =
+                    (self.simd(Simd::All, Type::BOOL, &[mask]), [(); 2].map(|()| self.add_block(false)));
+                self.out.branch(all, whole, part);
+                self.out.block = whole;
+                self.for_all_lanes(after, one_lane);
+                self.out.block = part;
+                self.for_active_lanes(after, one_lane);
+            }
+            _ => self.for_active_lanes(after, one_lane),
+        }
+        self.out.block = after;
+        match results {
+            Some(results) => self.out.load(wide, results),
+            None => self.out.function.undef(wide),
+        }
+    }
 
-        self.out.block = body;
-        let left = self.out.function.add_param(body, Type::I64);
-        let lane = self.out.push(Op::Unary(Unary::Ctz), Type::I64, &[left]);
+    fn run_in_lane(&mut self, inst: &Inst, operands: &[Operand], results: Option<Value>, lane: Value) {
         let fetch = |(operand, &arg): (&Operand, &Value)| match *operand {
             Operand::Uniform(value) => value,
             Operand::InSlot(slot, ty) => {
@@ -80,12 +102,33 @@ impl Vectoriser<'_> {
             let pointer = self.out.ptr_add(results, lane, inst.ty.bytes().into());
             self.out.store(pointer, result);
         }
+    }
+
+    fn for_active_lanes(&mut self, after: Block, body: impl Fn(&mut Self, Value)) {
+        let (active, round) = (self.active(), self.add_block(false));
+        let bits = self.simd(Simd::MaskBits, Type::I64, &[active]);
+        self.out.jump(round, &[bits]);
+        self.out.block = round;
+        let left = self.out.function.add_param(round, Type::I64);
+        let lane = self.out.push(Op::Unary(Unary::Ctz), Type::I64, &[left]);
+        body(self, lane);
         let below = self.out.binary_const(Binary::Sub, left, 1);
         let rest = self.out.binary(Binary::And, left, below);
         let more = self.out.compare_const(Compare::Ne, rest, 0);
-        self.out.branch(more, Edge::new(body, &[rest]), after);
+        self.out.branch(more, Edge::new(round, &[rest]), after);
+    }
 
-        self.out.block = after;
-        results.map_or(result, |results| self.out.load(wide, results))
+    fn for_all_lanes(&mut self, after: Block, body: impl Fn(&mut Self, Value)) {
+        let (zero, round) = (self.out.constant(Type::I64, 0), self.add_block(false));
+        self.out.jump(round, &[zero]);
+        self.out.block = round;
+        let first = self.out.function.add_param(round, Type::I64);
+        for step in 0..UNROLLED {
+            let lane = self.out.binary_const(Binary::Add, first, step.into());
+            body(self, lane);
+        }
+        let next = self.out.binary_const(Binary::Add, first, UNROLLED.into());
+        let more = self.out.compare_const(Compare::Ne, next, self.lanes.into());
+        self.out.branch(more, Edge::new(round, &[next]), after);
     }
 }

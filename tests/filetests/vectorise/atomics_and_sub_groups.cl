@@ -42,3 +42,16 @@ KERNEL { int i = get_global_id(0); out[i] = sub_group_shuffle_xor(in[i], 1); }
 // after: vectorise
 // has: gather var
 KERNEL { int i = get_global_id(0); out[i] = sub_group_shuffle(in[i], in[i] % 8); }
+
+// In local memory, a whole vector's atomics need no search for active lanes.
+// after: vectorise
+// 4 times: atomic_add
+// lacks: ctz
+KERNEL {
+    local uint counts[4];
+    counts[get_local_id(0) % 4] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(counts + in[get_global_id(0)] % 4);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = counts[get_local_id(0) % 4];
+}
