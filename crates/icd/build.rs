@@ -37,15 +37,26 @@ const ADDED: [(&str, &str); 7] = [
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(symbol_versions)");
-    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os != "linux") {
-        return;
+    // `lanecl-embed` learns from this record where the library is.
+    println!("cargo::rustc-env=LANECL_LINK_RECORD={}/{}", variable("DEP_LANECL_EMBED_RECORDS"), variable("TARGET"));
+    match variable("CARGO_CFG_TARGET_OS").as_str() {
+        "linux" => link_for_linux(),
+        // A program that was linked against Apple's framework refuses an older version than that has.
+        "macos" => pass(&["-Wl,-compatibility_version,1.0.0", "-Wl,-current_version,1.0.0"]),
+        _ => {}
     }
+}
+
+fn pass(arguments: &[&str]) {
+    arguments.iter().for_each(|word| println!("cargo::rustc-cdylib-link-arg={word}"));
+}
+
+fn link_for_linux() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let write = |name: &str, text: &str| {
         std::fs::write(out.join(name), text).expect("OUT_DIR is writable");
         out.join(name).display().to_string()
     };
-    let pass = |arguments: &[&str]| arguments.iter().for_each(|word| println!("cargo::rustc-cdylib-link-arg={word}"));
     let probe = write("probe.rs", "#[no_mangle] pub extern \"C\" fn probe() { panic!() }");
     let try_to_pass = |arguments: &[&str], loss: &str| match links(probe.as_ref(), arguments) {
         true => pass(arguments),
@@ -57,9 +68,12 @@ fn main() {
     // Pool threads and thread-local destructors outlive a `dlclose`, so the code has to stay.
     pass(&["-Wl,-z,nodelete"]);
 
-    // LLD takes a version script beside rustc's own, and GNU ld does not.
+    // LLD takes a version script beside rustc's own, and GNU ld does not. Rust ships LLD, but for Arm does not use it.
     let script = |text: &str| format!("--version-script={}", write("versions.map", text));
-    if variable("CARGO_CFG_TARGET_ARCH") == "x86_64" && links(probe.as_ref(), &["-Xlinker", &script("V {};")]) {
+    let shipped = format!("-B{}/lib/rustlib/{}/bin/gcc-ld", sysroot(), variable("HOST"));
+    let takes_script = |linker: &[&str]| links(probe.as_ref(), &[linker, &["-Xlinker", &script("V {};")]].concat());
+    if let Some(linker) = [&[][..], &["-fuse-ld=lld", &shipped]].into_iter().find(|linker| takes_script(linker)) {
+        pass(linker);
         pass(&["-Xlinker", &script(&version_script())]);
         println!("cargo::rustc-cfg=symbol_versions");
     } else {
@@ -69,14 +83,6 @@ fn main() {
     // The standard library asks for the shared unwinder. This script is found first, and gives it the static one.
     write("libgcc_s.so", "GROUP(-lgcc_eh -lgcc)\n");
     try_to_pass(&[&format!("-L{}", out.display())], "lanecl needs libgcc_s at run time");
-
-    // `lanecl-embed` learns from this record where the library is.
-    if links(probe.as_ref(), &["-Xlinker", &format!("--dependency-file={probe}.d")]) {
-        let record = format!("{}/{}.d", variable("DEP_LANECL_EMBED_RECORDS"), variable("TARGET"));
-        pass(&["-Xlinker", &format!("--dependency-file={record}")]);
-    } else {
-        println!("cargo::warning=with this linker, the lanecl command cannot carry the library");
-    }
 }
 
 fn version_script() -> String {
@@ -91,6 +97,11 @@ fn version_script() -> String {
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_default()
+}
+
+fn sysroot() -> String {
+    let output = Command::new(variable("RUSTC")).arg("--print=sysroot").output();
+    output.map(|output| String::from_utf8_lossy(&output.stdout).trim_end().into()).unwrap_or_default()
 }
 
 /// Whether `source` links as a shared library with these arguments, and with the flags of this build.

@@ -121,8 +121,6 @@ fn make_room(folder: &Path, mut bytes: u64) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::PermissionsExt;
-
     use super::*;
 
     fn sharing_a_subfolder() -> impl Iterator<Item = Key> {
@@ -130,14 +128,12 @@ mod tests {
     }
 
     #[test]
-    fn an_entry_is_private_and_is_read_only_if_it_is_whole_and_has_its_key() {
+    fn an_entry_is_read_only_if_it_is_whole_and_has_its_key() {
         let (home, [key, other]) = (tempfile::tempdir().unwrap(), ["one", "two"].map(Key::of));
         let root = &home.path().join("new/folder");
         write(root, key, b"old");
         write(root, key, b"contents");
         assert_eq!([key, other].map(|key| read(root, key)), [Some(b"contents".to_vec()), None]);
-        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-        assert_eq!([root, &key.subfolder(root), &key.path(root)].map(|path| mode(path)), [0o700, 0o700, 0o600]);
 
         let whole = fs::read(key.path(root)).unwrap();
         for at in 0..whole.len() {
@@ -151,7 +147,17 @@ mod tests {
         write(root, other, b"");
         fs::write(other.path(root), &whole).unwrap();
         assert_eq!(read(root, other), None);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn an_entry_is_private() {
+        use std::os::unix::fs::PermissionsExt;
+        let (home, key) = (tempfile::tempdir().unwrap(), Key::of(0));
+        let root = &home.path().join("new/folder");
         write(root, key, b"contents");
+        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!([root, &key.subfolder(root), &key.path(root)].map(|path| mode(path)), [0o700, 0o700, 0o600]);
         fs::set_permissions(key.path(root), fs::Permissions::from_mode(0o620)).unwrap();
         assert_eq!(read(root, key), None);
     }
@@ -162,7 +168,8 @@ mod tests {
         let (root, third) = (home.path(), vec![0; MOST_BYTES as usize / 3 - 100]);
         for (hours, &key) in (2..5).rev().zip(&keys) {
             write(root, key, &third);
-            File::open(key.path(root)).unwrap().set_modified(SystemTime::now() - hours * USE_PRECISION).unwrap();
+            let file = File::options().write(true).open(key.path(root)).unwrap();
+            file.set_modified(SystemTime::now() - hours * USE_PRECISION).unwrap();
         }
         let notes = keys[0].subfolder(root).join("notes.txt");
         File::create(&notes).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();

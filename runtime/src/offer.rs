@@ -5,9 +5,8 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::canonicalize;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -23,14 +22,22 @@ pub const OFFERED: &str = "LANECL_OFFERED";
 pub const REQUIRED_CHECKS: &str = "LANECL_REQUIRED_CHECKS";
 /// How the name of the command's temporary folder starts.
 pub const FOLDER_PREFIX: &str = "lanecl-offer-";
-/// In that folder: `NAME=VALUE` and a NUL, for each variable.
-const SAVED: &str = "variables";
+/// In that folder: the [`Variables`], in `postcard`'s format.
+const SAVED: &str = "saved-variables";
+/// The variables by which the command may offer the library.
+const SEARCH_PATHS: &[&str] = if cfg!(windows) {
+    &["PATH", "OCL_ICD_FILENAMES"]
+} else if cfg!(target_os = "macos") {
+    &["DYLD_LIBRARY_PATH", "OCL_ICD_VENDORS"]
+} else {
+    &["LD_LIBRARY_PATH", "OCL_ICD_VENDORS"]
+};
 
 pub type Variables = BTreeMap<String, OsString>;
 
 /// Those of the environment's variables that are ours.
 pub fn environment() -> Variables {
-    let ours = env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(PREFIX.as_bytes()));
+    let ours = env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()));
     ours.map(|(name, value)| (name.to_string_lossy().into_owned(), value)).collect()
 }
 
@@ -42,22 +49,18 @@ pub(crate) fn variables() -> &'static Variables {
 }
 
 pub fn save(folder: &Path, variables: &Variables) -> std::io::Result<()> {
-    let pieces = variables.iter().flat_map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes(), b"\0"]);
-    std::fs::write(folder.join(SAVED), pieces.collect::<Vec<_>>().concat())
+    std::fs::write(folder.join(SAVED), postcard::to_allocvec(variables).map_err(std::io::Error::other)?)
 }
 
 /// A process that is not under the command touches no file here.
 fn saved() -> Option<Variables> {
-    let lists = ["LD_LIBRARY_PATH", "OCL_ICD_VENDORS"].map(|name| env::var_os(name).unwrap_or_default());
+    let lists = Vec::from_iter(SEARCH_PATHS.iter().filter_map(env::var_os));
     let paths: Vec<PathBuf> = host::own_path().into_iter().chain(lists.iter().flat_map(env::split_paths)).collect();
-    let is_ours =
-        |folder: &&Path| folder.file_name().is_some_and(|name| name.as_bytes().starts_with(FOLDER_PREFIX.as_bytes()));
-    let folder = paths.iter().flat_map(|path| path.ancestors().take(3)).find(is_ours)?;
-    let pair = |entry: &[u8]| {
-        let (name, rest) = entry.split_at(entry.iter().position(|&byte| byte == b'=')?);
-        Some((String::from_utf8_lossy(name).into_owned(), OsStr::from_bytes(&rest[1..]).to_owned()))
+    let is_ours = |folder: &&Path| {
+        folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FOLDER_PREFIX.as_bytes()))
     };
-    Some(std::fs::read(folder.join(SAVED)).ok()?.split(|&byte| byte == 0).filter_map(pair).collect())
+    let folder = paths.iter().flat_map(|path| path.ancestors().take(3)).find(is_ours)?;
+    postcard::from_bytes(&std::fs::read(folder.join(SAVED)).ok()?).ok()
 }
 
 /// Whether the command has offered this process a copy of the library, and this code is in another.

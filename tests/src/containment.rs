@@ -9,7 +9,7 @@ use lanecl_runtime::*;
 
 use crate::{Case, INPUT, Random};
 
-const PAGE: usize = 4096;
+const PAGE: usize = if cfg!(target_arch = "aarch64") { 64 << 10 } else { 4096 };
 /// Indices that wrap in 32 bits reach this far, in words.
 const GUARD_BYTES: usize = 20 << 30;
 const CANARY: u8 = 0xa5;

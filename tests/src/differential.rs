@@ -39,3 +39,9 @@ pub fn agreed_outputs(source: &str, seed: u64) -> Result<Outputs, String> {
     }
     Ok(expected)
 }
+
+/// The outputs with the back end that the settings name: as a user would have them, or for odd seeds in any way.
+pub fn outputs_here(source: &str, seed: u64) -> Result<Outputs, String> {
+    let config = if seed.is_multiple_of(2) { Config::default() } else { any_configuration(&mut Random(seed)) };
+    outputs(&Case::parse(source)?, Config { backend: Settings::get().config.backend, ..config }, |_| Ok(()))
+}

@@ -1,6 +1,7 @@
 //! Runs a kernel in every configuration and checks its output. `README.md` describes the files.
 
 mod case;
+#[cfg(unix)]
 pub mod containment;
 pub mod differential;
 pub mod generator;

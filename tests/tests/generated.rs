@@ -1,10 +1,8 @@
 //! A quick share of the generated kernels. `examples/differ` runs more.
 
-use std::cell::Cell;
 use std::ops::Range;
 
 use lanecl_runtime::{Config, Tuning};
-use lanecl_tests::containment::stays_inside;
 use lanecl_tests::differential::agreed_outputs;
 use lanecl_tests::generator::{Dialect, kernel, shrink};
 use lanecl_tests::{first_difference, outputs_in_c, outputs_with, with_listings};
@@ -58,8 +56,10 @@ fn each_optional_pass_acts_on_some_kernel() {
 }
 
 #[test]
+#[cfg(unix)]
 fn faulty_kernels_stay_inside_their_objects() {
-    let with_findings = Cell::new(0);
+    use lanecl_tests::containment::stays_inside;
+    let with_findings = std::cell::Cell::new(0);
     check(0..300, Dialect::Faulty, |source, seed| {
         stays_inside(source, seed).map(|findings| with_findings.update(|count| count + findings.min(1))).err()
     });

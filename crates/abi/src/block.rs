@@ -10,8 +10,9 @@ use smallvec::SmallVec;
 /// Runs `count` units along the first axis from the position `x, y, z`. A unit is a vector of work-items or a
 /// work-group. On a fiber it runs one vector of a work-group, and `count` says which. `context` is only handed on to
 /// [`crate::HostCall`]s.
-pub type Entry =
-    unsafe extern "C" fn(block: *const u64, arena: *mut u8, context: *const (), x: u64, y: u64, z: u64, count: u64);
+pub type Entry = crate::with_convention!(
+    [unsafe] fn(block: *const u64, arena: *mut u8, context: *const (), x: u64, y: u64, z: u64, count: u64)
+);
 
 /// A launch block.
 pub type Words = SmallVec<[u64; 32]>;

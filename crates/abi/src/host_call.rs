@@ -1,4 +1,4 @@
-//! The one table of the host's functions that compiled code may call. All have the C calling convention.
+//! The one table of the host's functions that compiled code may call. Each is defined with [`crate::called_by_kernels`].
 
 use enumset::{EnumSet, EnumSetType};
 use lanecl_ir::abi::MathFunction;
@@ -14,6 +14,9 @@ pub enum HostCall {
     Yield,
     /// `(context, format, record, bytes) -> i32`.
     Printf,
+    /// `()`: take and release the one lock under which misaligned atomics run, on a CPU where those would fault.
+    LockMisaligned,
+    UnlockMisaligned,
     /// `(f64, f64) -> f64`.
     Math(MathFunction),
     Float(FloatCall),
@@ -67,7 +70,7 @@ pub enum CheckCall {
 impl HostCall {
     /// In the order of their numbers.
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Barrier, Self::Yield, Self::Printf]
+        [Self::Barrier, Self::Yield, Self::Printf, Self::LockMisaligned, Self::UnlockMisaligned]
             .into_iter()
             .chain(MathFunction::ALL.iter().copied().map(Self::Math))
             .chain(EnumSet::<FloatCall>::all().iter().map(Self::Float))

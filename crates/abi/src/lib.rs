@@ -7,6 +7,7 @@
 
 pub mod block;
 pub mod check;
+mod convention;
 mod host_call;
 mod launch;
 

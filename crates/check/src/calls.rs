@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::sync::MutexGuard;
 
-use lanecl_abi::CheckCall;
 use lanecl_abi::block::Words;
 use lanecl_abi::check::catalogue::{self, Extent, id, origin};
 use lanecl_abi::check::{Kind, Touch};
+use lanecl_abi::{CheckCall, called_by_kernels};
 use lanecl_ir::abi::{fence, order};
 
 use crate::arrivals::{Arrivals, Divergence};
@@ -229,129 +229,131 @@ fn access_fault(session: &Session, object: &Object, offset: u64, touch: Touch) -
     })
 }
 
-extern "C" fn bad_access(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
-    with_checker(context, |Checker { session, .. }| {
-        let object = session.object(object as u32);
-        let Some((kind, fault)) = access_fault(session, &object, offset, touch) else { return };
-        session.report(kind, item, site as u32, |finding| {
-            (finding.message, finding.target) = (format!("{} {fault}", touch.describe()), target(&object, offset));
+called_by_kernels! {
+    fn bad_access(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
+        with_checker(context, |Checker { session, .. }| {
+            let object = session.object(object as u32);
+            let Some((kind, fault)) = access_fault(session, &object, offset, touch) else { return };
+            session.report(kind, item, site as u32, |finding| {
+                (finding.message, finding.target) = (format!("{} {fault}", touch.describe()), target(&object, offset));
+            });
         });
-    });
-}
+    }
 
-extern "C" fn outside_image(context: &Context, item: u64, site: u64, object: u64, place: u64, z: u64) {
-    with_checker(context, |Checker { session, .. }| {
-        session.report(Kind::OutOfBounds, item, site as u32, |finding| {
-            let Object { name, pixels: [width, height, depth], .. } = session.object(object as u32);
-            let (x, y, z) = (place as i32, (place >> 32) as i32, z as i32);
-            finding.message =
-                format!("pixel ({x}, {y}, {z}) is outside the image '{name}' of {width} x {height} x {depth}");
+    fn outside_image(context: &Context, item: u64, site: u64, object: u64, place: u64, z: u64) {
+        with_checker(context, |Checker { session, .. }| {
+            session.report(Kind::OutOfBounds, item, site as u32, |finding| {
+                let Object { name, pixels: [width, height, depth], .. } = session.object(object as u32);
+                let (x, y, z) = (place as i32, (place >> 32) as i32, z as i32);
+                finding.message =
+                    format!("pixel ({x}, {y}, {z}) is outside the image '{name}' of {width} x {height} x {depth}");
+            });
         });
-    });
-}
+    }
 
-extern "C" fn unset_value(context: &Context, item: u64, site: u64, how: u64, code: u64) {
-    with_checker(context, |Checker { session, started, .. }| {
-        session.report(Kind::Uninitialized, item, site as u32, |finding| {
-            let fate = ["decides a branch", "is used as an address", "is written to global memory"][how as usize % 3];
-            finding.message = format!("a value that was never set {fate}");
-            let variable = session.catalogue.origin(code as u8);
-            let argument = || {
-                started
-                    .objects
-                    .iter()
-                    .find(|object| u64::from(object.origin) == code && code < origin::FIRST_VARIABLE.into())
-            };
-            let message = match (variable, argument()) {
-                (Some(variable), _) if !variable.name.is_empty() => format!("it comes from '{}'", variable.name),
-                (_, Some(object)) => format!("it comes from '{}', where nothing has been written", object.name),
-                _ if code == origin::ANY_BUFFER.into() => {
-                    "it was copied from a buffer, where nothing has been written".into()
-                }
-                _ => "it comes from a variable".into(),
-            };
-            let location = variable.and_then(|variable| session.location(variable.declared?));
-            finding.note = Some(Note { message, location, work_item: None });
+    fn unset_value(context: &Context, item: u64, site: u64, how: u64, code: u64) {
+        with_checker(context, |Checker { session, started, .. }| {
+            session.report(Kind::Uninitialized, item, site as u32, |finding| {
+                let fate = ["decides a branch", "is used as an address", "is written to global memory"][how as usize % 3];
+                finding.message = format!("a value that was never set {fate}");
+                let variable = session.catalogue.origin(code as u8);
+                let argument = || {
+                    started
+                        .objects
+                        .iter()
+                        .find(|object| u64::from(object.origin) == code && code < origin::FIRST_VARIABLE.into())
+                };
+                let message = match (variable, argument()) {
+                    (Some(variable), _) if !variable.name.is_empty() => format!("it comes from '{}'", variable.name),
+                    (_, Some(object)) => format!("it comes from '{}', where nothing has been written", object.name),
+                    _ if code == origin::ANY_BUFFER.into() => {
+                        "it was copied from a buffer, where nothing has been written".into()
+                    }
+                    _ => "it comes from a variable".into(),
+                };
+                let location = variable.and_then(|variable| session.location(variable.declared?));
+                finding.note = Some(Note { message, location, work_item: None });
+            });
         });
-    });
-}
+    }
 
-extern "C" fn bad_division(context: &Context, item: u64, site: u64, by_zero: u64) {
-    let message =
-        if by_zero == 0 { "division of the most negative integer by -1 overflows" } else { "integer division by zero" };
-    with_checker(context, |checker| {
-        checker.session.report(Kind::Arithmetic, item, site as u32, |finding| finding.message = message.into())
-    });
-}
-
-extern "C" fn lone_collective(context: &Context, item: u64, site: u64, present: u64, members: u64) {
-    with_checker(context, |Checker { session, .. }| {
-        session.report(Kind::BarrierDivergence, item, site as u32, |finding| {
-            finding.message =
-                format!("only {present} of the sub-group's {members} work-items reach this barrier or collective");
+    fn bad_division(context: &Context, item: u64, site: u64, by_zero: u64) {
+        let message =
+            if by_zero == 0 { "division of the most negative integer by -1 overflows" } else { "integer division by zero" };
+        with_checker(context, |checker| {
+            checker.session.report(Kind::Arithmetic, item, site as u32, |finding| finding.message = message.into())
         });
-    });
-}
+    }
 
-extern "C" fn expose(context: &Context, place: u64, pointer: u64, extent: &Extent<u64>) {
-    with_checker(context, |checker| checker.pointers.expose(place, pointer, *extent));
-}
+    fn lone_collective(context: &Context, item: u64, site: u64, present: u64, members: u64) {
+        with_checker(context, |Checker { session, .. }| {
+            session.report(Kind::BarrierDivergence, item, site as u32, |finding| {
+                finding.message =
+                    format!("only {present} of the sub-group's {members} work-items reach this barrier or collective");
+            });
+        });
+    }
 
-extern "C" fn recover(context: &Context, place: u64, pointer: u64, extent: &mut Extent<u64>) {
-    with_checker(context, |checker| {
-        *extent = checker.pointers.recover(checker.session, checker.started, place, pointer)
-    });
-}
+    fn expose(context: &Context, place: u64, pointer: u64, extent: &Extent<u64>) {
+        with_checker(context, |checker| checker.pointers.expose(place, pointer, *extent));
+    }
 
-extern "C" fn access(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
-    with_checker(context, |checker| checker.watch(item, site, object, offset, touch, Atomicity::Plain));
-}
+    fn recover(context: &Context, place: u64, pointer: u64, extent: &mut Extent<u64>) {
+        with_checker(context, |checker| {
+            *extent = checker.pointers.recover(checker.session, checker.started, place, pointer)
+        });
+    }
 
-/// An atomic acquires before it is compared with earlier accesses, and releases afterwards.
-extern "C" fn atomic(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
-    let (how, within) = (touch.field(Touch::ORDER), touch.field(Touch::SCOPE));
-    with_checker(context, |checker| {
-        let address = checker.session.start_of(checker.started, object as u32).wrapping_add(offset as usize);
-        if let Some(races) = checker.races.as_mut().filter(|_| touch.has(Touch::READS)) {
-            races.order.atomic_read(item as u32, address, how, within);
-        }
-        checker.watch(
-            item,
-            site,
-            object,
-            offset,
-            touch,
-            if is_wide(within) { Atomicity::WideAtomic } else { Atomicity::NarrowAtomic },
-        );
-        if let Some(races) = checker.races.as_mut().filter(|_| touch.has(Touch::WRITES)) {
-            races.order.atomic_write(item as u32, address, how, within);
-        }
-    });
-}
+    fn access(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
+        with_checker(context, |checker| checker.watch(item, site, object, offset, touch, Atomicity::Plain));
+    }
 
-extern "C" fn fence(context: &Context, item: u64, _trail: u64, _flags: u64, how: u64, within: u64) {
-    with_checker(context, |checker| {
-        checker.races.iter_mut().for_each(|races| races.order.fence(item as u32, how as u32, within as u32))
-    });
-}
+    /// An atomic acquires before it is compared with earlier accesses, and releases afterwards.
+    fn atomic(context: &Context, item: u64, site: u64, object: u64, offset: u64, touch: Touch) {
+        let (how, within) = (touch.field(Touch::ORDER), touch.field(Touch::SCOPE));
+        with_checker(context, |checker| {
+            let address = checker.session.start_of(checker.started, object as u32).wrapping_add(offset as usize);
+            if let Some(races) = checker.races.as_mut().filter(|_| touch.has(Touch::READS)) {
+                races.order.atomic_read(item as u32, address, how, within);
+            }
+            checker.watch(
+                item,
+                site,
+                object,
+                offset,
+                touch,
+                if is_wide(within) { Atomicity::WideAtomic } else { Atomicity::NarrowAtomic },
+            );
+            if let Some(races) = checker.races.as_mut().filter(|_| touch.has(Touch::WRITES)) {
+                races.order.atomic_write(item as u32, address, how, within);
+            }
+        });
+    }
 
-/// Called as a work-item comes out of the barrier, by when all have gone in.
-extern "C" fn barrier(context: &Context, item: u64, trail: u64, flags: u64, within: u64) {
-    with_checker(context, |checker| {
-        let (is_first, divergence) = checker.arrivals.pass(item as u32, trail);
-        divergence.into_iter().for_each(|divergence| checker.report_divergence(divergence));
-        let Some(Races { order, .. }) = checker.races.as_deref_mut() else { return };
-        if is_first {
-            order.barrier(trail as u32, flags as u32, None);
-        }
-        if is_wide(within as u32) && flags as u32 & fence::GLOBAL != 0 {
-            order.fence(item as u32, order::ACQ_REL, within as u32);
-        }
-    });
-}
+    fn fence(context: &Context, item: u64, _trail: u64, _flags: u64, how: u64, within: u64) {
+        with_checker(context, |checker| {
+            checker.races.iter_mut().for_each(|races| races.order.fence(item as u32, how as u32, within as u32))
+        });
+    }
 
-extern "C" fn sub_group_barrier(context: &Context, item: u64, trail: u64, flags: u64, _within: u64) {
-    with_checker(context, |checker| {
-        checker.races.iter_mut().for_each(|races| races.order.barrier(trail as u32, flags as u32, Some(item as u32)))
-    });
+    /// Called as a work-item comes out of the barrier, by when all have gone in.
+    fn barrier(context: &Context, item: u64, trail: u64, flags: u64, within: u64) {
+        with_checker(context, |checker| {
+            let (is_first, divergence) = checker.arrivals.pass(item as u32, trail);
+            divergence.into_iter().for_each(|divergence| checker.report_divergence(divergence));
+            let Some(Races { order, .. }) = checker.races.as_deref_mut() else { return };
+            if is_first {
+                order.barrier(trail as u32, flags as u32, None);
+            }
+            if is_wide(within as u32) && flags as u32 & fence::GLOBAL != 0 {
+                order.fence(item as u32, order::ACQ_REL, within as u32);
+            }
+        });
+    }
+
+    fn sub_group_barrier(context: &Context, item: u64, trail: u64, flags: u64, _within: u64) {
+        with_checker(context, |checker| {
+            checker.races.iter_mut().for_each(|races| races.order.barrier(trail as u32, flags as u32, Some(item as u32)))
+        });
+    }
 }

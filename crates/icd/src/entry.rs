@@ -24,6 +24,11 @@ use crate::pointer::{In, Notify, Out, Text, UserData};
 use crate::report::guard;
 use crate::reserve::check_memory;
 
+#[cfg(all(symbol_versions, target_arch = "x86_64"))]
+macro_rules! jump(() => ("jmp"));
+#[cfg(all(symbol_versions, target_arch = "aarch64"))]
+macro_rules! jump(() => ("b"));
+
 macro_rules! stub {
     (@export $name:ident($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
         /// # Safety
@@ -35,9 +40,10 @@ macro_rules! stub {
         #[cfg(symbol_versions)]
         std::arch::global_asm!(
             ".pushsection .text",
+            ".p2align 2",
             concat!(".globl ", stringify!($name)),
             concat!(".type ", stringify!($name), ", @function"),
-            concat!(stringify!($name), ": jmp {}"),
+            concat!(stringify!($name), ": ", jump!(), " {}"),
             concat!(".size ", stringify!($name), ", . - ", stringify!($name)),
             ".popsection",
             sym $name,

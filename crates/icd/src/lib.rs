@@ -14,3 +14,5 @@ mod reserve;
 
 #[cfg(test)]
 mod tests;
+
+lanecl_embed::record_output!();

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::deb;
 use crate::shell::{Result, Shell, root, target, try_each};
 
-const ALL: [&str; 6] = ["pip", "wheel", "deb", "library", "cargo", "crates"];
+const ALL: [&str; 7] = ["pip", "wheel", "archive", "deb", "library", "cargo", "crates"];
 const MOST_LIBRARY_BYTES: u64 = 15_000_000;
 /// What the C example prints.
 const RIGHT: &str = "1000 of 1000 right, with lanecl";
@@ -34,6 +34,12 @@ pub fn run(chosen: &[String]) -> Result {
         match name {
             "pip" => pip(&shell, r#"venv/bin/pip install --quiet "git+file://$ROOT""#),
             "wheel" => pip(&shell, WHEEL),
+            "archive" => {
+                shell.run(
+                    r#"tar --extract --strip-components=1 --file "$(cd "$ROOT"; python3 packaging/release.py "$OUT")""#,
+                )?;
+                command(&shell, "./lanecl")
+            }
             "deb" => dpkg(&shell.with("PACKAGE", deb::build(&build, &out)?)),
             "library" => library(&shell, &build),
             "cargo" => {

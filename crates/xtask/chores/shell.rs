@@ -19,16 +19,16 @@ pub fn target() -> PathBuf {
 #[derive(Clone)]
 pub struct Shell {
     folder: PathBuf,
-    variables: Vec<(&'static str, PathBuf)>,
+    variables: Vec<(String, PathBuf)>,
 }
 
 impl Shell {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.into(), variables: vec![("ROOT", root().into())] }
+        Self { folder: folder.into(), variables: vec![("ROOT".into(), root().into())] }
     }
 
-    pub fn with(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
-        self.variables.push((name, value.as_ref().into()));
+    pub fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name.into(), value.as_ref().into()));
         self
     }
 

@@ -1,9 +1,9 @@
 //! aarch64.
 
-use enumset::EnumSet;
+use enumset::{EnumSet, enum_set};
 
 use super::Feature;
-use super::description::{CRANELIFT_LACKS, Costs, Description, Generator};
+use super::description::{CRANELIFT_LACKS, Costs, Description, Gap, Generator};
 
 pub static NEON: Description = Description {
     generator: Generator::Cranelift { triple: "aarch64-unknown-linux-gnu", flags: &[(Feature::Lse, "has_lse")] },
@@ -14,7 +14,7 @@ pub static NEON: Description = Description {
     masked_unit: None,
     gather_sizes: &[],
     scatter_sizes: &[],
-    lacks: CRANELIFT_LACKS,
+    lacks: enum_set!(CRANELIFT_LACKS | Gap::CheapMaskBits | Gap::MisalignedAtomics),
     // These are x86-64's: none has been measured on aarch64.
     costs: Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0 },
 };

@@ -26,7 +26,7 @@ pub struct Description {
 /// The back end that selects and encodes instructions.
 #[derive(Clone, Copy)]
 pub enum Generator {
-    /// The triple gives the calling convention. Each feature that Cranelift can use comes with its flag.
+    /// The triple gives the calling convention, which is the same on every operating system. Each feature that Cranelift can use comes with its flag.
     Cranelift { triple: &'static str, flags: &'static [(Feature, &'static str)] },
     /// Ours, with the System V calling convention.
     X64,
@@ -50,6 +50,8 @@ pub enum Gap {
     HalfConversions,
     /// Without them a mask is held in vector registers, as wide as its values, and a masked store is slow.
     MaskRegisters,
+    /// One instruction that gives a bit for each lane of a mask.
+    CheapMaskBits,
     Prefetch,
     NonTemporalStores,
 
@@ -76,9 +78,7 @@ pub enum Gap {
     LongVectorArithmeticShift,
     /// A vector shift that takes its count modulo the lane's width, as the IR's does.
     WrappingShiftCounts,
-    /// Counts of a vector's set bits, leading zeros and trailing zeros.
-    VectorBitCounts,
-    /// Only the last two of those.
+    /// Counts of a vector's leading and trailing zeros.
     VectorZeroCounts,
     /// Even the leading zeros of 32-bit and 64-bit lanes.
     VectorLeadingZeros,
@@ -94,6 +94,8 @@ pub enum Gap {
     VectorPointerAdd,
     /// Atomics that give the old value, other than addition and the exchanges.
     FetchingAtomics,
+    /// An atomic at an address that is not a multiple of its size faults.
+    MisalignedAtomics,
     /// Gathers whose scale is not 1, 2, 4 or 8.
     AnyGatherScale,
 }
@@ -107,6 +109,7 @@ pub const CRANELIFT_LACKS: EnumSet<Gap> = enum_set!(
         | Gap::VectorDivision
         | Gap::LongHighProduct
         | Gap::PerLaneShifts
-        | Gap::VectorBitCounts
+        | Gap::VectorZeroCounts
+        | Gap::VectorLeadingZeros
         | Gap::LongVectorConversions
 );

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use lanecl_abi::{FloatCall, HostCall};
+use lanecl_abi::{FloatCall, HostCall, called_by_kernels};
 use lanecl_ir::abi::MathFunction;
 
 use super::worker::Worker;
@@ -23,7 +24,9 @@ pub fn address_of(call: HostCall) -> *const () {
         HostCall::Barrier => barrier as *const (),
         HostCall::Yield => yield_to_others as *const (),
         HostCall::Printf => printf as *const (),
-        HostCall::Math(function) => math(function) as *const (),
+        HostCall::LockMisaligned => lock_misaligned as *const (),
+        HostCall::UnlockMisaligned => unlock_misaligned as *const (),
+        HostCall::Math(function) => math(function),
         HostCall::Float(call) => float(call),
         HostCall::Check(call) => lanecl_check::address_of(call),
     }
@@ -54,51 +57,67 @@ impl Barrier {
     }
 }
 
-extern "C" fn barrier(context: &CallContext) {
-    let Some((barrier, switch)) = context.fiber else { return };
-    let round = barrier.round.get();
-    barrier.arrived.update(|count| count + 1);
-    barrier.open_if_all_arrived();
-    // The last to arrive switches too, so that work-items go on in the same order as with regions.
-    switch();
-    while barrier.round.get() == round {
+called_by_kernels! {
+    fn barrier(context: &CallContext) {
+        let Some((barrier, switch)) = context.fiber else { return };
+        let round = barrier.round.get();
+        barrier.arrived.update(|count| count + 1);
+        barrier.open_if_all_arrived();
+        // The last to arrive switches too, so that work-items go on in the same order as with regions.
         switch();
-    }
-}
-
-extern "C" fn yield_to_others(context: &CallContext) {
-    if let Some((_, switch)) = context.fiber {
-        switch();
-    }
-}
-
-/// # Safety
-/// `format` is null or a string, and `record` has `bytes` bytes that suit it.
-unsafe extern "C" fn printf(context: &CallContext, format: usize, record: *const u8, bytes: usize) -> i32 {
-    let string = |address: usize| {
-        let limit = context.checker.and_then(|checker| checker.borrow().string_limit(address));
-        let start = Some(std::ptr::with_exposed_provenance::<u8>(address)).filter(|_| address != 0)?;
-        // SAFETY: the limit lies in a constant. Without one, the kernel promises a string, as a C program would.
-        unsafe {
-            match limit {
-                Some(limit) => CStr::from_bytes_until_nul(std::slice::from_raw_parts(start, limit)).ok(),
-                None => Some(CStr::from_ptr(start.cast())),
-            }
+        while barrier.round.get() == round {
+            switch();
         }
-        .map(CStr::to_bytes)
-    };
-    // SAFETY: the front end made the record.
-    let record = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(record, bytes) } };
-    string(format).map_or(-1, |format| context.worker.printf(format, record, &string))
+    }
+
+    fn yield_to_others(context: &CallContext) {
+        if let Some((_, switch)) = context.fiber {
+            switch();
+        }
+    }
 }
 
-fn math(function: MathFunction) -> extern "C" fn(f64, f64) -> f64 {
+static MISALIGNED_IS_LOCKED: AtomicBool = AtomicBool::new(false);
+
+called_by_kernels! {
+    fn lock_misaligned() {
+        while MISALIGNED_IS_LOCKED.swap(true, SeqCst) {
+            std::thread::yield_now();
+        }
+    }
+
+    fn unlock_misaligned() {
+        MISALIGNED_IS_LOCKED.store(false, SeqCst);
+    }
+}
+
+called_by_kernels! {
+    /// # Safety
+    /// `format` is null or a string, and `record` has `bytes` bytes that suit it.
+    unsafe fn printf(context: &CallContext, format: usize, record: *const u8, bytes: usize) -> i32 {
+        let string = |address: usize| {
+            let limit = context.checker.and_then(|checker| checker.borrow().string_limit(address));
+            let start = Some(std::ptr::with_exposed_provenance::<u8>(address)).filter(|_| address != 0)?;
+            // SAFETY: the limit lies in a constant. Without one, the kernel promises a string, as a C program would.
+            unsafe {
+                match limit {
+                    Some(limit) => CStr::from_bytes_until_nul(std::slice::from_raw_parts(start, limit)).ok(),
+                    None => Some(CStr::from_ptr(start.cast())),
+                }
+            }
+            .map(CStr::to_bytes)
+        };
+        // SAFETY: the front end made the record.
+        let record = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(record, bytes) } };
+        string(format).map_or(-1, |format| context.worker.printf(format, record, &string))
+    }
+}
+
+fn math(function: MathFunction) -> *const () {
     macro_rules! c_function {
         (|$x:pat_param, $y:pat_param| $body:expr) => {{
-            extern "C" fn call($x: f64, $y: f64) -> f64 {
-                $body
-            }
-            call
+            called_by_kernels! { fn call($x: f64, $y: f64) -> f64 { $body } }
+            call as *const ()
         }};
     }
     match function {
@@ -117,9 +136,7 @@ fn math(function: MathFunction) -> extern "C" fn(f64, f64) -> f64 {
 fn float(call: FloatCall) -> *const () {
     macro_rules! c_function {
         ($name:ident($($arg:ident),*): $ty:ty) => {{
-            extern "C" fn call($($arg: $ty),*) -> $ty {
-                libm::$name($($arg),*)
-            }
+            called_by_kernels! { fn call($($arg: $ty),*) -> $ty { libm::$name($($arg),*) } }
             call as *const ()
         }};
     }

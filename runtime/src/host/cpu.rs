@@ -46,16 +46,13 @@ pub(crate) fn fence_non_temporal_stores() {
     };
 }
 
-/// Lets code that has just been written be fetched as instructions. On x86-64 the caches are coherent already.
-#[cfg(target_arch = "x86_64")]
-pub(crate) fn flush_instruction_cache(_code: &[u8]) {}
-
-#[cfg(target_arch = "aarch64")]
-pub(crate) fn flush_instruction_cache(code: &[u8]) {
-    unsafe extern "C" {
-        fn __clear_cache(start: *const u8, end: *const u8);
-    }
-    let std::ops::Range { start, end } = code.as_ptr_range();
-    // SAFETY: the range is mapped, and its contents do not change.
-    unsafe { __clear_cache(start, end) }
+/// Comes before a call of code that another thread may have written. On aarch64 that thread has flushed the caches, but
+/// this core could still hold instructions that it fetched from the same address earlier.
+#[inline]
+pub(crate) fn see_new_code() {
+    // SAFETY: the instruction only empties the pipeline.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("isb", options(nostack, preserves_flags))
+    };
 }

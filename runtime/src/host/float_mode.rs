@@ -65,40 +65,45 @@ mod arch {
     }
 }
 
+/// FPCR, with FPSR in the upper half.
 #[cfg(target_arch = "aarch64")]
 mod arch {
     pub type Register = u64;
     pub const STANDARD: Register = 0;
-    pub const FLAGS: Register = 0;
+    pub const FLAGS: Register = 0xffff_ffff << 32;
     pub const FLUSH: Register = 1 << 24;
 
     pub fn read() -> Register {
-        let value;
-        // SAFETY: reads FPCR, which has no side effect.
-        unsafe { super::asm!("mrs {}, fpcr", out(reg) value, options(nostack, preserves_flags)) };
-        value
+        let (control, status): (u64, u64);
+        // SAFETY: reading the registers has no side effect.
+        unsafe { super::asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) control, out(reg) status, options(nostack)) };
+        status << 32 | control
     }
 
     pub fn write(value: Register) {
+        let (control, status) = (value & !FLAGS, value >> 32);
         // SAFETY: the value is the mode that Rust assumes, the one that the thread came with, or one for kernels.
-        unsafe { super::asm!("msr fpcr, {}", in(reg) value, options(nostack, preserves_flags)) };
+        unsafe { super::asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) control, in(reg) status, options(nostack)) };
     }
 }
 
-#[cfg(all(test, target_arch = "x86_64"))]
+#[cfg(test)]
 mod tests {
+    use std::hint::black_box;
+
     use super::*;
 
     #[test]
-    fn the_hosts_mode_comes_back() {
-        const FLUSH_AND_ROUND_TO_ZERO: Register = 0xff80;
-        write(FLUSH_AND_ROUND_TO_ZERO);
+    fn the_hosts_mode_and_flags_come_back() {
+        const ROUND_TO_ZERO: Register = if cfg!(target_arch = "x86_64") { 3 << 13 } else { 3 << 22 };
+        let third = || black_box(black_box(1.0f32) / black_box(3.0)).to_bits();
+        write(STANDARD | FLUSH | ROUND_TO_ZERO);
         let inside = {
             let _mode = FloatMode::standard();
-            read()
+            third()
         };
-        let after = read();
+        let (after, outside) = (read(), third());
         write(STANDARD);
-        assert_eq!((inside, after), (STANDARD, FLUSH_AND_ROUND_TO_ZERO));
+        assert_eq!((inside, outside, after), (0x3eaa_aaab, 0x3eaa_aaaa, STANDARD | FLUSH | ROUND_TO_ZERO));
     }
 }

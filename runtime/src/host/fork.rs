@@ -7,8 +7,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::time::Duration;
 
-use super::os::{now_ns, on_fork};
-use super::topology::current_cpu;
+use super::system::{current_cpu, now_ns, on_fork};
 use crate::{Result, ensure};
 
 /// How long a fork waits for quiet. A worker may still be tidying up after a command that the host saw end.

@@ -1,22 +1,42 @@
 //! All that depends on the operating system or the CPU. A port changes these files alone.
+//!
+//! Each system has a module with the same items, which the others here know as `system`.
 
 mod cpu;
-pub(crate) mod files;
 mod float_mode;
 mod fork;
 mod machine;
-mod os;
+mod memory;
+mod output;
 mod stacks;
 mod thread;
 mod topology;
 
-pub(crate) use cpu::{BASE_ISA, cpu_features, fence_non_temporal_stores, flush_instruction_cache};
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(unix)]
+mod posix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(target_os = "macos")]
+use macos as system;
+#[cfg(windows)]
+use windows as system;
+
+pub(crate) use cpu::{BASE_ISA, cpu_features, fence_non_temporal_stores, see_new_code};
 pub(crate) use float_mode::FloatMode;
 pub use fork::Activity;
 pub(crate) use fork::PerProcess;
 pub use machine::{Machine, vector_bytes};
-pub use os::now_ns;
-pub(crate) use os::{cpu_time_ns, fault_in, on_exit, own_path, use_huge_pages, write_stdout};
+pub(crate) use memory::fault_in;
+pub(crate) use output::write_stdout;
 pub(crate) use stacks::Stacks;
+pub use system::now_ns;
+pub(crate) use system::{Executable, cpu_time_ns, current_cpu, files, on_exit, own_path, use_huge_pages};
 pub(crate) use thread::{Origin, stack_room};
-pub(crate) use topology::{Topology, current_cpu};
+pub(crate) use topology::Topology;

@@ -1,13 +1,12 @@
-//! Stacks for fibers. They share one mapping, since a process may have only some 65,000, and a work-group can need a
-//! thousand stacks on each thread.
+//! Stacks for fibers. A thread's all lie in one mapping.
 
 use corosensei::stack::{Stack, StackPointer};
-use memmap2::{Advice, MmapMut, MmapOptions};
+use memmap2::MmapMut;
+
+use super::system::map_stacks;
 
 /// A multiple of every page size in use.
 const GUARD: usize = 64 << 10;
-/// Makes pages fault without splitting their mapping. Linux has it since 6.13.
-const MADV_GUARD_INSTALL: libc::c_int = 102;
 
 /// Stacks of one size.
 pub(crate) struct Stacks {
@@ -17,19 +16,10 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
-    /// An older system has no guards between them. Kernels cannot recurse, so the caller knows the most that they need.
+    /// An older Linux has no guards between them. Kernels cannot recurse, so the caller knows the most that they need.
     pub(crate) fn new(count: usize, bytes_each: usize) -> Option<Self> {
         let stride = bytes_each.checked_next_multiple_of(GUARD)?.checked_add(GUARD)?;
-        let mut map = MmapOptions::new().len(stride.checked_mul(count)?).stack().no_reserve_swap().map_anon().ok()?;
-        // A fiber touches a page or two, and a huge page would make all of its neighbours' room resident.
-        let _ = map.advise(Advice::NoHugePage);
-        for stack in map.chunks_mut(stride) {
-            // SAFETY: the pages are in the mapping, and nothing will use them.
-            if unsafe { libc::madvise(stack.as_mut_ptr().cast(), GUARD, MADV_GUARD_INSTALL) } != 0 {
-                break;
-            }
-        }
-        Some(Self { map, stride })
+        Some(Self { map: map_stacks(count, stride, GUARD)?, stride })
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -59,4 +49,18 @@ unsafe impl Stack for FiberStack<'_> {
     fn limit(&self) -> StackPointer {
         StackPointer::new(self.0.as_ptr().expose_provenance()).expect("a mapping is not at address 0")
     }
+
+    /// All its pages are committed, so it never grows.
+    #[cfg(windows)]
+    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
+        corosensei::stack::StackTebFields {
+            StackBase: self.base().get(),
+            StackLimit: self.limit().get() + GUARD,
+            DeallocationStack: self.limit().get(),
+            GuaranteedStackBytes: 0,
+        }
+    }
+
+    #[cfg(windows)]
+    fn update_teb_fields(&mut self, _stack_limit: usize, _guaranteed_stack_bytes: usize) {}
 }

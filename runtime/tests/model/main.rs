@@ -1,6 +1,9 @@
 //! The scheduler's own source under `shuttle`, which tries seeded interleavings and fails on a deadlock or a livelock.
 //! `LANECL_SCHEDULES` sets how many. All atomics act as if sequentially consistent.
 
+// The source is the same on every system, and `shuttle` cannot unwind its threads under MinGW.
+#![cfg(unix)]
+
 mod clock;
 mod counts;
 #[allow(dead_code, unused_imports)]

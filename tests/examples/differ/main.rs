@@ -22,6 +22,9 @@ struct Arguments {
     /// Make faulty kernels, and see that they stay inside their objects
     #[arg(long, conflicts_with = "peer")]
     faulty: bool,
+    /// Run each kernel once here, and once in the copy of this program that the words after -- start
+    #[arg(last = true, conflicts_with_all = ["peer", "faulty"])]
+    other: Vec<String>,
     #[arg(long, default_value_t = 1)]
     jobs: usize,
     /// Where the shrunk kernels go
@@ -43,12 +46,17 @@ enum Verdict {
 
 struct Judge {
     own: Worker,
+    other: Option<Worker>,
     peers: Vec<Worker>,
 }
 
 impl Judge {
     fn verdict(&mut self, source: &str, seed: u64) -> Verdict {
-        match self.own.run(source, seed) {
+        let agreed = self.own.run(source, seed).and_then(|own| match &mut self.other {
+            Some(other) => first_difference(&own, &other.run(source, seed)?).map_or(Ok(own), Err),
+            None => Ok(own),
+        });
+        match agreed {
             Ok(outputs) => self.ask_peers(source, seed, &outputs),
             Err(fault) => Verdict::Fault(fault),
         }
@@ -87,9 +95,10 @@ fn main() -> ExitCode {
     if worker::serve_if_asked() {
         return ExitCode::SUCCESS;
     }
-    let Arguments { first, count, peer, faulty, jobs, out, whole } = Arguments::parse();
+    let Arguments { first, count, peer, faulty, other, jobs, out, whole } = Arguments::parse();
     let (dialect, own) = match () {
         () if faulty => (Dialect::Faulty, Role::Contain),
+        () if !other.is_empty() => (Dialect::Full, Role::Once(std::env::args().take(1).collect())),
         () if peer.is_empty() => (Dialect::Full, Role::Compare),
         () => (Dialect::Portable, Role::Compare),
     };
@@ -97,6 +106,7 @@ fn main() -> ExitCode {
     let job = || {
         let mut judge = Judge {
             own: Worker::new(own.clone()),
+            other: (!other.is_empty()).then(|| Worker::new(Role::Once(other.clone()))),
             peers: peer.iter().cloned().map(Role::Peer).map(Worker::new).collect(),
         };
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&seed| seed < first + count) {

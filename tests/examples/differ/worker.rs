@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use lanecl_tests::{Outputs, containment, differential};
+use lanecl_tests::{Outputs, differential};
 
 use crate::peer::Peer;
 
@@ -24,6 +24,8 @@ pub enum Role {
     Compare,
     /// Runs it on lanecl between guard pages.
     Contain,
+    /// Runs it once, in the copy of this program that these words start.
+    Once(Vec<String>),
     /// Runs it on the runtime that this folder names.
     Peer(PathBuf),
 }
@@ -39,7 +41,10 @@ impl Worker {
     }
 
     fn start(&self) -> (Child, Receiver<Answer>) {
-        let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
+        let mut command = match &self.role {
+            Role::Once(words) => Command::new(&words[0]),
+            _ => Command::new(std::env::current_exe().expect("the program has a path")),
+        };
         match &self.role {
             Role::Peer(vendors) => command
                 .env(ROLE, "peer")
@@ -47,6 +52,7 @@ impl Worker {
                 // PoCL leaves files where it crashes.
                 .current_dir(std::env::temp_dir())
                 .stderr(Stdio::null()),
+            Role::Once(words) => command.env(ROLE, "once").args(&words[1..]),
             Role::Compare => command.env(ROLE, "compare"),
             Role::Contain => command.env(ROLE, "contain"),
         };
@@ -66,7 +72,12 @@ impl Worker {
         let (mut child, answers) = self.running.take().unwrap_or_else(|| self.start());
         // If this fails, no answer comes.
         let _ = writeln!(child.stdin.as_ref().expect("it is piped"), "{}", serde_json::json!([source, seed]));
-        let patience = if matches!(self.role, Role::Peer(_)) { PATIENCE_WITH_PEERS } else { PATIENCE };
+        let patience = match self.role {
+            Role::Peer(_) => PATIENCE_WITH_PEERS,
+            // It may be emulated.
+            Role::Once(_) => 10 * PATIENCE,
+            _ => PATIENCE,
+        };
         let answer = answers.recv_timeout(patience).map_err(|reason| {
             let _ = child.kill();
             format!("no answer ({reason}): {:?}", child.wait().map(|status| status.to_string()))
@@ -84,7 +95,11 @@ pub fn serve_if_asked() -> bool {
         let (source, seed): (String, u64) = serde_json::from_str(&line).expect("the request is well formed");
         let answer: Answer = match &peer {
             Some(peer) => peer.run(&source).map_err(|error| error.to_string()),
-            None if role == "contain" => containment::stays_inside(&source, seed).map(|_| Outputs::new()),
+            #[cfg(unix)]
+            None if role == "contain" => lanecl_tests::containment::stays_inside(&source, seed).map(|_| Outputs::new()),
+            #[cfg(not(unix))]
+            None if role == "contain" => Err("the guard pages need mmap".into()),
+            None if role == "once" => differential::outputs_here(&source, seed),
             None => differential::agreed_outputs(&source, seed),
         };
         println!("\n{}", serde_json::json!([answer.as_deref().unwrap_or_default(), answer.as_ref().err()]));

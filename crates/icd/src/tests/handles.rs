@@ -84,6 +84,7 @@ fn a_short_place_for_an_answer_is_refused_and_left_alone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_child_of_fork_runs_commands() {
     unsafe extern "C" {
         fn fork() -> i32;

@@ -7,16 +7,17 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 #define NEED(holds) ((holds) ? (void)0 : (printf("line %d: %s\n", __LINE__, #holds), fflush(stdout), _exit(9)))
 #define OK(call) NEED((call) == CL_SUCCESS)
@@ -180,13 +181,13 @@ static void small_stack(void) {
     for (int i = 0; i < 300; i++) end += sprintf(end, "int v%d = x[%d];\n", i, i);
     for (int i = 0; i < 300; i++) end += sprintf(end, "x[%d] = v%d;\n", i, i);
     sprintf(end, "if (get_global_id(0) == 0) printf(\"%%f\\n\", 1e300); }");
-    on_thread(launch_and_finish, 24 << 10, kernel_on(source, new_buffer()));
+    on_thread(launch_and_finish, MAX(24 << 10, PTHREAD_STACK_MIN), kernel_on(source, new_buffer()));
 }
 
-static _Atomic unsigned float_mode_seen;
+static _Atomic int float_mode_seen;
 
 static void CL_CALLBACK see_float_mode(cl_event event, cl_int status, void *data) {
-    float_mode_seen = _mm_getcsr();
+    float_mode_seen = fegetround();
 }
 
 // Starts the device's threads from one that is pinned, has a low priority and rounds towards zero.
@@ -194,19 +195,12 @@ static void *launch_oddly(void *kernel) {
     cpu_set_t one = {0};
     CPU_SET(sched_getcpu(), &one);
     OK(sched_setaffinity(0, sizeof one, &one) || setpriority(PRIO_PROCESS, gettid(), 19));
-    _MM_SET_ROUNDING_MODE(_MM_ROUND_TOWARD_ZERO);
+    fesetround(FE_TOWARDZERO);
     return launch_and_finish(kernel);
 }
 
-static void inheritance(void) {
-    cl_kernel kernel = kernel_on(INCREMENT, new_buffer());
-    on_thread(launch_oddly, 1 << 20, kernel);
-    cl_event gate = clCreateUserEvent(context, NULL), event;
-    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 1, &gate, &event));
-    OK(clSetEventCallback(event, CL_COMPLETE, see_float_mode, NULL) || clSetUserEventStatus(gate, CL_COMPLETE));
-    while (!float_mode_seen) usleep(1000);
-    NEED((float_mode_seen & _MM_ROUND_MASK) == _MM_ROUND_NEAREST);
-
+// Each must have the CPUs and the priority of this thread.
+static int count_workers(void) {
     cpu_set_t own, theirs;
     int workers = 0;
     OK(sched_getaffinity(0, sizeof own, &own));
@@ -221,7 +215,26 @@ static void inheritance(void) {
         NEED(CPU_EQUAL(&own, &theirs) && getpriority(PRIO_PROCESS, id) == getpriority(PRIO_PROCESS, gettid()));
         workers++;
     }
-    NEED(workers > 0);
+    return workers;
+}
+
+static void launch_with_callback(cl_kernel kernel) {
+    float_mode_seen = -1;
+    cl_event gate = clCreateUserEvent(context, NULL), event;
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 1, &gate, &event));
+    OK(clSetEventCallback(event, CL_COMPLETE, see_float_mode, NULL) || clSetUserEventStatus(gate, CL_COMPLETE));
+    while (float_mode_seen < 0) usleep(1000);
+    NEED(float_mode_seen == FE_TONEAREST);
+}
+
+static void inheritance(void) {
+    cl_kernel kernel = kernel_on(INCREMENT, new_buffer());
+    on_thread(launch_oddly, 1 << 20, kernel);
+    // The pool starts only once a stand-in that the odd thread started is not there to take the work.
+    int tries = 100;
+    do usleep(10000), launch_with_callback(kernel);
+    while (!count_workers() && --tries);
+    NEED(tries > 0);
 
     // A signal that the host blocks only now would end the process if one of the device's threads took it.
     sigset_t set;

@@ -1,4 +1,8 @@
 //! The `lanecl` command. This file has `check`, run on a C program that was linked against the system's loader.
+//!
+//! These use Linux's shell and tools. `../systems` has what runs on every system.
+
+#![cfg(target_os = "linux")]
 
 mod arrays;
 mod cache;
@@ -25,7 +29,15 @@ fn compile(name: &str) -> PathBuf {
     let (source, program) = (format!("tests/command/{name}.c"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
     // A test runner may give each test a process, and another of those may be running the program.
     let new = program.with_extension(std::process::id().to_string());
-    assert!(Command::new("cc").args([&source, "-lOpenCL", "-rdynamic", "-o"]).arg(&new).status().unwrap().success());
+    let compiler = std::env::var_os("TARGET_CC").unwrap_or("cc".into());
+    assert!(
+        Command::new(compiler)
+            .args([&source, "-lOpenCL", "-lm", "-rdynamic", "-o"])
+            .arg(&new)
+            .status()
+            .unwrap()
+            .success()
+    );
     std::fs::rename(new, &program).unwrap();
     program
 }

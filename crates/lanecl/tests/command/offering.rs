@@ -62,7 +62,7 @@ fn each_function_of_the_systems_loader_is_there_with_its_version() {
         let names = out.split_whitespace().filter(|word| word.starts_with("cl") && word.contains("@@OPENCL_"));
         Vec::from_iter(names.map(String::from))
     };
-    let theirs = functions("", "$(cc -print-file-name=libOpenCL.so)");
+    let theirs = functions("", "$(${TARGET_CC:-cc} -print-file-name=libOpenCL.so)");
     let ours = functions("lanecl exec", "$LANECL_OFFERED");
     // Loaders disagree on whether they export an extension's functions, and with which version.
     let missing = theirs.iter().filter(|name| !name.contains("KHR@") && !name.contains("EXT@") && !ours.contains(name));

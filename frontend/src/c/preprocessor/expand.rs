@@ -151,7 +151,7 @@ impl Preprocessor<'_> {
                 }
                 Body::FileName => {
                     let path = self.cx.sources.locate(token.pos).file;
-                    (Kind::String, quote(path.rsplit('/').next().unwrap_or_default()))
+                    (Kind::String, quote(path.rsplit(std::path::is_separator).next().unwrap_or_default()))
                 }
                 Body::BaseFile => (Kind::String, quote(self.unit.name)),
                 Body::IncludeLevel => (Kind::Number, (self.files.len() - 1).to_string()),

@@ -136,7 +136,24 @@ impl Lowering<'_> {
         }
     }
 
+    /// Cranelift counts the bits of bytes alone, so a wider lane adds up its bytes' counts.
+    fn vector_popcount(&mut self, x: Reg) -> Reg {
+        let (ty, bytes) = (self.type_of(x), self.bitcast(x, types::I8X16));
+        let counts = self.out.ins().popcnt(bytes);
+        let mut sum = self.bitcast(counts, ty);
+        for distance in [8, 16, 32].into_iter().filter(|&distance| distance < ty.lane_bits()) {
+            let distance = self.int(types::I32, distance.into());
+            let shifted = self.out.ins().ushr(sum, distance);
+            sum = self.out.ins().iadd(sum, shifted);
+        }
+        let low_byte = self.int(ty, 0xff);
+        if ty == types::I8X16 { sum } else { self.out.ins().band(sum, low_byte) }
+    }
+
     fn unary(&mut self, op: Unary, x: Reg) -> Reg {
+        if op == Unary::Popcount && self.type_of(x).is_vector() {
+            return self.vector_popcount(x);
+        }
         let ins = self.out.ins();
         match op {
             Unary::Abs => ins.iabs(x),

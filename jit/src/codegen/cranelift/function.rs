@@ -165,8 +165,7 @@ impl Lowering<'_> {
                 smallvec![self.scalar_arithmetic(inst, &args)]
             }
             Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => self.rearrange(value),
-            Op::Simd(Simd::Any) => smallvec![self.any(inst.args[0])],
-            Op::Simd(Simd::All) => smallvec![self.all(inst.args[0])],
+            Op::Simd(op @ (Simd::Any | Simd::All)) => smallvec![self.test_lanes(inst.args[0], *op == Simd::All)],
             Op::Simd(Simd::MaskBits) => smallvec![self.mask_bits(inst.args[0])],
 
             Op::Call(_) | Op::CallHost => self.call(inst),

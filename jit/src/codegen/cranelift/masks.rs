@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::function::{Lowering, REGISTER_BYTES, Reg, Regs, reg_count, reg_type};
 use crate::codegen::masks::held_as;
-use crate::target::Feature;
+use crate::target::{Feature, Gap};
 
 impl Lowering<'_> {
     /// A mask's registers at a width. Any other value's, as they are.
@@ -61,32 +61,25 @@ impl Lowering<'_> {
         self.remembered(mask, 0, make)[0]
     }
 
-    /// The bits of a mask's registers joined by `and` or by `or`, and those bits if every lane is set.
-    fn folded_bits(&mut self, mask: Value, by_and: bool) -> (Reg, u64) {
+    /// Whether all of a mask's lanes are set, or else whether any is.
+    pub fn test_lanes(&mut self, mask: Value, all: bool) -> Reg {
         let ty = self.held(mask);
-        if !ty.bytes().is_multiple_of(REGISTER_BYTES) {
-            return (self.mask_bits(mask), u64::MAX >> (64 - ty.lanes));
-        }
-        let regs = self.regs(mask).into_iter();
-        let folded = regs.reduce(|a, b| if by_and { self.out.ins().band(a, b) } else { self.out.ins().bor(a, b) });
-        let bytes = self.bitcast(folded.expect("a mask has a register"), types::I8X16);
-        (self.out.ins().vhigh_bits(types::I32, bytes), 0xffff)
-    }
-
-    pub fn any(&mut self, mask: Value) -> Reg {
-        if !self.source.ty(mask).is_vector() {
+        if !ty.is_vector() {
             return self.scalar(mask);
         }
-        let (bits, _) = self.folded_bits(mask, false);
-        self.out.ins().icmp_imm_u(IntCC::NotEqual, bits, 0)
-    }
-
-    pub fn all(&mut self, mask: Value) -> Reg {
-        if !self.source.ty(mask).is_vector() {
-            return self.scalar(mask);
-        }
-        let (bits, full) = self.folded_bits(mask, true);
-        self.out.ins().icmp_imm_u(IntCC::Equal, bits, full as i64)
+        let (bits, full) = if ty.bytes().is_multiple_of(REGISTER_BYTES) {
+            let regs = self.regs(mask).into_iter();
+            let folded = regs.reduce(|a, b| if all { self.out.ins().band(a, b) } else { self.out.ins().bor(a, b) });
+            let bytes = self.bitcast(folded.expect("a mask has a register"), types::I8X16);
+            if self.target.lacks(Gap::CheapMaskBits) {
+                return if all { self.out.ins().vall_true(bytes) } else { self.out.ins().vany_true(bytes) };
+            }
+            (self.out.ins().vhigh_bits(types::I32, bytes), 0xffff)
+        } else {
+            (self.mask_bits(mask), u64::MAX >> (64 - ty.lanes))
+        };
+        let (test, other) = if all { (IntCC::Equal, full as i64) } else { (IntCC::NotEqual, 0) };
+        self.out.ins().icmp_imm_u(test, bits, other)
     }
 
     /// Each lane of `x` where the mask's is set, and else of `y`.

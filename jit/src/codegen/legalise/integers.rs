@@ -113,7 +113,6 @@ pub fn unary(out: &mut Builder, target: &Target, op: Unary, x: Value) -> Option<
             let negated = out.binary(Sub, zero, x);
             out.binary(SMax, x, negated)
         }
-        _ if ty.is_vector() && target.lacks(Gap::VectorBitCounts) => lane_by_lane(out, &Op::Unary(op), ty, &[x]),
         _ if !lacks_zero_counts => return None,
         Unary::Clz if bits >= 32 && !target.lacks(Gap::VectorLeadingZeros) => return None,
         Unary::Ctz => {

@@ -1,4 +1,4 @@
-//! Masked accesses, gathers, scatters and atomics as plain accesses, for a back end that lacks them or can do without.
+//! Masked accesses, gathers and scatters as plain accesses, for a back end that lacks them or can do without.
 
 use lanecl_ir::*;
 use lanecl_opt::ssa;
@@ -16,9 +16,6 @@ pub fn expand(function: &mut Function, has_fast_masked_stores: bool, is_native: 
         let inst = &out.function[value];
         let op = match inst.op {
             Op::Simd(op @ (Simd::MaskedLoad | Simd::MaskedStore | Simd::Gather | Simd::Scatter)) => op,
-            Op::Atomic(op) if out.ty(inst.args[0]).space() == Some(Space::Local) => {
-                return local_atomic(out, op, value);
-            }
             _ => return None,
         };
         let Inst { ty, args, .. } = inst.clone();
@@ -46,57 +43,6 @@ pub fn expand(function: &mut Function, has_fast_masked_stores: bool, is_native: 
         }
         Some(value)
     });
-}
-
-/// The operation by which an atomic combines the old value with its operand.
-pub fn combiner(op: Atomic) -> Option<Binary> {
-    Binary::from_name(op.name().strip_prefix("atomic_")?)
-}
-
-/// What an atomic stores, from the bits that were there and its operand.
-pub fn combine(out: &mut Builder, op: Binary, old: Value, operand: Value) -> Value {
-    let ty = out.ty(old);
-    let number = if !op.is_float() {
-        ty
-    } else if ty == Type::I32 {
-        Type::F32
-    } else {
-        Type::F64
-    };
-    let [x, y] = [old, operand].map(|bits| out.cast(Cast::Bitcast, bits, number));
-    let result = out.binary(op, x, y);
-    out.cast(Cast::Bitcast, result, ty)
-}
-
-/// A work-group runs on one thread, so its local memory needs no lock.
-fn local_atomic(out: &mut Builder, op: Atomic, value: Value) -> Option<Value> {
-    let Inst { ty, args, .. } = out.function[value].clone();
-    if op == Atomic::FAdd {
-        return Some(local_float_add(out, args[0], args[1]));
-    }
-    let old = if op == Atomic::Store { value } else { out.load(ty, args[0]) };
-    let new = match op {
-        Atomic::Load => return Some(old),
-        Atomic::Store | Atomic::Exchange => args[1],
-        Atomic::CompareExchange => {
-            let expected = out.compare(Compare::Eq, old, args[1]);
-            out.select(expected, args[2], old)
-        }
-        _ => combine(out, combiner(op)?, old, args[1]),
-    };
-    out.store(args[0], new);
-    Some(old)
-}
-
-/// The numbers stay in floating-point registers, since moving them out and back is slower than the addition.
-fn local_float_add(out: &mut Builder, pointer: Value, bits: Value) -> Value {
-    let (ty, inst) = (out.ty(bits), &out.function[bits]);
-    let float = if ty == Type::I32 { Type::F32 } else { Type::F64 };
-    let source = if inst.op == Op::Cast(Cast::Bitcast) { inst.args[0] } else { bits };
-    let (old, addend) = (out.load(float, pointer), out.cast(Cast::Bitcast, source, float));
-    let sum = out.binary(Binary::FAdd, old, addend);
-    out.store(pointer, sum);
-    out.cast(Cast::Bitcast, old, ty)
 }
 
 /// Stack space that all of a function's expansions share.

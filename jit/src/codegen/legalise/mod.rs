@@ -1,6 +1,7 @@
 //! Rewriting the operations that a target lacks in terms of those that it has, so that a back end only selects and
 //! encodes. The target's description says which those are, and no rule here knows one machine from another.
 
+mod atomics;
 mod conversions;
 mod integers;
 mod memory;
@@ -17,6 +18,10 @@ use crate::target::{Gap, Target};
 /// `prefers_gather` asks for the gather and scatter instructions even where a plain access for each lane is usually faster.
 pub fn legalise(function: &mut Function, target: &Target, prefers_gather: bool) {
     let machine = target.description();
+    atomics::drop_within_group(function);
+    if target.lacks(Gap::MisalignedAtomics) {
+        atomics::guard_alignment(function);
+    }
     memory::expand(function, !target.lacks(Gap::MaskRegisters), &|op, lane_bytes, unrolls_well| match op {
         Simd::MaskedLoad | Simd::MaskedStore => machine.masked_unit.is_some_and(|unit| lane_bytes.is_multiple_of(unit)),
         // On Zen 3 a plain load for each lane is up to twice as fast as the instruction.
@@ -68,7 +73,7 @@ fn rewrite(out: &mut Builder, target: &Target, value: Value) -> Option<Value> {
         (Op::Atomic(op), Some(y))
             if op == Atomic::FAdd || (op != Atomic::Add && target.lacks(Gap::FetchingAtomics)) =>
         {
-            Some(retry_loop(out, memory::combiner(op)?, x, y))
+            Some(atomics::retry_loop(out, atomics::combiner(op)?, x, y))
         }
         (Op::Simd(Simd::Gather | Simd::Scatter), Some(indices)) if target.lacks(Gap::AnyGatherScale) => {
             gather(out, value, indices)
@@ -111,22 +116,4 @@ fn gather(out: &mut Builder, value: Value, indices: Value) -> Option<Value> {
     };
     args[2] = out.constant(Type::I64, 1);
     Some(out.push(op, ty, &args))
-}
-
-/// An atomic that the machine has no instruction for, or none that gives the old value.
-fn retry_loop(out: &mut Builder, op: Binary, pointer: Value, operand: Value) -> Value {
-    let (ty, cold) = (out.ty(operand), out.function[out.block].cold);
-    let [round, after] = [(); 2].map(|()| out.function.blocks.push(BlockData { cold, ..BlockData::default() }));
-    let first = out.load(ty, pointer);
-    out.jump(round, &[first]);
-    out.block = round;
-    let expected = out.function.add_param(round, ty);
-    let [order, scope] =
-        [abi::order::SEQ_CST, abi::scope::ALL_DEVICES].map(|bits| out.constant(Type::I32, bits.into()));
-    let new = memory::combine(out, op, expected, operand);
-    let found = out.push(Op::Atomic(Atomic::CompareExchange), ty, &[pointer, expected, new, order, scope]);
-    let failed = out.compare(Compare::Ne, found, expected);
-    out.branch(failed, Edge::new(round, &[found]), after);
-    out.block = after;
-    found
 }

@@ -170,11 +170,11 @@ impl Emitter<'_> {
         code.push(PUSH_RBP);
         encode(code, MOV.w(true), RBP, 0, Rm::Reg(RSP));
         let mut left = frame + 8 * PRESERVED_REGS.len() as u32;
-        // Each page is touched in turn, so that a guard page cannot be stepped over.
-        while left >= PAGE {
-            on_stack_pointer(code, SUB, PAGE as i32);
+        // Each page is touched in turn, so that a guard page cannot be stepped over. Windows grows a stack that way.
+        while left > PAGE - CALL_OVERHEAD as u32 {
+            on_stack_pointer(code, SUB, left.min(PAGE) as i32);
             encode(code, TEST, 0, 0, Rm::at(RSP, 0));
-            left -= PAGE;
+            left -= left.min(PAGE);
         }
         on_stack_pointer(code, SUB, left as i32);
         on_stack_pointer(code, AND, -(self.machine.level.register_bytes() as i32));

@@ -51,9 +51,9 @@ pub const fn ymm(number: usize) -> PReg {
 
 pub const RAX: PReg = gpr(0);
 pub const RDX: PReg = gpr(2);
-/// Where the platform passes integers.
+/// Where the System V convention passes integers.
 pub const ARGUMENT_REGS: [PReg; 6] = [gpr(7), gpr(6), gpr(2), gpr(1), gpr(8), gpr(9)];
-/// What the platform's functions preserve, `rbp` aside. Our own callees preserve nothing.
+/// What the host's functions preserve, `rbp` aside. Our own callees preserve nothing.
 pub const PRESERVED_REGS: [PReg; 5] = [gpr(3), gpr(12), gpr(13), gpr(14), gpr(15)];
 
 /// The constants that a variant's code reads. Each fills a register.
@@ -230,7 +230,7 @@ pub struct Machine {
     pub level: Level,
     /// The longest vector that an instruction names, which is all that a spill or a copy must move.
     pub vector_bytes: u32,
-    /// The host calls it, by the platform's convention.
+    /// The host calls it, by the System V convention.
     pub is_entry: bool,
     pub variable_bytes: u32,
     pub outgoing_bytes: u32,

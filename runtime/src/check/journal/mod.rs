@@ -6,7 +6,7 @@
 //!   enqueued and have not ended, and cost no system call.
 //! - [`Entry`]s follow, appended as things happen. Each is a `postcard` frame that ends in its only zero byte. They are not
 //!   JSON, since linking `serde_json` would break type inference for `==` in programs that use the `lanecl` crate.
-//! - The process holds a lock on the file for as long as it lives.
+//! - The process keeps the file in use, in a way that others can see, for as long as it lives.
 //! - A process that cannot write sets [`LOST`] in its header, or else removes the file [`INTACT`]. Neither takes a
 //!   descriptor or any room on the disk.
 //!

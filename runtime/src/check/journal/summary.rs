@@ -1,7 +1,7 @@
 //! The command's side of the journal.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub struct Located<T> {
 impl<T> Located<T> {
     /// The file of a location, with no link in its path, if it exists.
     pub fn resolve(&self, location: &Location) -> Option<PathBuf> {
-        self.folder.join(&location.file).canonicalize().ok().filter(|path| path.is_file())
+        dunce::canonicalize(self.folder.join(&location.file)).ok().filter(|path| path.is_file())
     }
 }
 
@@ -60,11 +60,8 @@ impl Journal {
 
     /// The ids of the processes that still have the device open.
     pub fn writers(&self) -> Vec<String> {
-        let is_locked = |path: &PathBuf| {
-            File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-        };
-        let locked = self.files().unwrap_or_default().into_iter().filter(is_locked);
-        locked.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
+        let in_use = self.files().unwrap_or_default().into_iter().filter(|path| crate::host::files::is_in_use(path));
+        in_use.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
     }
 
     pub fn read(&self) -> Summary {

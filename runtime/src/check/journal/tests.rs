@@ -61,15 +61,16 @@ fn a_launch_is_unfinished_until_it_is_dropped() {
 #[test]
 fn any_damage_is_a_gap() {
     let damages: [fn(&std::path::Path); 4] = [
-        |folder| std::fs::remove_file(folder.join(INTACT)).unwrap(),
         |folder| std::fs::remove_dir_all(folder).unwrap(),
+        |folder| std::fs::remove_file(folder.join(INTACT)).unwrap(),
         |folder| std::fs::write(folder.join("short"), "").unwrap(),
         |folder| {
             let path = folder.join(format!("{}.0", std::process::id()));
             std::fs::OpenOptions::new().append(true).open(path).unwrap().write_all(b"\x09\x01\x05ab").unwrap();
         },
     ];
-    for damage in damages {
+    // Windows lets nobody remove a mapped file.
+    for damage in &damages[usize::from(cfg!(windows))..] {
         let (_folder, journal, _) = journal();
         damage(journal.folder());
         assert_eq!(causes(&journal), [Cause::Failure]);

@@ -8,8 +8,6 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use memmap2::MmapRaw;
-
 use super::{Entry, Finding, INTACT, LOST, Location, Place, Timeout, VARIABLE, WORDS, counter};
 use crate::threads::PerProcess;
 use crate::{Lock, Result, bail, host, offer};
@@ -211,13 +209,10 @@ fn encode(entry: &Entry) -> io::Result<Vec<u8>> {
     postcard::to_allocvec_cobs(entry).map_err(io::Error::other)
 }
 
-/// The mapping keeps the lock after the descriptor has been closed.
 fn map_header(mut file: File) -> io::Result<Header> {
-    // Some network file systems have no locks. The command still sees its own descendants there.
-    let _ = file.lock_shared();
     // Written, and not left as a hole, so that a full disk is an error here and no signal later.
     file.write_all(&[0; 4 * WORDS])?;
-    let map = Box::leak(Box::new(MmapRaw::map_raw(&file)?));
+    let map = host::files::map_for_life(file)?;
     // SAFETY: the mapping has this size, starts on a page, and is never unmapped. No file of a journal is ever cut short.
     Ok(unsafe { &*map.as_ptr().cast() })
 }

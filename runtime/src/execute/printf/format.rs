@@ -182,7 +182,8 @@ mod tests {
             .map(|()| String::from_utf8(out).unwrap())
     }
 
-    /// Formats one argument with the C library.
+    /// Formats one argument with the C library. The others differ from glibc where C leaves a choice.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     macro_rules! by_libc {
         ($spec:expr, $value:expr) => {{
             let (mut buffer, spec) = ([0u8; 512], std::ffi::CString::new($spec.as_str()).unwrap());
@@ -192,6 +193,7 @@ mod tests {
         }};
     }
 
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     fn specs(conversions: &str) -> impl Iterator<Item = String> {
         let flags = ["", "-", "+", " ", "#", "0", "+0", "-#", "#0"];
         let fields = ["", "12", ".0", ".1", "9.3", ".17"];
@@ -201,6 +203,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     fn integers_agree_with_the_c_library() {
         for spec in specs("diuoxX") {
             for value in [0, 1, -1, 8, 255, -100_000, i32::MIN, i32::MAX] {
@@ -210,6 +213,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     fn floats_agree_with_the_c_library() {
         let values = [0.0, -0.0, 0.5, 1.0, 1.5, 2.5, -0.1, 1e-4, 9.9999e-5, 123_456.0, 1e6, 1.96875, 1e100, 5e-324];
         for spec in specs("fFeEgGaA") {

@@ -37,7 +37,7 @@ enum Emit {
     Remarks,
 }
 
-pub fn run(options: &Options) -> Result<u8, Failure> {
+pub fn run(options: &Options) -> Result<i32, Failure> {
     let program = options.source.build(Context::new())?;
     if options.emit.is_empty() {
         return Ok(0);

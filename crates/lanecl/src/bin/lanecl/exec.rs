@@ -5,7 +5,7 @@ use std::process::Command;
 
 use lanecl_runtime::Settings;
 
-use crate::child::Supervisor;
+use crate::os::Supervisor;
 use crate::{Failure, library, say};
 
 /// Run a program with lanecl as its only OpenCL platform
@@ -19,7 +19,7 @@ pub struct Options {
     command: Vec<OsString>,
 }
 
-pub fn run(options: &Options) -> Result<u8, Failure> {
+pub fn run(options: &Options) -> Result<i32, Failure> {
     let mut supervisor = Supervisor::new();
     let scratch = library::scratch()?;
     let mut command = Command::new(&options.command[0]);

@@ -5,7 +5,7 @@ use lanecl_runtime::{Backend, Device, Machine, Settings, VERSION, extensions, la
 
 use crate::{Failure, show};
 
-pub fn run() -> Result<u8, Failure> {
+pub fn run() -> Result<i32, Failure> {
     let (Settings { config, emulation, .. }, machine) = (Settings::get(), Machine::get());
     let list = |names: Vec<&str>| if names.is_empty() { "none".into() } else { names.join(&format!("\n{:22}", "")) };
     let backend = match config.backend {

@@ -2,20 +2,19 @@
 
 mod build;
 mod check;
-mod child;
 mod exec;
 mod info;
 mod install;
 mod library;
+mod os;
 mod output;
 mod program;
 mod run;
-mod soname;
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::Command;
 
 use clap::{Parser, Subcommand};
 
@@ -45,7 +44,7 @@ enum Action {
 #[derive(Debug)]
 struct Failure {
     message: String,
-    exit_code: u8,
+    exit_code: i32,
 }
 
 impl Failure {
@@ -65,6 +64,14 @@ impl Failure {
     /// For `map_err`, on an attempt to read, write or remove a file.
     fn cannot(verb: &str, path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |reason| Self::new(format!("cannot {verb} {}: {reason}", path.display()))
+    }
+
+    /// For `map_err`, with the exit codes that a shell has for this.
+    fn cannot_run(command: &Command) -> impl Fn(std::io::Error) -> Self {
+        move |reason| Self {
+            message: format!("cannot run {}: {reason}", command.get_program().display()),
+            exit_code: if reason.kind() == ErrorKind::NotFound { 127 } else { 126 },
+        }
     }
 
     /// Where the exit code is another program's, ours is the one that `env` and `timeout` use for their own failures.
@@ -100,11 +107,10 @@ fn show(text: impl Display) -> Result<(), Failure> {
     }
 }
 
-fn main() -> ExitCode {
+fn main() {
     let action = Arguments::parse().action;
     if !matches!(action, Action::Exec(_) | Action::Check(_)) {
-        // SAFETY: the call touches no memory. A write past `ulimit -f` then fails, and its temporary file is removed.
-        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+        os::survive_size_limit();
     }
     let outcome = match action {
         Action::Info => info::run(),
@@ -115,7 +121,8 @@ fn main() -> ExitCode {
         Action::Install(options) => install::install(&options),
         Action::Uninstall(options) => install::uninstall(&options),
     };
-    ExitCode::from(outcome.unwrap_or_else(|failure| {
+    // On Windows a child's exit code has 32 bits, which `ExitCode` could not pass on.
+    std::process::exit(outcome.unwrap_or_else(|failure| {
         say(&failure);
         failure.exit_code
     }))

@@ -1,17 +1,14 @@
 //! The files that the user asks for. Each is written whole or not at all.
 
-use std::fs::{File, Metadata, OpenOptions, Permissions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{BorrowedFd, RawFd};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use crate::Failure;
-
-/// The most links that Linux follows in a path.
-const MOST_LINKS: usize = 40;
+use crate::os::files::{self, Identity};
+use crate::os::folder_of;
 
 pub struct Output {
     /// As the user spelled it.
@@ -20,6 +17,7 @@ pub struct Output {
     path: PathBuf,
     /// What was there.
     old: Option<Metadata>,
+    old_identity: Option<Identity>,
     way: Way,
 }
 
@@ -35,34 +33,6 @@ enum Way {
 /// An output that is all on the disk, and only has to take its name.
 pub struct Staged<'a>(&'a Output, Option<NamedTempFile>);
 
-fn is_same(a: &Metadata, b: &Metadata) -> bool {
-    (a.dev(), a.ino()) == (b.dev(), b.ino())
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref())
-}
-
-/// Follows links, even to a file that does not exist. It stops at a descriptor, such as `/dev/stdout` leads to.
-fn resolve(name: &Path) -> io::Result<(PathBuf, Option<RawFd>)> {
-    let (mut path, descriptors) = (name.to_owned(), Path::new("/proc/self/fd").canonicalize().ok());
-    for _ in 0..MOST_LINKS {
-        let file = path.file_name().filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
-        let (folder, file) = (folder_of(&path).canonicalize()?, file.ok_or(ErrorKind::IsADirectory)?);
-        let Ok(target) = folder.join(file).read_link() else { return Ok((folder.join(file), None)) };
-        if Some(&folder) == descriptors.as_ref() {
-            return Ok((folder.join(file), file.to_string_lossy().parse().ok()));
-        }
-        path = folder.join(target);
-    }
-    Err(io::Error::from_raw_os_error(libc::ELOOP))
-}
-
-fn duplicate(descriptor: RawFd) -> io::Result<File> {
-    // SAFETY: it is open, and nothing in this process closes one that it did not open.
-    Ok(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?.into())
-}
-
 /// A file that would have the permissions of any new one. Dropping it removes it.
 fn temporary(beside: &Path) -> io::Result<NamedTempFile> {
     let create = |path: &Path| File::create_new(path);
@@ -76,14 +46,10 @@ impl Output {
     }
 
     fn examine(name: &Path) -> io::Result<Self> {
-        let (path, descriptor) = resolve(name)?;
-        let old = name.metadata().ok();
-        // What has been printed to a file would be lost with it.
-        let is_redirected = |&stream: &RawFd| {
-            duplicate(stream).and_then(|file| file.metadata()).is_ok_and(|it| old.iter().any(|old| is_same(old, &it)))
-        };
-        let way = match (descriptor.or([1, 2].into_iter().find(is_redirected)), &old) {
-            (Some(descriptor), _) => Way::Stream(duplicate(descriptor)?),
+        let ((path, stream), old) = (files::resolve(name)?, name.metadata().ok());
+        let way = match (stream, &old) {
+            // What has been printed to a file would be lost with it.
+            (Some(stream), _) => Way::Stream(stream),
             (None, None) => temporary(&path).map(|_| Way::Replace)?,
             (None, Some(old)) => match OpenOptions::new().write(true).open(name)? {
                 file if !old.is_file() => Way::Stream(file),
@@ -91,7 +57,7 @@ impl Output {
                 _ => Way::Replace,
             },
         };
-        Ok(Self { name: name.into(), path, old, way })
+        Ok(Self { name: name.into(), path, old, old_identity: Identity::of(name), way })
     }
 
     /// Fails if two of them are one file. Streams lose nothing by being shared.
@@ -108,7 +74,9 @@ impl Output {
 
     /// Whether it would replace the file that `other` leads to.
     pub fn is(&self, other: &Path) -> bool {
-        self.old.iter().any(|old| old.is_file() && other.metadata().is_ok_and(|other| is_same(old, &other)))
+        self.old.iter().any(Metadata::is_file)
+            && self.old_identity.is_some()
+            && Identity::of(other) == self.old_identity
     }
 
     /// The first bytes of what it would replace, if it would replace anything.
@@ -121,7 +89,7 @@ impl Output {
     }
 
     pub fn replaces_a_program(&self) -> bool {
-        self.old.iter().any(|old| old.mode() & 0o111 != 0)
+        self.old.iter().any(|old| files::is_program(&self.path, old))
     }
 
     /// Takes the old contents away. A file that cannot be removed, such as one mounted into a container, is emptied.
@@ -147,12 +115,7 @@ impl Output {
             Way::Fill(file) if self.is(&self.path) => write(file).inspect_err(|_| _ = file.set_len(0)).map(|()| None),
             Way::Fill(_) | Way::Replace => {
                 let new = temporary(&self.path)?;
-                if let Some(old) = &self.old {
-                    // Only root may give a file away, and some file systems have no permissions.
-                    let _ =
-                        fchown(&new, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&new, None, Some(old.gid())));
-                    let _ = new.as_file().set_permissions(Permissions::from_mode(old.mode() & 0o777));
-                }
+                self.old.iter().for_each(|old| files::copy_permissions(old, new.as_file()));
                 write(new.as_file())?;
                 // A network file system reports a full disk only now.
                 new.as_file().sync_all().map(|()| Some(new))

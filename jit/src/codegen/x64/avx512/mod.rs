@@ -6,6 +6,8 @@ mod masks;
 mod memory;
 pub mod opcodes;
 mod permute;
+#[cfg(test)]
+mod tests;
 
 use lanecl_ir::*;
 use smallvec::smallvec;

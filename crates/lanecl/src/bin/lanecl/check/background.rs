@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use lanecl_runtime::check::journal::{Cause, Gap, Journal, Summary};
 
-use crate::child::{self, Supervisor};
+use crate::os::{Supervisor, adopt_orphans, children};
 
 /// Not for ever, since a build tool's server never ends.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -17,29 +17,10 @@ pub struct Background {
     earlier: BTreeMap<u32, String>,
 }
 
-/// The ids and names of this process's children that are still running.
-fn children() -> BTreeMap<u32, String> {
-    loop {
-        match child::reap() {
-            Ok(Some(_)) => {}
-            Ok(None) => break,
-            Err(_) => return BTreeMap::new(),
-        }
-    }
-    let child = |entry: std::io::Result<std::fs::DirEntry>| {
-        let status = std::fs::read(entry.ok()?.path().join("stat")).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let (id, (name, rest)) = status.split_once(" (").and_then(|(id, rest)| Some((id, rest.rsplit_once(") ")?)))?;
-        (rest.split(' ').nth(1)?.parse() == Ok(std::process::id())).then_some((id.parse().ok()?, name.to_owned()))
-    };
-    std::fs::read_dir("/proc").into_iter().flatten().filter_map(child).collect()
-}
-
 impl Background {
-    /// From here on, the command's orphans become children of this process.
+    /// From here on, the command's orphans become children of this process, where the system allows that.
     pub fn watch() -> Self {
-        // SAFETY: the call touches no memory.
-        unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong) };
+        adopt_orphans();
         Self { earlier: children() }
     }
 
@@ -50,11 +31,11 @@ impl Background {
             let mut orphans = children();
             orphans.retain(|id, _| !self.earlier.contains_key(id));
             let writers = journal.writers();
-            let patience = if supervisor.interruption.is_some() { PATIENCE_IF_INTERRUPTED } else { PATIENCE };
+            let patience = if supervisor.interruption().is_some() { PATIENCE_IF_INTERRUPTED } else { PATIENCE };
             if orphans.is_empty() && writers.is_empty() || start.elapsed() > patience {
                 break (orphans, writers);
             }
-            supervisor.next_signal(Duration::from_millis(50));
+            supervisor.pause(Duration::from_millis(50));
         };
         let mut summary = journal.read();
         if writers.is_empty() {

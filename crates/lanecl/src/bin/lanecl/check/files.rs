@@ -1,10 +1,10 @@
 //! The files that the reports go to.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Report, TOOL};
+use crate::os::files::STANDARD_INPUT;
 use crate::output::Output;
 use crate::{Failure, say};
 
@@ -67,7 +67,9 @@ fn is_report(start: &[u8]) -> bool {
 /// The files that a command may read: its words, the values in words such as `--in=FILE`, and standard input.
 fn inputs(command: &[OsString]) -> impl Iterator<Item = PathBuf> {
     let value = |word: &OsString| {
-        word.as_bytes().splitn(2, |&byte| byte == b'=').nth(1).map(OsStr::from_bytes).map(PathBuf::from)
+        let bytes = word.as_encoded_bytes().splitn(2, |&byte| byte == b'=').nth(1)?;
+        // SAFETY: they are what follows an ASCII character in such a string.
+        Some(PathBuf::from(unsafe { OsStr::from_encoded_bytes_unchecked(bytes) }))
     };
-    command.iter().map(PathBuf::from).chain(command.iter().filter_map(value)).chain(["/dev/stdin".into()])
+    command.iter().map(PathBuf::from).chain(command.iter().filter_map(value)).chain([STANDARD_INPUT.into()])
 }

@@ -18,7 +18,7 @@ use lanecl_runtime::check::journal::{self, Cause, Gap, Journal, Summary};
 use lanecl_runtime::check::{Kind, printable};
 use lanecl_runtime::{Emulation, Settings, offer};
 
-use crate::child::Supervisor;
+use crate::os::Supervisor;
 use crate::{Failure, library, say};
 
 const TOOL: &str = "lanecl check";
@@ -68,9 +68,9 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 struct Report {
     summary: Summary,
     /// The command's, or lanecl's own if the command never started.
-    exit_code: u8,
+    exit_code: i32,
     /// The exit code for a report that could not be written.
-    own_failure: Option<u8>,
+    own_failure: Option<i32>,
     duration: Duration,
 }
 
@@ -91,7 +91,7 @@ impl Options {
     }
 }
 
-pub fn run(options: &Options) -> Result<u8, Failure> {
+pub fn run(options: &Options) -> Result<i32, Failure> {
     let files = Files::claim(options.outputs(), &options.command)?;
     let (mut supervisor, start) = (Supervisor::new(), Instant::now());
     let (summary, exit_code) = supervise(options, &mut supervisor).unwrap_or_else(|failure| {
@@ -111,7 +111,7 @@ pub fn run(options: &Options) -> Result<u8, Failure> {
 }
 
 /// Gives the command's exit code too. It fails if the command never started.
-fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary, u8), Failure> {
+fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary, i32), Failure> {
     let scratch = library::scratch()?;
     let journal =
         Journal::create(scratch.path().join("journal")).map_err(Failure::cannot("write to", scratch.path()))?;
@@ -124,8 +124,8 @@ fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary,
     let background = Background::watch();
     let exit_code = supervisor.run(&mut command)?;
     let mut summary = background.settle(supervisor, &journal);
-    if let Some(signal) = supervisor.interruption.filter(|_| exit_code != 0) {
-        summary.gaps.insert(Gap::new(Cause::Interrupted, format!("the run was cut short by signal {signal}")));
+    if let Some(cause) = supervisor.interruption().filter(|_| exit_code != 0) {
+        summary.gaps.insert(Gap::new(Cause::Interrupted, format!("the run was cut short by {cause}")));
     }
     if summary.kernels.is_empty() && summary.gaps.is_empty() && !options.allow_no_kernel {
         summary.gaps.insert(no_kernel(&summary));
@@ -137,8 +137,8 @@ fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary,
 fn no_kernel(summary: &Summary) -> Gap {
     let reason = match (summary.processes, summary.failed_calls.first()) {
         (0, _) => {
-            "no process opened it: the program may have skipped its OpenCL work, or dropped LD_LIBRARY_PATH and \
-            OCL_ICD_VENDORS from its environment"
+            "no process opened it: the program may have skipped its OpenCL work, or dropped the search \
+            paths and OCL_ICD_* variables from its environment"
         }
         (_, Some(call)) => call,
         (_, None) => "the program opened it and launched nothing: if it takes only a pure GPU, give a --profile",
@@ -153,11 +153,11 @@ impl Report {
         self.summary.findings.len() + self.summary.timeouts.len()
     }
 
-    fn own_exit_code(&self) -> u8 {
+    fn own_exit_code(&self) -> i32 {
         let gaps = &self.summary.gaps;
         self.own_failure.unwrap_or(match self.exit_code {
             0 if self.faults() == 0 && gaps.iter().any(|gap| gap.cause == Cause::Failure) => 125,
-            0 => u8::from(self.faults() > 0 || !gaps.is_empty()),
+            0 => i32::from(self.faults() > 0 || !gaps.is_empty()),
             code => code,
         })
     }

@@ -196,18 +196,30 @@ fn message(text: &str) -> Value {
 }
 
 fn uri(path: &Path) -> String {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
-            _ => tidy.push(component),
-        }
-    }
-    let encode = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+    let encode = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
         true => char::from(byte).to_string(),
         false => format!("%{byte:02X}"),
     };
-    let name = Some(tidy.as_os_str().as_encoded_bytes()).filter(|name| !name.is_empty()).unwrap_or(b"<source>");
-    format!("{}{}", if tidy.is_absolute() { "file://" } else { "" }, name.iter().map(encode).collect::<String>())
+    let (mut start, mut names) = (String::new(), Vec::<String>::new());
+    for component in path.components() {
+        match component {
+            // On Windows, a drive or a share.
+            Component::Prefix(prefix) => match prefix.as_os_str().to_string_lossy().replace('\\', "/") {
+                share if share.starts_with('/') => start = format!("file:{share}/"),
+                drive => start = format!("file:///{drive}/"),
+            },
+            Component::RootDir if start.is_empty() => start = "file:///".into(),
+            Component::RootDir | Component::CurDir => {}
+            Component::ParentDir if names.last().is_some_and(|name| name != "..") => _ = names.pop(),
+            _ => names.push(component.as_os_str().as_encoded_bytes().iter().map(encode).collect()),
+        }
+    }
+    Some(start + &names.join("/")).filter(|uri| !uri.is_empty()).unwrap_or("%3Csource%3E".into())
+}
+
+#[test]
+#[cfg(windows)]
+fn drives_and_shares_become_uris() {
+    let uris = [r"C:\a b\..\k.cl", r"\\host\share\k.cl", r"sub\k.cl"].map(|path| uri(path.as_ref()));
+    assert_eq!(uris, ["file:///C:/k.cl", "file://host/share/k.cl", "sub/k.cl"]);
 }

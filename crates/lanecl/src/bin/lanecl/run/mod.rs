@@ -7,9 +7,7 @@ mod npy;
 mod python;
 
 use std::ffi::c_int;
-use std::fs::File;
 use std::num::NonZeroU32;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,7 +20,7 @@ use lanecl_runtime::{
 
 use crate::output::Output;
 use crate::program::{self, Sizes, Source};
-use crate::{Failure, say, show};
+use crate::{Failure, os, say, show};
 
 /// Launch a kernel, and print or save its results
 #[derive(clap::Args)]
@@ -64,7 +62,7 @@ pub struct Options {
     unchecked: bool,
 }
 
-pub fn run(options: &Options) -> Result<u8, Failure> {
+pub fn run(options: &Options) -> Result<i32, Failure> {
     let (settings, start) = (options.settings()?, Instant::now());
     let program = options.source.build(Context::with_settings(settings))?;
     let mut times = Times { build: start.elapsed(), launch: Duration::MAX };
@@ -87,7 +85,7 @@ pub fn run(options: &Options) -> Result<u8, Failure> {
     }
     let how = if settings.config.checks.any() { " with checks" } else { "" };
     say(format_args!("lanecl: built in {:.1?}, ran in {:.1?}{how}", times.build, times.launch));
-    Ok(findings.len().min(1) as u8)
+    Ok(findings.len().min(1) as i32)
 }
 
 /// No file is replaced until all are on the disk.
@@ -101,25 +99,33 @@ fn save(buffers: &[Buffer]) -> Result<(), Failure> {
     staged.into_iter().try_for_each(|staged| staged.commit())
 }
 
-/// While this lives, standard output goes nowhere. It holds the real one.
-struct Muted(OwnedFd);
+/// While this lives, the C library's standard output goes nowhere. It holds a descriptor for the real one.
+struct Muted(c_int);
 
 impl Muted {
     fn new() -> std::io::Result<Self> {
-        let muted = Self(std::io::stdout().as_fd().try_clone_to_owned()?);
-        Self::redirect(&File::create("/dev/null")?);
-        Ok(muted)
+        let opened = |descriptor| if descriptor < 0 { Err(std::io::Error::last_os_error()) } else { Ok(descriptor) };
+        // SAFETY: the name is a C string, and the calls touch no other memory.
+        unsafe {
+            let muted = Self(opened(libc::dup(1))?);
+            Self::redirect(opened(libc::open(os::files::NOWHERE.as_ptr(), libc::O_WRONLY))?);
+            Ok(muted)
+        }
     }
 
-    fn redirect(to: &impl AsRawFd) {
-        // SAFETY: both descriptors are open, and stay so.
-        unsafe { libc::dup2(to.as_raw_fd(), libc::STDOUT_FILENO) };
+    /// Takes the descriptor over.
+    fn redirect(to: c_int) {
+        // SAFETY: the descriptor is open, and has no other user.
+        unsafe {
+            libc::dup2(to, 1);
+            libc::close(to);
+        }
     }
 }
 
 impl Drop for Muted {
     fn drop(&mut self) {
-        Self::redirect(&self.0);
+        Self::redirect(self.0);
     }
 }
 
@@ -173,7 +179,7 @@ impl Options {
         let mut _muted = None;
         for round in 0..self.repeat.get() {
             if round == 1 && kernel.facts().prints {
-                _muted = Some(Muted::new().map_err(Failure::cannot("open", "/dev/null".as_ref()))?);
+                _muted = Some(Muted::new().map_err(Failure::cannot("redirect", "standard output".as_ref()))?);
             }
             // Only a new program has its variables' first values.
             if round > 0 && program.global_variable_bytes() > 0 {
@@ -311,14 +317,8 @@ fn explain_crashes() {
     extern "C" fn handle(_: c_int) {
         const ADVICE: &str =
             "lanecl: error: the kernel made a bad memory access: a run without --unchecked shows where\n";
-        // SAFETY: a handler may make this call. On return, the access is made again, and ends the process.
-        unsafe { libc::write(libc::STDERR_FILENO, ADVICE.as_ptr().cast(), ADVICE.len()) };
+        // SAFETY: a handler may make this call.
+        unsafe { libc::write(2, ADVICE.as_ptr().cast(), ADVICE.len() as _) };
     }
-    // SAFETY: zeroes are a valid action, and the handler does only what a handler may.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        action.sa_sigaction = handle as *const () as usize;
-        action.sa_flags = libc::SA_RESETHAND | libc::SA_ONSTACK;
-        libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
-    }
+    os::on_crash(handle);
 }

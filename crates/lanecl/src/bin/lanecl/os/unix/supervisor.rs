@@ -11,26 +11,32 @@ use std::time::Duration;
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH, pid_t, sigset_t};
 
+use super::system;
 use crate::Failure;
 
-/// Beside the real-time ones: all that `mpirun`, batch schedulers, container engines and people send to a program.
-const PASSED_ON: [c_int; 18] = {
+/// Beside the system's own: all that `mpirun`, batch schedulers, container engines and people send to a program.
+const PASSED_ON: [c_int; 17] = {
     use libc::*;
     [
         SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGCONT, SIGTSTP, SIGURG, SIGXCPU,
-        SIGXFSZ, SIGVTALRM, SIGPROF, SIGWINCH, SIGIO, SIGPWR,
+        SIGXFSZ, SIGVTALRM, SIGPROF, SIGWINCH, SIGIO,
     ]
 };
 /// The terminal sends these to the child too.
 const FROM_TERMINAL: [c_int; 4] = [SIGINT, SIGQUIT, SIGTSTP, SIGWINCH];
 const REQUESTS_TO_END: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
+pub struct Signal {
+    pub number: c_int,
+    pub may_be_from_terminal: bool,
+}
+
 pub struct Supervisor {
     blocked: sigset_t,
     /// What this process started with, and the child must start with too.
     inherited: (sigset_t, libc::sighandler_t),
     /// The last signal that asked this process to end.
-    pub interruption: Option<c_int>,
+    interruption: Option<c_int>,
     child_was_interrupted: bool,
 }
 
@@ -68,7 +74,7 @@ pub fn reap() -> io::Result<Option<(pid_t, ExitStatus)>> {
 impl Supervisor {
     /// From here on a signal does not end this process, so that it can always clean up.
     pub fn new() -> Self {
-        let blocked = set_of(PASSED_ON.into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()).chain([SIGCHLD]));
+        let blocked = set_of(PASSED_ON.into_iter().chain(system::own_signals()).chain([SIGCHLD]));
         let mut mask = set_of([]);
         // SAFETY: the sets are valid. If `SIGCHLD` stayed ignored, the system would throw the exit code away.
         let on_child = unsafe {
@@ -79,31 +85,28 @@ impl Supervisor {
     }
 
     /// Gives the exit code as a shell would: for a signal, 128 plus its number.
-    pub fn run(&mut self, command: &mut Command) -> Result<u8, Failure> {
+    pub fn run(&mut self, command: &mut Command) -> Result<i32, Failure> {
         let early: Vec<_> = std::iter::from_fn(|| self.next_signal(Duration::ZERO)).collect();
-        let child = self.spawn(command).map_err(|reason| Failure {
-            message: format!("cannot run {}: {reason}", command.get_program().display()),
-            exit_code: if reason.kind() == ErrorKind::NotFound { 127 } else { 126 },
-        })?;
-        early.iter().for_each(|info| pass_on(info.si_signo, child));
+        let child = self.spawn(command).map_err(Failure::cannot_run(command))?;
+        early.iter().for_each(|signal| pass_on(signal.number, child));
         let status = loop {
             match reap().map_err(|reason| Failure::new(format!("cannot wait for the command: {reason}")))? {
                 Some((id, status)) if id == child => break status,
                 Some(_) => continue,
                 None => {}
             }
-            let Some(info) = self.next_signal(Duration::from_secs(3600)) else { continue };
-            if info.si_code != libc::SI_KERNEL || !FROM_TERMINAL.contains(&info.si_signo) {
-                pass_on(info.si_signo, child);
+            let Some(signal) = self.next_signal(Duration::from_secs(3600)) else { continue };
+            if !(signal.may_be_from_terminal && FROM_TERMINAL.contains(&signal.number)) {
+                pass_on(signal.number, child);
             }
-            if info.si_signo == SIGTSTP {
+            if signal.number == SIGTSTP {
                 suffer(SIGTSTP);
             }
         };
         // A signal for the whole process group may have ended the child before this process looked.
         while self.next_signal(Duration::ZERO).is_some() {}
         self.child_was_interrupted = status.signal() == Some(SIGINT) && self.interruption == Some(SIGINT);
-        Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+        Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
     }
 
     fn spawn(&self, command: &mut Command) -> io::Result<pid_t> {
@@ -111,8 +114,7 @@ impl Supervisor {
         // SAFETY: these calls may be made between `fork` and `exec`.
         unsafe {
             command.pre_exec(move || {
-                // The one signal that cannot be passed on. `mpirun` and schedulers send it when patience runs out.
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                system::die_with_parent();
                 libc::signal(SIGCHLD, on_child);
                 libc::sigprocmask(libc::SIG_SETMASK, &mask, null_mut());
                 if parent_id() == parent { Ok(()) } else { Err(ErrorKind::Interrupted.into()) }
@@ -122,15 +124,20 @@ impl Supervisor {
     }
 
     /// Waits for a signal, at most so long.
-    pub fn next_signal(&mut self, patience: Duration) -> Option<libc::siginfo_t> {
-        let patience = libc::timespec { tv_sec: patience.as_secs() as _, tv_nsec: patience.subsec_nanos().into() };
-        // SAFETY: zeroes are a valid record, and all the pointers are valid for the call.
-        let info = unsafe {
-            let mut info: libc::siginfo_t = std::mem::zeroed();
-            (libc::sigtimedwait(&self.blocked, &mut info, &patience) > 0).then_some(info)
-        }?;
-        self.interruption = Some(info.si_signo).filter(|signal| REQUESTS_TO_END.contains(signal)).or(self.interruption);
-        Some(info)
+    fn next_signal(&mut self, patience: Duration) -> Option<Signal> {
+        let signal = system::take_signal(&self.blocked, patience)?;
+        self.interruption = Some(signal.number).filter(|number| REQUESTS_TO_END.contains(number)).or(self.interruption);
+        Some(signal)
+    }
+
+    /// Waits for at most so long, and takes note of a request to end.
+    pub fn pause(&mut self, patience: Duration) {
+        self.next_signal(patience);
+    }
+
+    /// What has asked this process to end, if anything has.
+    pub fn interruption(&self) -> Option<String> {
+        self.interruption.map(|signal| format!("signal {signal}"))
     }
 
     /// Call it last. A shell goes on with its script after Ctrl-C unless the command died of that.

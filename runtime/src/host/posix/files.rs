@@ -1,8 +1,10 @@
-//! Files that only this user can change.
+//! Who may change a file, and who has it open.
 
-use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
+
+use memmap2::MmapRaw;
 
 /// With its parents, where those are missing.
 pub(crate) fn create_private_folder(path: &Path) -> std::io::Result<()> {
@@ -30,5 +32,25 @@ pub(crate) fn may_write(bytes: u64) -> bool {
 /// Whether the process has gained privileges, as a set-user-id program does. Its environment is then not to be trusted.
 pub(crate) fn is_privileged() -> bool {
     // SAFETY: the call only reads what the kernel gave the process.
-    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+    #[cfg(target_os = "linux")]
+    return unsafe { libc::getauxval(libc::AT_SECURE) != 0 };
+    // SAFETY: as above.
+    #[cfg(target_os = "macos")]
+    return unsafe { libc::issetugid() != 0 };
+}
+
+/// Maps a file, for which [`is_in_use`] then holds until this process ends.
+pub(crate) fn map_for_life(file: File) -> std::io::Result<&'static MmapRaw> {
+    // Some network file systems have no locks. The command still sees its own descendants there.
+    let _ = file.lock_shared();
+    let map = Box::leak(Box::new(MmapRaw::map_raw(&file)?));
+    // On Linux the mapping keeps the lock, even from a host that closes descriptors which it does not know.
+    if cfg!(not(target_os = "linux")) {
+        std::mem::forget(file);
+    }
+    Ok(map)
+}
+
+pub(crate) fn is_in_use(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }

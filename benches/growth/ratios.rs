@@ -1,8 +1,4 @@
-//! `cargo bench -p lanecl-benches --bench growth [NAME]`: how time and memory grow when a source grows tenfold.
-//!
-//! It takes the named shapes and some random ones, each without checks, with bounds checks and with all. Each figure comes
-//! from a new process that has 2 GiB of address space. The time is the CPU's, from source to the first result,
-//! and the memory is what that adds to the resident peak. It fails if a ratio is over the limit or a process dies.
+//! Measuring each shape at two sizes.
 
 use std::process::{Command, ExitCode};
 
@@ -108,7 +104,7 @@ fn row(Shape { name, steps, .. }: &Shape, checks: &str) -> bool {
     is_within
 }
 
-fn main() -> Result<ExitCode> {
+pub fn main() -> Result<ExitCode> {
     if let Some((name, steps)) = std::env::var("GROWTH_CASE").ok().as_ref().and_then(|case| case.split_once(' ')) {
         return measure(name, steps.parse().expect("it is a number")).map(|()| ExitCode::SUCCESS);
     }

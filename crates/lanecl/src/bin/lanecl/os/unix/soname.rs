@@ -3,15 +3,14 @@
 //! The library itself must not have that name. The dynamic linker would take a driver that is loaded for the loader,
 //! and `ldconfig` would put it in the loader's place. So it only has the string, as the name of a symbol.
 
-/// What a program that was linked with `-lOpenCL` asks for.
-pub const LOADER: &str = "libOpenCL.so.1";
+use super::system::LOADER;
 
 const SHT_DYNAMIC: usize = 6;
 const DT_SONAME: u64 = 14;
 /// A hint that the dynamic linker can do without, and so an entry to reuse.
 const DT_RELACOUNT: u64 = 0x6fff_fff9;
 
-/// Leaves alone a file that is not laid out as ours is. That still serves a program which was linked elsewhere.
+/// Leaves alone a file that is not laid out as ours is on Linux. That still serves a program which was linked elsewhere.
 pub fn name_as_loader(library: &mut [u8]) {
     if let Some((entry, name)) = find_entry_and_name(library) {
         library[entry..][..16].copy_from_slice([DT_SONAME, name as u64].map(u64::to_le_bytes).as_flattened());
