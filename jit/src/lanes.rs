@@ -70,6 +70,7 @@ struct Work {
 #[derive(Default)]
 struct Section {
     weight: f32,
+    is_loop: bool,
     uniform_steps: ByRows,
     work: Vec<Work>,
     /// Accesses to unrelated addresses, and those of them that move on a little in each iteration.
@@ -126,7 +127,7 @@ pub fn rank(functions: &mut Functions, limits: Limits, machine: &Description) ->
     let has_vectors = sections.iter().flat_map(|section| &section.work).any(|work| work.ty.is_vector());
     let Limits { fixed, widest, .. } = limits;
     let counts =
-        (0..=widest.min(machine.register_bytes).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
+        (0..=widest.min(machine.most_lanes()).ilog2()).map(|log| 1 << log).filter(|_| fixed.is_none()).chain(fixed);
     let mut candidates = Vec::new();
     for count in counts.map(|count: u32| count as u16) {
         let tallest = if measures[0].can_jam && count > 1 { limits.tallest } else { 1 };
@@ -162,7 +163,7 @@ pub fn rank(functions: &mut Functions, limits: Limits, machine: &Description) ->
 impl Section {
     /// Its weighted cycles for one vector, and its number of instructions.
     fn cost(&self, lanes: Lanes, has_barriers: bool, machine: &Description) -> (f32, f32) {
-        let (Costs { vector_rate, total_rate, gather_steps }, available) =
+        let (Costs { vector_rate, total_rate, gather_steps, exposed_latency }, available) =
             (machine.costs, f32::from(machine.registers));
         let registers = |ty: Type| {
             let bytes = if ty.is_bool() { 4 } else { ty.lane_bytes() } * u32::from(lanes.count);
@@ -191,8 +192,9 @@ impl Section {
         let steps = steps * (1.0 + spill_cost * spilled) + gather_steps + barrier_steps + waits;
         let throughput = (steps / vector_rate).max((steps + over_rows(self.uniform_steps, lanes) + 4.0) / total_rate);
         let runs = self.weight * if self.is_uneven { 1.0 + 0.2 * count.log2() } else { 1.0 };
+        let latency = self.latency * if self.is_loop { 1.0 } else { exposed_latency };
         // The shorter of the two still gets in the way a little.
-        (runs * (throughput.max(self.latency) + 0.25 * throughput.min(self.latency)), size)
+        (runs * (throughput.max(latency) + 0.25 * throughput.min(latency)), size)
     }
 }
 
@@ -256,7 +258,7 @@ impl CostModel<'_> {
     fn section(&self, blocks: &[Block], is_loop: bool) -> Section {
         let function = self.function;
         let weight = blocks.iter().map(|&block| weight(self.forest, block)).fold(1.0, f32::max);
-        let mut section = Section { weight, live: self.live_at_peak(blocks), ..Section::default() };
+        let mut section = Section { weight, is_loop, live: self.live_at_peak(blocks), ..Section::default() };
         let own_loop = self.forest.headed_by(blocks[0]).filter(|_| is_loop);
         section.is_uneven = own_loop.is_some_and(|index| self.divergence.has_divergent_exit(self.forest, index));
         if section.is_uneven {
@@ -308,10 +310,6 @@ impl CostModel<'_> {
         }
         if section.swaps > 0.0 {
             section.weight *= RETRIES / TRIPS;
-        }
-        if !is_loop {
-            // The CPU starts on the next vector before this one is done.
-            section.latency *= 0.6;
         }
         section
     }

@@ -64,6 +64,8 @@ pub struct Config {
     pub optimise: bool,
     /// One that [`Backend::is_available`].
     pub backend: Backend,
+    /// For tests: code is made as for the oldest CPU with that back end and the same results, such as Skylake for AVX-512.
+    pub oldest_cpu: bool,
     pub barriers: Option<Barriers>,
     /// Work-items in a vector: a power of two up to 64. It also sets the sub-group size, unless that is given.
     pub lanes: Option<u32>,
@@ -104,6 +106,7 @@ impl Default for Config {
         Self {
             optimise: true,
             backend: Backend::best(),
+            oldest_cpu: false,
             barriers: None,
             lanes: None,
             sub_group_size: None,

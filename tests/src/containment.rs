@@ -2,6 +2,7 @@
 //!
 //! A stray access to a guard page kills the process, so a long run uses another to watch it.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use lanecl_runtime::check::{Checks, Kind};
@@ -12,7 +13,22 @@ use crate::{Case, INPUT, Random};
 const PAGE: usize = if cfg!(target_arch = "aarch64") { 64 << 10 } else { 4096 };
 /// Indices that wrap in 32 bits reach this far, in words.
 const GUARD_BYTES: usize = 20 << 30;
+const MOST_OPEN_BYTES: usize = 1 << 30;
 const CANARY: u8 = 0xa5;
+
+thread_local! {
+    /// They are used again because an emulator keeps a record of every page that was ever mapped.
+    static SPARE_MAPPINGS: RefCell<Vec<*mut u8>> = const { RefCell::new(Vec::new()) };
+}
+
+fn reserve() -> *mut u8 {
+    let (bytes, flags) =
+        (2 * GUARD_BYTES + MOST_OPEN_BYTES, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+    // SAFETY: the system chooses the address.
+    let mapping = unsafe { libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) };
+    assert_ne!(mapping, libc::MAP_FAILED, "no address space for the guard pages");
+    mapping.cast()
+}
 
 /// Some words in pages of their own, with canaries in the rest of those, and nothing that can be read for a long way.
 struct Guarded {
@@ -28,12 +44,11 @@ impl Guarded {
         let bytes = size_of_val(words);
         let open_bytes = bytes.next_multiple_of(PAGE) + PAGE;
         let start = random.pick(&[0, open_bytes - bytes, open_bytes - bytes, PAGE / 2]);
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: the mapping is new, and the pages that are written lie in it and have just been opened.
+        let mapping = SPARE_MAPPINGS.with_borrow_mut(Vec::pop).unwrap_or_else(reserve);
+        assert!(open_bytes <= MOST_OPEN_BYTES);
+        // SAFETY: nothing else uses the mapping, and the pages that are written lie in it and have just been opened.
         unsafe {
-            let mapping = libc::mmap(std::ptr::null_mut(), 2 * GUARD_BYTES + open_bytes, libc::PROT_NONE, flags, -1, 0);
-            assert_ne!(mapping, libc::MAP_FAILED, "no address space for the guard pages");
-            let guarded = Self { mapping: mapping.cast(), open_bytes, object: start..start + bytes };
+            let guarded = Self { mapping, open_bytes, object: start..start + bytes };
             assert_eq!(libc::mprotect(guarded.open().cast(), open_bytes, libc::PROT_READ | libc::PROT_WRITE), 0);
             guarded.open().write_bytes(CANARY, open_bytes);
             guarded.open().add(start).cast::<u32>().copy_from(words.as_ptr(), words.len());
@@ -66,8 +81,9 @@ impl Guarded {
 
 impl Drop for Guarded {
     fn drop(&mut self) {
-        // SAFETY: this is the whole mapping, and nothing uses it any more.
-        unsafe { libc::munmap(self.mapping.cast(), 2 * GUARD_BYTES + self.open_bytes) };
+        // SAFETY: the pages are in the mapping, and nothing uses them any more.
+        assert_eq!(unsafe { libc::mprotect(self.open().cast(), self.open_bytes, libc::PROT_NONE) }, 0);
+        SPARE_MAPPINGS.with_borrow_mut(|spares| spares.push(self.mapping));
     }
 }
 

@@ -22,6 +22,7 @@ fn any_configuration(random: &mut Random) -> Config {
         confined: checks.any() && random.below(3) == 0,
         stoppable: random.below(8) == 0,
         keeps_groups: random.below(8) == 0,
+        oldest_cpu: random.below(2) == 0,
         ..Config::default()
     }
 }

@@ -49,7 +49,7 @@ fn configurations(case: &Case) -> Vec<Config> {
     let mechanisms: &[_] = if case.pauses() { &[Some(Barriers::Fibers), Some(Barriers::Regions)] } else { &[None] };
     let base = Config { dump: Settings::get().config.dump, ..Config::default() };
     let tuned = Config { tuning: Tuning::Everything, ..base };
-    let mut all = vec![base, tuned, Config { lanes: Some(4), ..tuned }];
+    let mut all = vec![base, tuned, Config { lanes: Some(4), ..tuned }, Config { oldest_cpu: true, ..base }];
     for (optimise, lanes) in [(true, 1), (true, 4), (true, 16), (false, 1), (false, 8)] {
         all.extend(mechanisms.iter().map(|&barriers| Config { optimise, barriers, lanes: Some(lanes), ..base }));
     }

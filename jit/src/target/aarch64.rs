@@ -3,7 +3,7 @@
 use enumset::{EnumSet, enum_set};
 
 use super::Feature;
-use super::description::{CRANELIFT_LACKS, Costs, Description, Gap, Generator};
+use super::description::{CRANELIFT_COSTS, CRANELIFT_LACKS, Description, Gap, Generator};
 
 pub static NEON: Description = Description {
     generator: Generator::Cranelift { triple: "aarch64-unknown-linux-gnu", flags: &[(Feature::Lse, "has_lse")] },
@@ -15,6 +15,6 @@ pub static NEON: Description = Description {
     gather_sizes: &[],
     scatter_sizes: &[],
     lacks: enum_set!(CRANELIFT_LACKS | Gap::CheapMaskBits | Gap::MisalignedAtomics),
-    // These are x86-64's: none has been measured on aarch64.
-    costs: Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0 },
+    // None has been measured on aarch64.
+    costs: CRANELIFT_COSTS,
 };

@@ -23,6 +23,12 @@ pub struct Description {
     pub costs: Costs,
 }
 
+impl Description {
+    pub fn most_lanes(&self) -> u32 {
+        self.register_bytes.max(32)
+    }
+}
+
 /// The back end that selects and encodes instructions.
 #[derive(Clone, Copy)]
 pub enum Generator {
@@ -39,6 +45,8 @@ pub struct Costs {
     pub total_rate: f32,
     /// The steps for each lane of a gather or a scatter.
     pub gather_steps: f32,
+    /// The weight of latency in code outside loops, where the CPU may start on the next vector before one is done.
+    pub exposed_latency: f32,
 }
 
 /// A family of operations that a back end may lack. They are rewritten in IR, or else never made. *Long* means 64-bit.
@@ -99,6 +107,9 @@ pub enum Gap {
     /// Gathers whose scale is not 1, 2, 4 or 8.
     AnyGatherScale,
 }
+
+/// Measured on x86-64. Cranelift's copies and constants fill the CPU's window, so it overlaps less of two vectors.
+pub const CRANELIFT_COSTS: Costs = Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0, exposed_latency: 1.5 };
 
 /// What Cranelift lacks on every CPU. It makes up for all other gaps itself.
 pub const CRANELIFT_LACKS: EnumSet<Gap> = enum_set!(

@@ -61,6 +61,12 @@ impl Target {
         features.is_superset(target.description().needs).then_some(target)
     }
 
+    /// The same without the extensions that it can do without, other than those that decide its results.
+    pub fn oldest(self) -> Self {
+        let for_fma = Feature::Sse3 | Feature::Ssse3 | Feature::Sse41 | Feature::Sse42 | Feature::Avx | Feature::Fma;
+        Self { features: self.features & (self.description().needs | for_fma), ..self }
+    }
+
     pub fn isa(&self) -> Isa {
         self.isa
     }
@@ -74,8 +80,13 @@ impl Target {
         self.isa == Isa::Neon || self.features.is_superset(Feature::Fma | Feature::Avx)
     }
 
-    /// The size of a vector register. No kernel is given more lanes than this.
-    pub fn register_bytes(&self) -> u32 {
+    /// The cost model gives no kernel more.
+    pub fn most_lanes(&self) -> u32 {
+        self.description().most_lanes()
+    }
+
+    /// The size of a vector register.
+    pub(crate) fn register_bytes(&self) -> u32 {
         self.description().register_bytes
     }
 

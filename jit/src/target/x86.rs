@@ -3,10 +3,11 @@
 use enumset::{EnumSet, enum_set};
 
 use super::Feature;
-use super::description::{CRANELIFT_LACKS, Costs, Description, Gap, Generator};
+use super::description::{CRANELIFT_COSTS, CRANELIFT_LACKS, Costs, Description, Gap, Generator};
 
-const COSTS: Costs = Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0 };
+const COSTS: Costs = Costs { vector_rate: 2.5, total_rate: 4.0, gather_steps: 3.0, exposed_latency: 0.6 };
 
+/// With AVX-512 DQ, Cranelift would no longer use the widening multiplications.
 const CRANELIFT_FLAGS: &[(Feature, &str)] = &[
     (Feature::Sse3, "has_sse3"),
     (Feature::Ssse3, "has_ssse3"),
@@ -21,7 +22,6 @@ const CRANELIFT_FLAGS: &[(Feature, &str)] = &[
     (Feature::Fma, "has_fma"),
     (Feature::Avx512f, "has_avx512f"),
     (Feature::Avx512vl, "has_avx512vl"),
-    (Feature::Avx512dq, "has_avx512dq"),
     (Feature::Avx512vbmi, "has_avx512vbmi"),
     (Feature::Avx512bitalg, "has_avx512bitalg"),
 ];
@@ -36,7 +36,7 @@ pub static SSE: Description = Description {
     gather_sizes: &[],
     scatter_sizes: &[],
     lacks: CRANELIFT_LACKS,
-    costs: COSTS,
+    costs: CRANELIFT_COSTS,
 };
 
 const AVX2_FEATURES: EnumSet<Feature> = enum_set!(

@@ -57,6 +57,7 @@ impl Compiler {
     pub(super) fn new(module: Module, config: Config) -> Result<Self, Error> {
         let unavailable = || Error::Build(format!("error: this CPU cannot run the {:?} back end", config.backend));
         let target = config.backend.target().ok_or_else(unavailable)?;
+        let target = if config.oldest_cpu { target.oldest() } else { target };
         guarded(|| {
             let (kernels, variables) = (lanecl_jit::kernels(&module, &config.options())?, Variables::new(&module)?);
             let cache_key = stored::key(&module, &config, target);

@@ -19,7 +19,7 @@ impl Compiler {
 
     /// The most lanes that a launch over a range is given.
     pub(crate) fn most_lanes(&self) -> u32 {
-        self.target.register_bytes().max(32)
+        self.target.most_lanes()
     }
 
     /// The key of a large range with round sizes, over separate buffers. There is none if it would need a guess at

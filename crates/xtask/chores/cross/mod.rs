@@ -12,10 +12,13 @@ use crate::shell::{Result, Shell, root, target, try_each};
 const ALL: [&str; 5] = ["aarch64", "windows", "macos", "musl", "avx512"];
 const GENERATED_KERNELS: u32 = 5000;
 
-/// The tests of the command that ask Linux for what QEMU does not pass on, by the reason.
+/// The tests that ask Linux for what QEMU does not pass on, by the reason.
 const NOT_UNDER_QEMU: [(&str, &[&str]); 4] = [
     ("it ignores memory limits", &["guest::no_memory", "guest::hoarding", "a_race_detector_without_memory"]),
-    ("its child of a fork cannot start a thread", &["guest::forks", "children_of_fork_and_processes"]),
+    (
+        "its child of a fork cannot start a thread",
+        &["guest::forks", "children_of_fork_and_processes", "a_child_of_fork_runs"],
+    ),
     ("it adopts no orphans", &["a_process_that_keeps_the_device"]),
     ("it has memory and signal handlers of its own", &["guest::growth", "the_program_inherits_what_is_ignored"]),
 ];

@@ -17,12 +17,29 @@ impl Lowering<'_> {
                 self.out.ins().bnot(x)
             }
             (Op::Binary(op) | Op::NoWrap(op), &[x, y]) => self.binary(*op, x, y),
+            // On x86-64 the result takes the first factor's register, which costs a copy if that is still needed.
+            (Op::MulAdd | Op::Fma, &[x, y, z])
+                if self.rank_as_result(inst.args[1]) > self.rank_as_result(inst.args[0]) =>
+            {
+                self.out.ins().fma(y, x, z)
+            }
             (Op::MulAdd | Op::Fma, &[x, y, z]) => self.out.ins().fma(x, y, z),
             (Op::Compare(op), &[x, y]) => self.compare(*op, x, y),
             (Op::Select, &[test, x, y]) if self.type_of(test).is_vector() => self.blend(test, x, y),
             (Op::Select, &[test, x, y]) => self.out.ins().select(test, x, y),
             (Op::PtrAdd(scale), &[pointer, index]) => self.indexed(pointer, index, *scale),
             (op, _) => unreachable!("{op:?} is not arithmetic"),
+        }
+    }
+
+    /// How well an operand's register suits for the result. A load is better left to become an operand in memory.
+    fn rank_as_result(&self, operand: Value) -> u8 {
+        let op = &self.source[operand].op;
+        match op {
+            _ if op.is_floating() => 2,
+            _ if !self.is_last_use[operand.index()] => 0,
+            Op::Load(_) => 1,
+            _ => 3,
         }
     }
 

@@ -66,6 +66,8 @@ pub struct Lowering<'a> {
     regs: Vec<Regs>,
     /// For each mask, the width of its lanes in registers.
     pub widths: Vec<u8>,
+    /// For each value, whether it has only one use, which is in its own block.
+    pub is_last_use: Vec<bool>,
     /// Masks that have been converted to another width, or with width 0 to bits, and where.
     pub converted: FxHashMap<(Value, u32), (Regs, Block)>,
     /// The shuffles that this block has done already.
@@ -90,6 +92,7 @@ pub fn lower(
         blocks: vec![None; source.blocks.len()],
         regs: vec![Regs::new(); source.insts.len()],
         widths: masks::choose_widths(source, &cfg),
+        is_last_use: used_once_nearby(source, &cfg),
         converted: FxHashMap::default(),
         shuffled: FxHashMap::default(),
         variables: FxHashMap::default(),
@@ -265,6 +268,19 @@ impl Lowering<'_> {
         }
         self.out.ins().bitcast(ty, MemFlagsData::new().with_endianness(clif::Endianness::Little), reg)
     }
+}
+
+fn used_once_nearby(source: &Function, cfg: &Cfg) -> Vec<bool> {
+    let (mut homes, mut uses) = (vec![None; source.insts.len()], vec![0u8; source.insts.len()]);
+    for &block in &cfg.order {
+        let data = &source[block];
+        data.params.iter().chain(&data.body).for_each(|value| homes[value.index()] = Some(block));
+        for used in data.body.iter().flat_map(|&value| source[value].args.iter().copied()).chain(data.end.uses()) {
+            let weight = if homes[used.index()] == Some(block) { 1 } else { 2 };
+            uses[used.index()] = uses[used.index()].saturating_add(weight);
+        }
+    }
+    uses.into_iter().map(|count| count == 1).collect()
 }
 
 fn new_slot(out: &mut FunctionBuilder, bytes: u32) -> clif::StackSlot {
