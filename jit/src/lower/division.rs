@@ -57,7 +57,10 @@ fn signed_by_constant(builder: &mut Builder, x: Value, divisor: i64) -> Value {
     let (width, log) = (ty.lane_bits(), magnitude.ilog2());
     let sign = builder.binary_const(AShr, x, (width - 1).into());
     let quotient = if magnitude.is_power_of_two() {
-        let bias = builder.binary_const(And, sign, magnitude - 1);
+        let bias = match magnitude {
+            2 => builder.binary_const(LShr, x, (width - 1).into()),
+            _ => builder.binary_const(And, sign, magnitude - 1),
+        };
         let biased = builder.binary(Add, x, bias);
         builder.binary_const(AShr, biased, log.into())
     } else {

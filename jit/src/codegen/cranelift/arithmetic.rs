@@ -48,7 +48,10 @@ impl Lowering<'_> {
     }
 
     pub fn indexed(&mut self, pointer: Reg, index: Reg, scale: i64) -> Reg {
-        let offset = self.scaled(index, scale as u64);
+        let offset = match self.known_int(index) {
+            Some(index) => self.int(types::I64, index.wrapping_mul(scale as u64)),
+            None => self.scaled(index, scale as u64),
+        };
         self.out.ins().iadd(pointer, offset)
     }
 

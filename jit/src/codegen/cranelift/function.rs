@@ -1,12 +1,14 @@
 //! Lowering one function: its blocks, its calls, and the registers that each value is split into.
 
+use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::{
     self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, types,
 };
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use lanecl_ir::cfg::{Cfg, Dominators};
+use lanecl_ir::cfg::Cfg;
 use lanecl_ir::*;
+use lanecl_opt::analysis::loops::Forest;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -59,7 +61,7 @@ pub struct Lowering<'a> {
     pub source: &'a Function,
     pub out: FunctionBuilder<'a>,
     pub target: &'a Target,
-    pub dominators: Dominators,
+    pub forest: &'a Forest,
     /// The block of the source that is being lowered.
     pub block: Block,
     blocks: Vec<Option<clif::Block>>,
@@ -82,17 +84,18 @@ pub fn lower(
     target: &Target,
     config: TargetFrontendConfig,
 ) {
-    let cfg = Cfg::new(source);
+    let forest = &Forest::find(source);
+    let cfg = &forest.cfg;
     let mut lowering = Lowering {
         source,
         out: FunctionBuilder::new(out, context),
         target,
-        dominators: Dominators::new(&cfg),
+        forest,
         block: Function::ENTRY,
         blocks: vec![None; source.blocks.len()],
         regs: vec![Regs::new(); source.insts.len()],
-        widths: masks::choose_widths(source, &cfg),
-        is_last_use: used_once_nearby(source, &cfg),
+        widths: masks::choose_widths(source, cfg),
+        is_last_use: used_once_nearby(source, cfg),
         converted: FxHashMap::default(),
         shuffled: FxHashMap::default(),
         variables: FxHashMap::default(),
@@ -125,8 +128,12 @@ impl Lowering<'_> {
         self.block = block;
         self.shuffled.clear();
         self.out.switch_to_block(self.blocks[block.index()].expect("it was declared"));
-        for &value in &self.source[block].body {
-            self.regs[value.index()] = self.inst(value);
+        let mut body = self.source[block].body.iter().copied().peekable();
+        while let Some(value) = body.next() {
+            match body.peek().and_then(|&next| Some((next, self.load_for(value, next)?))) {
+                Some((user, regs)) => (self.regs[user.index()], _) = (regs, body.next()),
+                None => self.regs[value.index()] = self.inst(value),
+            }
         }
         match &self.source[block].end {
             Terminator::Jump(edge) => {
@@ -134,8 +141,16 @@ impl Lowering<'_> {
                 self.out.ins().jump(to, &args)
             }
             Terminator::Branch(condition, edges) => {
-                let [(first, first_args), (second, second_args)] = edges.each_ref().map(|edge| self.edge(edge));
-                let condition = self.scalar(*condition);
+                let (mut sides, mut condition) =
+                    (edges.each_ref().map(|edge| self.edge(edge)), self.scalar(*condition));
+                // Cranelift lays the second side out next, which should be the one that stays in a loop.
+                if self.forest.depth(edges[0].to) > self.forest.depth(edges[1].to)
+                    && let Some(opposite) = self.opposite(condition)
+                {
+                    sides.reverse();
+                    condition = opposite;
+                }
+                let [(first, first_args), (second, second_args)] = sides;
                 self.out.ins().brif(condition, first, &first_args, second, &second_args)
             }
             Terminator::Return(Some(result)) => {
@@ -147,6 +162,17 @@ impl Lowering<'_> {
                 self.out.ins().return_(&regs)
             }
         };
+    }
+
+    /// The negation of an integer comparison, which costs nothing since a branch repeats the comparison anyway.
+    fn opposite(&mut self, condition: Reg) -> Option<Reg> {
+        let dfg = &self.out.func.dfg;
+        let clif::InstructionData::IntCompare { cond, args: [x, y], .. } =
+            dfg.insts[dfg.value_def(condition).inst()?]
+        else {
+            return None;
+        };
+        Some(self.out.ins().icmp(cond.complement(), x, y))
     }
 
     fn edge(&mut self, edge: &Edge) -> (clif::Block, Vec<BlockArg>) {

@@ -32,7 +32,7 @@ impl Lowering<'_> {
 
     fn remembered(&mut self, value: Value, width: u32, make: impl FnOnce(&mut Self) -> Regs) -> Regs {
         if let Some((regs, block)) = self.converted.get(&(value, width))
-            && self.dominators.dominates(*block, self.block)
+            && self.forest.dominators.dominates(*block, self.block)
         {
             return regs.clone();
         }

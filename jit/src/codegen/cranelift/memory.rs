@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData
 use lanecl_ir::*;
 use smallvec::smallvec;
 
-use super::function::{Lowering, REGISTER_BYTES, Reg, Regs, filled, lane_type, reg_type};
+use super::function::{Lowering, REGISTER_BYTES, Reg, Regs, filled, lane_type, reg_count, reg_type};
 
 const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
 
@@ -32,6 +32,29 @@ impl Lowering<'_> {
             ref op => unreachable!("{op:?} is lowered before the back end"),
         }
         Regs::new()
+    }
+
+    /// A scalar load together with its only use, where that is cheaper than the two apart. Cranelift would join them
+    /// only if nothing that follows from them had two uses.
+    pub fn load_for(&mut self, load: Value, user: Value) -> Option<Regs> {
+        let (inst, next) = (&self.source[load], &self.source[user]);
+        let is_word = matches!(inst.op, Op::Load(_)) && matches!(inst.ty, Type::I32 | Type::I64);
+        (is_word && self.is_last_use[load.index()] && next.args[..] == [load]).then_some(())?;
+        match next.op {
+            Op::Cast(Cast::SExt) => {
+                let pointer = self.scalar(inst.args[0]);
+                Some(smallvec![self.out.ins().sload32(FLAGS, pointer, 0)])
+            }
+            // As a float it goes straight to a vector register.
+            Op::Splat => {
+                let (pointer, float) =
+                    (self.scalar(inst.args[0]), if inst.ty == Type::I32 { types::F32 } else { types::F64 });
+                let scalar = self.out.ins().load(float, FLAGS, pointer, 0);
+                let vector = self.out.ins().splat(filled(float), scalar);
+                Some(smallvec![self.bitcast(vector, reg_type(next.ty)); reg_count(next.ty)])
+            }
+            _ => None,
+        }
     }
 
     fn load(&mut self, ty: Type, pointer: Reg) -> Regs {

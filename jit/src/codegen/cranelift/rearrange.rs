@@ -29,6 +29,14 @@ impl Lowering<'_> {
                     scalar
                 }];
             }
+            Op::Splat
+                if !inst.ty.is_bool()
+                    && let Op::Extract(lane) = self.source[inst.args[0]].op =>
+            {
+                let lane = self.lanes(self.source[inst.args[0]].args[0], width)[usize::from(lane)];
+                let copies = vec![lane; reg_type(held).lane_count() as usize];
+                return smallvec![self.assemble(lane_type(held), &copies); reg_count(held)];
+            }
             Op::Splat => {
                 let scalar = self.lane_scalar(lanes[0]);
                 return smallvec![self.out.ins().splat(reg_type(held), scalar); reg_count(held)];
