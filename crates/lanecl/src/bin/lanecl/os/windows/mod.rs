@@ -14,6 +14,7 @@ use windows_sys::Win32::Foundation::EXCEPTION_ACCESS_VIOLATION;
 use windows_sys::Win32::System::Diagnostics::Debug::{
     AddVectoredExceptionHandler, EXCEPTION_CONTINUE_SEARCH, EXCEPTION_POINTERS,
 };
+use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
 /// A process has no limit on its files' sizes.
 pub fn survive_size_limit() {}
@@ -25,6 +26,9 @@ pub fn on_crash(last_words: extern "C" fn(c_int)) {
         // SAFETY: the system gives valid records.
         if unsafe { (*(*exception).ExceptionRecord).ExceptionCode } == EXCEPTION_ACCESS_VIOLATION {
             LAST_WORDS.get().inspect(|last_words| last_words(0));
+            // Left to itself, the system would offer a debugger and wait for an answer.
+            // SAFETY: the handle stands for this process.
+            unsafe { TerminateProcess(GetCurrentProcess(), EXCEPTION_ACCESS_VIOLATION as u32) };
         }
         EXCEPTION_CONTINUE_SEARCH
     }
