@@ -41,10 +41,13 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
+    /// The name of a source that has no other.
+    pub const NAME: &'static str = "<source>";
+
     /// A whole program without embedded headers, for an OpenCL 3.0 device without optional features.
     pub fn new(source: &'a [u8], options: &'a Options) -> Self {
         Self {
-            name: "<source>",
+            name: Self::NAME,
             source,
             options,
             headers: &[],

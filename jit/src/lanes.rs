@@ -31,6 +31,9 @@ const FREE_STREAMS: f32 = 16.0;
 /// A region's loop, and saving and restoring a few values.
 const BARRIER_STEPS: f32 = 16.0;
 
+/// Writing a record of the checker's trace, and reading it again.
+const TRACE_STEPS: f32 = 100.0;
+
 /// The trip count of a loop with a compare-and-swap, and the steps for each lane that lanes with one address cost by
 /// making one another fail.
 const RETRIES: f32 = 1.5;
@@ -282,6 +285,7 @@ impl CostModel<'_> {
                 let by_row = self.is_by_row(value);
                 section.swaps += f32::from(is_loop && inst.op == Op::Atomic(Atomic::CompareExchange));
                 section.barriers += f32::from(inst.op == Op::Barrier);
+                section.uniform_steps[0] += TRACE_STEPS * f32::from(inst.op == Op::Simd(Simd::Trace));
                 if !self.is_wide(value) {
                     section.uniform_steps[usize::from(by_row)] += 1.0;
                     ready.extend(start.map(|start| (value, start)));

@@ -37,6 +37,7 @@ pub use artifact::{Artifact, FunctionCode, MachineCode, Relocation, Strategy, Sy
 pub use assumptions::Assumptions;
 pub use error::Error;
 pub use functions::{Functions, Observer};
+pub use instrument::coverage_marks;
 pub use kernel::{Kernel, kernels};
 pub use lanecl_opt::SMALL;
 pub use options::{Barriers, DEFAULT_SUB_GROUP_SIZE, Options, SUB_GROUP_SIZES};

@@ -10,7 +10,7 @@ use crate::assumptions::Assumptions;
 use crate::barriers;
 use crate::barriers::waits::{self, Waits};
 use crate::functions::{Functions, KERNEL, Observer, renumbered, without_uncalled};
-use crate::instrument::{drop_image_tests, instrument};
+use crate::instrument::{drop_hints, instrument, note_synchronisation};
 use crate::kernel::Kernel;
 use crate::lanes;
 use crate::lower::{arguments, atomics};
@@ -99,12 +99,12 @@ fn own_copy(module: &Module, kernel: &Kernel) -> Functions {
 pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Target, observe: Observer) -> Prepared {
     let facts = Facts::new(&module.globals, Some(target.has_fma()));
     let mut functions = own_copy(module, kernel);
-    let catalogue = options.checks.any().then(|| {
+    let mut catalogue = options.checks.any().then(|| {
         let catalogue = instrument(&mut functions, module, &kernel.info, options);
         functions = without_uncalled(std::mem::take(&mut functions));
         catalogue
     });
-    functions.values_mut().for_each(drop_image_tests);
+    functions.values_mut().for_each(drop_hints);
     inline_callees(&mut functions, options, &facts);
     let mut functions = without_uncalled(functions);
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
@@ -113,6 +113,7 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
     }
     functions.values_mut().for_each(loops::limit_nesting);
     let usage = Usage::of(functions.values());
+    catalogue.iter_mut().for_each(|catalogue| note_synchronisation(&functions, &mut catalogue.sharing));
     let waits = match usage.polls && (options.optimise || may_wait(module, kernel, options, &facts)) {
         true => find_waits(&mut functions, &facts),
         false => Waits::None,
@@ -120,7 +121,6 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
     let lanes = match (usage.sub_groups, waits == Waits::WithinVectors) {
         (true, _) => Some(kernel.sub_group_size),
         (false, true) => Some(1),
-        (false, false) if !options.checks.vectorises() => Some(1),
         (false, false) => options.lanes,
     };
     let params = functions[FunctionId::new(KERNEL)].param_types();

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::allocation::{SharedMemory, Storage};
-use crate::graph::Backlogs;
+use crate::allocation::{SharedMemory, Storage, Unset};
+use crate::check::Kind;
+use crate::graph::{Backlogs, Observer, QueueMode, Witness};
+use crate::history::History;
 use crate::{Allocation, Config, Destructors, Device, Label, Lock, Result, Settings, Sharing, ensure, limits};
 
 /// The scope within which objects may be used together.
@@ -15,6 +17,8 @@ pub struct Context {
     pub(crate) shared: Lock<SharedMemory>,
     /// The pending commands of each queue, even of one that has been dropped.
     pub(crate) backlogs: Backlogs,
+    /// Only with checks on.
+    pub(crate) history: Option<Arc<History>>,
     pub destructors: Destructors,
 }
 
@@ -38,6 +42,7 @@ impl Context {
             settings,
             shared: Lock::default(),
             backlogs: Backlogs::default(),
+            history: History::new(settings.config.checks, settings.quiet),
             destructors: Destructors::default(),
         })
     }
@@ -48,6 +53,14 @@ impl Context {
 
     pub(crate) fn is_checked(&self) -> bool {
         self.settings.config.checks.any()
+    }
+
+    pub(crate) fn observe_queue(&self, mode: QueueMode) -> Option<Box<dyn Observer>> {
+        self.history.as_ref().map(|history| history.observe_queue(mode))
+    }
+
+    pub(crate) fn observe_user_event(&self) -> Option<Arc<dyn Witness>> {
+        self.history.as_ref().map(History::observe_user_event)
     }
 
     /// Allocates shared virtual memory. An `alignment` of 0 asks for the default.
@@ -66,7 +79,8 @@ impl Context {
         );
         let storage = Storage::new(size)?;
         let start = storage.start();
-        self.shared.lock().add(storage, sharing, label);
+        let unset = self.settings.config.checks.contains(Kind::Uninitialized).then(|| Unset::mark(&storage));
+        self.shared.lock().add(storage, sharing, label, unset.unwrap_or_default());
         Ok(start)
     }
 
@@ -89,7 +103,9 @@ impl Context {
 
     /// Blocks until all commands enqueued so far, on any queue, have ended.
     pub fn finish(&self) {
+        let all = self.history.as_ref().map(History::all);
         self.backlogs.finish();
+        all.into_iter().for_each(|all| all.seen());
     }
 
     /// Checks that an object, described by `what`, which belongs to `owner`, may be used in this context.

@@ -15,6 +15,7 @@
 //! | `allocation` | the bytes behind memory objects and shared virtual memory |
 //! | `cache` | the folder that keeps compiled code from run to run |
 //! | `check` | where findings go |
+//! | `history` | in checked mode, what orders the commands, and their races with each other and the host |
 //! | `inspect` | listings of IR, remarks and machine code |
 //! | `offer` | the variables that the `lanecl` command hands to its children |
 //! | `host` | the operating system and the CPU |
@@ -31,6 +32,7 @@ mod error;
 mod execute;
 mod features;
 mod graph;
+mod history;
 mod host;
 mod inspect;
 mod launch;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::graph::{Backlog, Placement};
+use crate::graph::{Backlog, Observer, Placement};
 use crate::pool::Pool;
 use crate::threads::Activity;
 use crate::{Command, Context, Device, Event, QueueMode, Result, ensure};
@@ -12,11 +12,18 @@ pub struct Queue {
     context: Arc<Context>,
     device: Device,
     backlog: Arc<Backlog>,
+    observer: Option<Box<dyn Observer>>,
 }
 
 impl Queue {
     pub fn new(context: Arc<Context>, device: Device, mode: QueueMode) -> Self {
-        Self { backlog: context.backlogs.add(mode), context, device }
+        let observer = context.observe_queue(mode);
+        Self { observer, ..Self::unobserved(context, device, mode) }
+    }
+
+    /// For commands that lanecl orders itself, so that the checks need not.
+    pub fn unobserved(context: Arc<Context>, device: Device, mode: QueueMode) -> Self {
+        Self { backlog: context.backlogs.add(mode), context, device, observer: None }
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -52,12 +59,18 @@ impl Queue {
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         Activity::check()?;
         self.check_wait_list(wait_list)?;
-        let placement = Placement {
-            context_id: self.context.id,
-            context: command.has_task().then(|| self.context.clone() as _),
-            compute_units: self.device.compute_units(),
+        let submit = |command: Command| {
+            let placement = Placement {
+                context_id: self.context.id,
+                context: command.has_task().then(|| self.context.clone() as _),
+                compute_units: self.device.compute_units(),
+            };
+            self.backlog.enqueue(command, placement, wait_list)
         };
-        self.backlog.enqueue(command, placement, wait_list)
+        match &self.observer {
+            Some(observer) => observer.enqueue(command, wait_list, self.mode(), &submit),
+            None => submit(command),
+        }
     }
 
     /// Starts the queue's commands now. Without it, small ones start at a wait, or within a few milliseconds.
@@ -67,20 +80,24 @@ impl Queue {
 
     /// Blocks until all commands enqueued so far have ended. Their events tell whether they failed.
     pub fn finish(&self) {
+        let all = self.observer.as_ref().map(|observer| observer.all());
         self.backlog.finish();
+        all.into_iter().for_each(|all| all.seen());
     }
 }
 
 impl Command {
     /// Runs it now, apart from the host's queues, and waits for it.
     pub(crate) fn run(self, context: &Arc<Context>) -> Result<()> {
-        Queue::new(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
+        Queue::unobserved(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
     }
 }
 
 impl Event {
     /// An event that the host ends, with [`Event::end_user_event`].
     pub fn user(context: Arc<Context>) -> Arc<Self> {
-        Self::user_in(context.id)
+        let event = Self::user_in(context.id);
+        context.observe_user_event().into_iter().for_each(|witness| _ = event.witness.set(witness));
+        event
     }
 }

@@ -87,7 +87,11 @@ impl Reader<'_> {
     /// One that asks for checks in a way that is not understood gets them all.
     fn checks(&mut self, name: &'static str) -> Checks {
         let kinds = Kind::ALL.map(Kind::name).join(", ");
-        let checks = self.read(name, &format!("0, 1 or a list of {kinds}; all checks are on"), Checks::parse);
+        let checks = self.read(
+            name,
+            &format!("0, 1 or a list of {kinds}, strict and coverage; all checks are on"),
+            Checks::parse,
+        );
         checks.unwrap_or(if self.is_set(name) { Checks::ALL } else { Checks::NONE })
     }
 

@@ -41,7 +41,9 @@ pub mod word {
     pub const STOP_FLAG: u16 = 19;
     /// In checked mode, the distance from a byte of local memory to its shadow, or 0.
     pub const LOCAL_SHADOW: u16 = 20;
-    pub const ARGS: u16 = 21;
+    /// In checked mode, the address of this thread's [trace](crate::check::trace).
+    pub const TRACE: u16 = 21;
+    pub const ARGS: u16 = 22;
 }
 
 /// The words that an argument takes. A local pointer is an offset into the arena, and an image its descriptor.

@@ -45,26 +45,22 @@ pub enum CheckCall {
     BadAccess,
     /// `(global item, site, object, x and y, z)`: a pixel is outside its image.
     OutsideImage,
+    /// `(global item, site, object, wanted, held)`: an image's channels are of another type.
+    WrongImageType,
+    /// `(global item, site, index, length)`: a subscript is outside its member, row or vector.
+    BadSubscript,
     /// `(global item, site, use, origin)`: a value that was never set was used.
     UnsetValue,
-    /// `(global item, site, is by zero)`: an integer division has no result.
-    BadDivision,
+    /// `(global item, site, which)`: see [`crate::check::BadArithmetic`].
+    BadArithmetic,
     /// `(global item, site, present, members)`: only part of a sub-group reached a collective.
     LoneCollective,
     /// `(place, pointer, &extent)`: a pointer was stored, or became an integer.
     Expose,
     /// `(place, pointer, &mut extent)`: a pointer was loaded, or made from an integer.
     Recover,
-    /// `(local item, site, object, offset, touch)`: a plain access to memory that work-items share.
-    Access,
-    /// As `Access`, for an atomic one.
-    Atomic,
-    /// `(local item, trail, flags, order, scope)`.
-    Fence,
-    /// `(local item, trail, flags, scope)`: a work-item has come out of a work-group's barrier.
-    Barrier,
-    /// As `Barrier`, for a sub-group's.
-    SubGroupBarrier,
+    /// `()`: the trace is full.
+    Drain,
 }
 
 impl HostCall {

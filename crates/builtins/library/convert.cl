@@ -16,9 +16,10 @@
         return (D)x;                                                                \
     }
 
-// The IR's conversion from floating point saturates, so `_sat` makes no difference.
+// The IR's conversion from floating point saturates, so `_sat` only tells checked mode that any value will do.
 #define FLOAT_TO_INTEGER(S, D)                                        \
     LANEWISE D convert_##D(S x) { return (D)x; }                      \
+    LANEWISE D convert_##D##_sat(S x) { return (D)x; }                \
     LANEWISE D convert_##D##_rte(S x) { return (D)__lanecl_rint(x); } \
     LANEWISE D convert_##D##_rtp(S x) { return (D)__lanecl_ceil(x); } \
     LANEWISE D convert_##D##_rtn(S x) { return (D)__lanecl_floor(x); }

@@ -8,7 +8,7 @@ use crate::defined_overloads;
 pub(crate) struct Conversion<'a> {
     destination: Scalar,
     widths: Widths,
-    /// Those of `_sat` and the rounding mode that are present. No source is defined with both.
+    /// Those of `_sat` and the rounding mode that are present. Where a source has both, the rounding mode serves.
     suffixes: Vec<&'a str>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Conversion<'a> {
     pub fn overloads(&self) -> Vec<Signature> {
         let plain = format!("convert_{}", self.destination.name());
         let special: Vec<Signature> =
-            self.suffixes.iter().flat_map(|suffix| defined_overloads(&format!("{plain}_{suffix}"))).collect();
+            self.suffixes.iter().rev().flat_map(|suffix| defined_overloads(&format!("{plain}_{suffix}"))).collect();
         let most_specific = |general: Signature| {
             let chosen = special.iter().find(|special| special.params == general.params).cloned().unwrap_or(general);
             Signature { widths: self.widths, ..chosen }

@@ -11,7 +11,17 @@ pub enum Mapped {
     ForWriting,
 }
 
-/// A buffer, a sub-buffer or an allocation of shared memory.
+/// How much of an object has been set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Written {
+    #[default]
+    All,
+    /// Only its shadow can tell.
+    Some,
+    Nothing,
+}
+
+/// A buffer, a sub-buffer, an image or an allocation of shared memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Region {
     pub start: usize,
@@ -22,17 +32,21 @@ pub struct Region {
     pub mapped: Mapped,
     /// It is shared memory that has been freed, and is not yet used for anything else.
     pub freed: bool,
-    /// The address of a byte for each of its own, which is `0xff` until that is set and then 0. Or 0, if all are set.
-    pub unset: usize,
+    /// The address of its shadow, which has a 1 for each bit that is unset. Or 0, if all of it always counts as set.
+    pub shadow: usize,
+    pub written: Written,
 }
 
 /// The memory of a launch, as it is when that starts to run, and the host's ear for its faults.
 pub trait HostMemory: Send + Sync {
-    /// The buffer that an argument was set to, or the allocation that it points into. `None` for any other argument.
+    /// The buffer or image that an argument was set to, or the allocation that it points into. `None` for any other argument.
     fn argument(&self, index: usize) -> Option<Region>;
 
     /// The allocation of shared memory that holds an address or ends at it, for a pointer that a kernel finds in memory.
     fn find(&self, address: usize) -> Option<Region>;
+
+    /// Whether the host wants to know which bytes the launch touches.
+    fn wants_footprint(&self) -> bool;
 
     /// Called for the first fault of each kind at each place, as it happens, since the launch may never end.
     /// It may be on a fiber, with at least 32 KiB of stack left, and must not panic.

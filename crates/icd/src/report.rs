@@ -28,7 +28,7 @@ pub fn guard<T>(name: &str, subject: impl Subject, body: impl FnOnce() -> Result
 #[cold]
 fn report(name: &str, context: Option<Ref<Context>>, error: &Error) {
     let sentence = format!("{name}: {error}");
-    lanecl_runtime::check::report_failed_call(name, error);
+    lanecl_runtime::check::report_failed_call(name, error, Settings::get().config.checks);
     if Settings::get().log {
         let _ = writeln!(std::io::stderr(), "lanecl: {sentence}");
     }

@@ -202,6 +202,25 @@ named_enum! {
 }
 
 named_enum! {
+    /// What checked mode could not tell from the other operations. Without checks, these do nothing.
+    Hint {
+        /// `(image: pointer, x, y, z, is_outside)`, all but the first `i32`.
+        ImageAccess = "image_access",
+        /// `(image: pointer, wanted: i32, held: i32)`: each is 0 for floats, 1 for signed integers or 2 for unsigned ones.
+        ImageType = "image_type",
+        /// `(index: i64, length: i64)`: a subscript of a member, a row or a vector that is about to be accessed.
+        Subscript = "subscript",
+        /// `(to, from, to_step, from_step, bytes, count, event)`, all but the pointers `i64`, giving the event: the
+        /// function copies `count` elements of `bytes`, which lie so many bytes apart.
+        AsyncCopy = "async_copy",
+        /// `(event: i64, position in the list: i64)`.
+        AsyncWait = "async_wait",
+        /// `(is_faulty: bool, which: constant i32)`: a test that the JIT has added.
+        Arithmetic = "bad_arithmetic",
+    }
+}
+
+named_enum! {
     /// Operations that the JIT introduces once it runs work-items in lanes. Front ends never emit them.
     /// A `mask` has a `bool` for each work-item, and one without its bit touches no memory that it could fault on.
     Simd {
@@ -231,6 +250,9 @@ named_enum! {
         Prefetch = "prefetch",
         /// `()`: lets the work-group's other work-items run.
         Yield = "yield",
+        /// `(key: pointer or i64, label: i64, bytes: constant i32, first lane's id: i64, [value])`, before vectorising:
+        /// adds a record for the active lanes to the checker's trace.
+        Trace = "trace",
     }
 }
 
@@ -325,8 +347,7 @@ pub enum Op {
     Libm(MathFunction),
     /// `(format: pointer, record: pointer, record_bytes: i64)`, giving `i32`. See [`abi::PrintfArg`](crate::abi::PrintfArg).
     Printf,
-    /// `(image: pointer, x, y, z, is_outside)`, all but the first `i32`: does nothing, but tells checked mode.
-    ImageAccess,
+    Hint(Hint),
 
     Simd(Simd),
     /// `([largest: constant])`: a figure of the launch or of the running vector, by a number that only the JIT knows.

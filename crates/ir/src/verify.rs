@@ -142,7 +142,7 @@ fn is_typed(module: &Module, function: &Function, op: &Op, ty: Type, args: &[Typ
         }),
         (Op::Libm(_), [Type::F64, Type::F64]) => ty == Type::F64,
         (Op::Printf, &[format, record, I64]) => is_pointer(format) && is_pointer(record) && ty == I32,
-        (Op::ImageAccess, &[image, I32, I32, I32, I32]) => is_pointer(image) && ty.is_void(),
+        (Op::Hint(hint), _) => hint_takes(*hint, ty, args),
         (Op::Simd(op), _) => simd_takes(*op, ty, args),
         (Op::Env(_), _) => args.is_empty() || args == [ty],
         (Op::CallHost, [I64, rest @ ..]) => rest.iter().all(|arg| !arg.is_vector()),
@@ -187,6 +187,20 @@ fn atomic_takes(op: Atomic, ty: Type, operands: &[Type]) -> bool {
     }
 }
 
+fn hint_takes(hint: Hint, ty: Type, args: &[Type]) -> bool {
+    match (hint, args) {
+        (Hint::ImageAccess, &[image, Type::I32, Type::I32, Type::I32, Type::I32])
+        | (Hint::ImageType, &[image, Type::I32, Type::I32]) => is_pointer(image) && ty.is_void(),
+        (Hint::Subscript | Hint::AsyncWait, [Type::I64, Type::I64]) | (Hint::Arithmetic, [Type::BOOL, Type::I32]) => {
+            ty.is_void()
+        }
+        (Hint::AsyncCopy, &[to, from, ref rest @ ..]) => {
+            is_pointer(to) && is_pointer(from) && rest == [Type::I64; 5] && ty == Type::I64
+        }
+        _ => false,
+    }
+}
+
 fn simd_takes(op: Simd, ty: Type, args: &[Type]) -> bool {
     let shares = |x: Type, among: Type| is_storable(x) && x.lanes.is_multiple_of(among.lanes);
     let indexes = |base: Type, index: Type, x: Type, mask: &[Type]| {
@@ -204,6 +218,9 @@ fn simd_takes(op: Simd, ty: Type, args: &[Type]) -> bool {
         (Simd::Stream, &[pointer, x]) => is_pointer(pointer) && x.is_vector(),
         (Simd::Prefetch, &[pointer]) => is_pointer(pointer),
         (Simd::Yield, []) => ty.is_void(),
+        (Simd::Trace, &[key, Type::I64, Type::I32, Type::I64, ref value @ ..]) => {
+            (is_pointer(key) || key == Type::I64) && value.len() <= 1 && ty.is_void()
+        }
         _ => false,
     }
 }

@@ -44,7 +44,7 @@ impl Device {
 
     pub(crate) fn with_settings(settings: rt::Settings) -> Self {
         let mode = rt::QueueMode { out_of_order: true, profiling: true };
-        let queue = rt::Queue::new(rt::Context::with_settings(settings), rt::Device::root(), mode);
+        let queue = rt::Queue::unobserved(rt::Context::with_settings(settings), rt::Device::root(), mode);
         Self(Arc::new(Inner { queue, submitting: Lock::default() }))
     }
 

@@ -47,6 +47,13 @@ kinds! {
     Access,
     /// An integer division by zero, or one that overflows.
     Arithmetic,
+    /// A byte that was written through one argument is used through another, though one of them is `restrict`.
+    Restrict,
+    /// Two commands that touch the same bytes with nothing to order them, or a host that changes what it has lent to one.
+    /// This crate orders its commands itself, so only a program that uses the C ABI can have it.
+    HostRace,
+    /// In strict mode, a call of the C ABI that fails.
+    FailedCall,
 }
 
 impl fmt::Display for Kind {
@@ -88,6 +95,8 @@ pub struct Finding {
     pub object: Option<Object>,
     /// A second place that has a part in the fault.
     pub note: Option<Note>,
+    /// The cure, if one is known. Where it has a location, that is the cause.
+    pub help: Option<Note>,
     /// How often it happened in the launch.
     pub count: u64,
 }
@@ -118,7 +127,7 @@ pub struct Object {
     pub offset: i64,
 }
 
-/// The other access of a race, the other barrier, or the origin of a value that was never set.
+/// The other access of a race, the other barrier, the origin of a value that was never set, or a cure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Note {
@@ -132,13 +141,9 @@ pub struct Note {
 
 impl Finding {
     pub(crate) fn new(finding: rt::Finding) -> Self {
-        let rt::Finding { kind, message, location, kernel, work_item, target, note, count } = finding;
+        let rt::Finding { kind, message, location, kernel, work_item, target, note, help, count, on_host: _ } = finding;
         let object = target.map(|rt::Target { name, size, offset }| Object { name, size, offset });
-        let note = note.map(|rt::Note { message, location, work_item }| Note {
-            message,
-            location: location.map(Location::new),
-            work_item,
-        });
+        let [note, help] = [note, help].map(|note| note.map(Note::new));
         Self {
             kind: Kind::new(kind),
             message,
@@ -147,28 +152,27 @@ impl Finding {
             work_item,
             object,
             note,
+            help,
             count,
         }
     }
 
     fn into_inner(self) -> rt::Finding {
-        let Self { kind, message, location, kernel, work_item, object, note, count } = self;
+        let Self { kind, message, location, kernel, work_item, object, note, help, count } = self;
         let target = object.map(|Object { name, size, offset }| rt::Target { name, size, offset });
-        let note = note.map(|Note { message, location, work_item }| rt::Note {
-            message,
-            location: location.map(Location::into_inner),
-            work_item,
-        });
-        rt::Finding {
-            kind: kind.inner(),
-            message,
-            location: location.into_inner(),
-            kernel,
-            work_item,
-            target,
-            note,
-            count,
-        }
+        let [note, help] = [note, help].map(|note| note.map(Note::into_inner));
+        let (kind, location) = (kind.inner(), location.into_inner());
+        rt::Finding { kind, message, location, kernel, work_item, target, note, help, count, on_host: false }
+    }
+}
+
+impl Note {
+    fn new(rt::Note { message, location, work_item }: rt::Note) -> Self {
+        Self { message, location: location.map(Location::new), work_item }
+    }
+
+    fn into_inner(self) -> rt::Note {
+        rt::Note { message: self.message, location: self.location.map(Location::into_inner), work_item: self.work_item }
     }
 }
 

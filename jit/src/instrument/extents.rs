@@ -2,15 +2,16 @@
 
 use lanecl_abi::CheckCall;
 use lanecl_abi::check::Kind;
-use lanecl_abi::check::catalogue::{self, Extent, UNBOUNDED, id};
+use lanecl_abi::check::catalogue::{self, Extent, UNBOUNDED, id, origin};
 use lanecl_ir::*;
 
-use super::{Instrumenter, is_library};
+use super::Instrumenter;
+use super::library::is_library;
 use crate::env::{Env, word};
 
 const SHADOW: Type = Type::ptr(Space::Generic);
 /// The types of an extent's fields.
-pub const TYPES: [Type; 6] = [Type::I32, Type::I64, Type::I64, Type::I64, SHADOW, Type::I8];
+pub const TYPES: [Type; 6] = [Type::I32, Type::I64, Type::I64, Type::I64, SHADOW, Type::I32];
 
 /// The conversion of a pointer to an integer that an address is computed from, by offsetting or rounding.
 fn converted_pointer(function: &Function, address: Value, depth: u32) -> Option<Value> {
@@ -35,18 +36,25 @@ impl Instrumenter<'_> {
         self.fixed_extent(id::TRUSTED, UNBOUNDED / 2, UNBOUNDED)
     }
 
-    fn with_shadow(&mut self, extent: Extent<Value>, shadow: impl FnOnce(&mut Self) -> Value) -> Extent<Value> {
+    fn with_shadow(
+        &mut self,
+        extent: Extent<Value>,
+        origin: u32,
+        shadow: impl FnOnce(&mut Self) -> Value,
+    ) -> Extent<Value> {
         if !self.checks(Kind::Uninitialized) {
             return extent;
         }
         let shadow = shadow(self);
-        let (shadow, shadow_mask) = (self.out.cast(Cast::Space, shadow, SHADOW), self.out.constant(Type::I8, 0xff));
-        Extent { shadow, shadow_mask, ..extent }
+        let (shadow, origin) =
+            (self.out.cast(Cast::Space, shadow, SHADOW), self.out.constant(Type::I32, origin.into()));
+        Extent { shadow, origin, ..extent }
     }
 
     /// The shadow of local memory follows all of it, in the same layout.
-    fn with_local_shadow(&mut self, extent: Extent<Value>, pointer: Value) -> Extent<Value> {
-        self.with_shadow(extent, |this| {
+    fn local_extent(&mut self, object: u32, size: Value, pointer: Value) -> Extent<Value> {
+        let extent = Extent { readable: size, writable: size, ..self.fixed_extent(object | id::WATCHED, 0, 0) };
+        self.with_shadow(extent, origin::LOCAL | object, |this| {
             let distance = Env::Word(word::LOCAL_SHADOW).read(&mut this.out, Type::I64);
             this.out.ptr_add(pointer, distance, 1)
         })
@@ -60,7 +68,8 @@ impl Instrumenter<'_> {
             Op::VariableAddr(variable) => {
                 let (object, size) = (self.variable_id(variable), self.out.function.variables[variable].size);
                 let extent = self.fixed_extent(object, 0, size);
-                self.with_shadow(extent, |this| this.shadow_of(variable))
+                let origin = self.variable_id(self.copied.get(&variable).copied().unwrap_or(variable));
+                self.with_shadow(extent, origin, |this| this.shadow_of(variable))
             }
             Op::GlobalAddr(global) => self.global_extent(global, pointer),
             Op::Const(0) | Op::Undef => self.fixed_extent(id::NULL, 0, 0),
@@ -76,14 +85,8 @@ impl Instrumenter<'_> {
             _ if is_library(name) && self.confined => self.fixed_extent(object, 0, *size),
             _ if is_library(name) => self.trusted_extent(),
             Space::Local => {
-                if !self.catalogue.local_origins.contains_key(&global.index()) {
-                    let variable = catalogue::Variable { name: name.clone(), size: *size, declared: None };
-                    let variable = self.catalogue.add_variable(variable);
-                    let code = self.catalogue.origin_code(variable);
-                    self.catalogue.local_origins.insert(global.index(), code);
-                }
-                let extent = self.fixed_extent(object | id::WATCHED, 0, *size);
-                self.with_local_shadow(extent, pointer)
+                let size = self.out.constant(Type::I64, *size);
+                self.local_extent(object, size, pointer)
             }
             Space::Global => self.fixed_extent(object | id::GLOBAL | id::WATCHED, 0, *size),
             _ => Extent { writable: self.out.constant(Type::I64, 0), ..self.fixed_extent(object, 0, *size) },
@@ -97,14 +100,16 @@ impl Instrumenter<'_> {
             let extent = match self.kernel.args[index].kind {
                 ArgKind::Pointer(Space::Local) => {
                     let size = read(2);
-                    let extent = self.fixed_extent(object | id::WATCHED, 0, 0);
-                    self.with_local_shadow(Extent { readable: size, writable: size, ..extent }, param)
+                    self.local_extent(object, size, param)
                 }
                 ArgKind::Pointer(_) | ArgKind::Pipe => Extent::from_fields(std::array::from_fn(read)),
                 ArgKind::Aggregate { size, .. } => self.fixed_extent(object, 0, size.into()),
                 ArgKind::Image(_) => {
+                    let launched = read(0);
                     let extent = self.fixed_extent(object | id::IMAGE, 0, size_of::<abi::ImageDescriptor>() as u64);
-                    Extent { writable: self.out.constant(Type::I64, 0), ..extent }
+                    // The launch says whether the pixels are watched.
+                    let object = if self.checks.traces_accesses() { launched } else { extent.object };
+                    Extent { object, writable: self.out.constant(Type::I64, 0), ..extent }
                 }
                 _ => continue,
             };
@@ -144,7 +149,10 @@ impl Instrumenter<'_> {
 
     /// The only pointers that the library finds in memory are an image's pixels. `source` is where it found this one.
     pub(super) fn pixels_extent(&mut self, source: Extent<Value>) -> Extent<Value> {
-        let trusted = self.trusted_extent();
+        let mut trusted = self.trusted_extent();
+        if self.checks.traces_accesses() {
+            trusted.object = source.object;
+        }
         if !self.confined {
             return trusted;
         }

@@ -1,203 +1,247 @@
-//! Following values that were never set.
+//! Following, bit by bit, values that were never set and the results of divisions that have none.
 //!
-//! A value's poison is an integer of its size. Each byte is 0 where the value's byte is set, and otherwise the code of
-//! its origin. Moves, masks and shifts keep bytes apart. Arithmetic keeps one operand's poison without spreading it,
-//! which may lose a fault and never invents one.
+//! Moves, masks and shifts are exact. A sum or a product spoils the bits above an unset one, and anything else spoils
+//! its whole lane. Floating-point arithmetic keeps its operands' bits, which may lose a fault and never invents one.
 
 use lanecl_abi::CheckCall;
+use lanecl_abi::check::catalogue::origin;
 use lanecl_abi::check::{Kind, Use};
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
-use lanecl_opt::{analysis, ssa};
 
 use super::Instrumenter;
 
-const EACH_BYTE: u64 = u64::MAX / 0xff;
+#[derive(Clone, Copy)]
+pub struct Poison {
+    /// Ones where the value is unset.
+    pub bits: Value,
+    /// One [`origin`] for all lanes.
+    pub origin: Value,
+}
 
+/// The type of a value's unset bits. A pointer is set or unset as a whole.
 pub fn type_for(ty: Type) -> Type {
-    if ty.is_bool() { ty.with_scalar(Scalar::I8) } else { ty.as_int() }
+    if ty.is_ptr() { ty.with_scalar(Scalar::Bool) } else { ty.as_int() }
+}
+
+fn nonzero(out: &mut Builder, x: Value) -> Value {
+    if out.ty(x).is_bool() { x } else { out.compare_const(Compare::Ne, x, 0) }
+}
+
+/// Whether any bit of any lane is 1.
+pub fn any_lane(out: &mut Builder, x: Value) -> Value {
+    let all = (1..out.ty(x).lanes).fold(out.extract(x, 0), |all, lane| {
+        let next = out.extract(x, lane);
+        out.binary(Or, all, next)
+    });
+    nonzero(out, all)
+}
+
+/// Ones in each lane where `x` has any, or in every lane if the two differ in their lanes.
+fn smear(out: &mut Builder, x: Value, ty: Type) -> Value {
+    let is_spoilt = if out.ty(x).lanes == ty.lanes { nonzero(out, x) } else { any_lane(out, x) };
+    let lanes = out.ty(is_spoilt).lanes;
+    let bits = out.cast(Cast::SExt, is_spoilt, ty.with_lanes(lanes));
+    out.splat(bits, ty.lanes / lanes)
+}
+
+/// Whether an instruction is a division that may have no result.
+pub fn may_fail(function: &Function, inst: &Inst) -> bool {
+    let is_safe = |lane: usize| {
+        function.const_lane(inst.args[1], lane).is_some_and(|divisor| divisor != 0 && divisor != inst.ty.lane_mask())
+    };
+    matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem)) && !(0..inst.ty.lanes.into()).all(is_safe)
 }
 
 impl Instrumenter<'_> {
-    /// Moves variables to values. What is read before it is set gets an `undef` of its own, with the variable's code.
-    pub(super) fn promote_variables(&mut self) {
-        let mut unset = Vec::new();
-        ssa::promote_with(self.out.function, &mut |function, variable, ty| {
-            let value = function.insts.push(Inst { op: Op::Undef, ty, args: Values::new(), place: Place::NONE });
-            unset.push((value, variable));
-            value
-        });
-        if !self.checks(Kind::Uninitialized) {
-            return;
-        }
-        // Most stand for nothing, and codes are few.
-        lanecl_opt::tidy(self.out.function);
-        let function = &*self.out.function;
-        let mut is_used = EntitySet::new();
-        let uses = cfg::reverse_post_order(function).into_iter().flat_map(|block| analysis::uses(function, block));
-        is_used.extend(uses);
-        for (value, variable) in unset.into_iter().filter(|&(value, _)| is_used.contains(value)) {
-            let bits = EACH_BYTE * u64::from(self.origin_code(variable));
-            self.poisons.insert(value, self.out.constant(type_for(self.out.ty(value)), bits));
-        }
-    }
-
-    fn origin_code(&mut self, variable: Variable) -> u8 {
-        let object = self.variable_id(variable);
-        self.catalogue.origin_code(object)
-    }
-
-    /// The address of the variable that holds a variable's poison.
-    pub(super) fn shadow_of(&mut self, variable: Variable) -> Value {
-        let (object, VariableData { size, align, .. }) =
-            (self.variable_id(variable), self.out.function.variables[variable].clone());
-        let (_, shadow) = self.variables.entry(variable).or_insert((object, None));
-        *shadow.get_or_insert_with(|| self.out.function.add_variable("", size, align))
-    }
-
-    pub(super) fn unset_variable(&mut self, variable: Variable) {
-        let VariableData { size, align, .. } = self.out.function.variables[variable];
-        let (shadow, code) = (self.shadow_of(variable), self.origin_code(variable));
-        let args = [shadow, self.out.constant(Type::I8, code.into()), self.out.constant(Type::I64, size)];
-        self.out.push(Op::Fill(Access::aligned(align)), Type::VOID, &args);
-    }
-
-    /// A variable without a lifetime starts with the function.
-    pub(super) fn unset_variables_on_entry(&mut self) {
-        let mut variables: Vec<Variable> = (self.variables.iter())
-            .filter(|(variable, (_, shadow))| shadow.is_some() && !self.declarations.contains_key(variable))
-            .map(|(&variable, _)| variable)
-            .collect();
-        variables.sort_unstable();
-        self.out.block = Function::ENTRY;
-        variables.iter().for_each(|&variable| self.unset_variable(variable));
-        self.out.function[Function::ENTRY].body.rotate_right(variables.len());
-    }
-
-    pub(super) fn poison(&self, value: Value) -> Option<Value> {
+    pub(super) fn poison(&self, value: Value) -> Option<Poison> {
         self.poisons.get(&value).copied()
     }
 
-    pub(super) fn poison_or_zero(&mut self, value: Value) -> Value {
-        self.poison(value).unwrap_or_else(|| self.out.constant(type_for(self.out.ty(value)), 0))
+    pub(super) fn poison_or_none(&mut self, value: Value) -> Poison {
+        let ty = type_for(self.out.ty(value));
+        self.poison(value)
+            .unwrap_or_else(|| Poison { bits: self.out.constant(ty, 0), origin: self.out.constant(Type::I32, 0) })
     }
 
-    pub(super) fn merge(&mut self, poisons: impl IntoIterator<Item = Option<Value>>) -> Option<Value> {
-        poisons.into_iter().flatten().reduce(|x, y| self.out.binary(UMax, x, y))
+    /// The poison of bits that may all be zero, which then have no origin.
+    pub(super) fn settled(&mut self, bits: Value, origin: Value) -> Poison {
+        let (is_unset, none) = (any_lane(&mut self.out, bits), self.out.constant(Type::I32, 0));
+        Poison { bits, origin: self.out.select(is_unset, origin, none) }
     }
 
-    /// For each lane, one of its codes.
-    fn code(&mut self, mut poison: Value) -> Value {
-        let ty = self.out.ty(poison);
-        for half in [32, 16, 8].into_iter().filter(|&half| half < ty.lane_bits()) {
-            let (low, high) =
-                (self.out.binary_const(And, poison, (1 << half) - 1), self.out.binary_const(LShr, poison, half.into()));
-            let is_clean = self.out.compare_const(Compare::Eq, low, 0);
-            poison = self.out.select(is_clean, high, low);
-        }
-        self.out.cast(Cast::Trunc, poison, ty.with_scalar(Scalar::I8))
+    pub(super) fn merge(&mut self, poisons: impl IntoIterator<Item = Option<Poison>>) -> Option<Poison> {
+        poisons.into_iter().flatten().reduce(|x, y| Poison {
+            bits: self.out.binary(Or, x.bits, y.bits),
+            origin: self.out.binary(UMax, x.origin, y.origin),
+        })
     }
 
-    /// Puts each lane's code, or one code, in all the bytes of a lane of this type.
-    pub(super) fn spread(&mut self, code: Value, ty: Type) -> Value {
-        let lanes = self.out.ty(code).lanes;
-        let wide = self.out.cast(Cast::ZExt, code, ty.with_lanes(lanes));
-        let filled = self.out.binary_const(Mul, wide, EACH_BYTE);
-        self.out.splat(filled, ty.lanes / lanes)
+    pub(super) fn smeared(&mut self, poison: Poison, ty: Type) -> Poison {
+        Poison { bits: smear(&mut self.out, poison.bits, type_for(ty)), ..poison }
     }
 
-    /// `0xff` in each byte that is not zero.
-    fn nonzero_bytes(&mut self, x: Value) -> Value {
-        let low = self.out.binary_const(And, x, 0x7f * EACH_BYTE);
-        let carried = self.out.binary_const(Add, low, 0x7f * EACH_BYTE);
-        let tops = self.out.binary(Or, carried, x);
-        let tops = self.out.binary_const(LShr, tops, 7);
-        let ones = self.out.binary_const(And, tops, EACH_BYTE);
-        self.out.binary_const(Mul, ones, 0xff)
-    }
-
-    /// A byte of `x` has no bearing on an `and` where the other's is set and zero, or on an `or` where it is all ones.
-    fn masked_poison(&mut self, op: Binary, x: Value, other: Value) -> Option<Value> {
-        let poison = self.poison(x)?;
-        let (bits, unset) = (self.out.cast(Cast::SExt, other, self.out.ty(poison)), self.poison_or_zero(other));
-        let open = if op == Or { self.out.not(bits) } else { bits };
-        let open = self.out.binary(Or, open, unset);
-        let kept = self.nonzero_bytes(open);
-        Some(self.out.binary(And, poison, kept))
+    /// The poison of a result in whose lanes every bit may depend on every bit of the operands'.
+    pub(super) fn spoilt_by(&mut self, args: &[Value], ty: Type) -> Option<Poison> {
+        let each: Vec<_> = args.iter().map(|&arg| self.poison(arg).map(|poison| self.smeared(poison, ty))).collect();
+        self.merge(each)
     }
 
     pub(super) fn follow_poison(&mut self, value: Value, inst: &Inst) {
-        if !inst.ty.is_void() && inst.args.iter().any(|arg| self.poisons.contains_key(arg)) {
-            let poison = self.result_poison(inst);
-            self.poisons.extend(poison.map(|poison| (value, poison)));
-        }
+        let has_poison = !inst.ty.is_void() && inst.args.iter().any(|arg| self.poisons.contains_key(arg));
+        let poisons = [has_poison.then(|| self.result_poison(inst)).flatten(), self.division_poison(inst)];
+        let poison = self.merge(poisons);
+        self.poisons.extend(poison.map(|poison| (value, poison)));
     }
 
-    fn result_poison(&mut self, inst: &Inst) -> Option<Value> {
-        let ty = type_for(inst.ty);
-        let all: Vec<Option<Value>> = inst.args.iter().map(|&arg| self.poison(arg)).collect();
-        match (&inst.op, &inst.args[..]) {
-            (&Op::Binary(op @ (And | Or)), &[x, y]) => {
-                let sides = [self.masked_poison(op, x, y), self.masked_poison(op, y, x)];
-                self.merge(sides)
+    /// A division by zero traps on no GPU, so it is a fault only once its result is used.
+    fn division_poison(&mut self, inst: &Inst) -> Option<Poison> {
+        (self.checks(Kind::Arithmetic) && !self.in_library && may_fail(self.out.function, inst)).then_some(())?;
+        let (out, x, y) = (&mut self.out, inst.args[0], inst.args[1]);
+        let by_zero = out.compare_const(Compare::Eq, y, 0);
+        let mut fails = by_zero;
+        if matches!(inst.op, Op::Binary(SDiv | SRem)) {
+            let is_least = out.compare_const(Compare::Eq, x, 1 << (inst.ty.lane_bits() - 1));
+            let by_minus_one = out.compare_const(Compare::Eq, y, u64::MAX);
+            let overflows = out.binary(And, is_least, by_minus_one);
+            fails = out.binary(Or, by_zero, overflows);
+        }
+        let by_zero = any_lane(out, by_zero);
+        let which = out.cast(Cast::ZExt, by_zero, Type::I32);
+        if self.checks.strict {
+            let fails = any_lane(out, fails);
+            self.when(fails, true, |this| this.report(CheckCall::BadArithmetic, &[which]));
+            return None;
+        }
+        let (bits, site) = (out.cast(Cast::SExt, fails, inst.ty), self.own_site());
+        let origin = self.out.binary_const(Or, which, (origin::DIVISION | site << 1).into());
+        Some(self.settled(bits, origin))
+    }
+
+    fn result_poison(&mut self, inst: &Inst) -> Option<Poison> {
+        let (ty, all) = (type_for(inst.ty), Vec::from_iter(inst.args.iter().map(|&arg| self.poison(arg))));
+        match (inst.op.binary().map_or(inst.op.clone(), Op::Binary), &inst.args[..]) {
+            (Op::Binary(op @ (And | Or)), &[x, y]) => {
+                let sides = [self.masked(op, x, y), self.masked(op, y, x)];
+                self.merge_and_settle(sides)
             }
-            (&Op::Binary(op @ (Shl | LShr | AShr | RotL)), &[_, count]) => {
-                let whole_bytes = self.out.binary_const(And, count, !7);
-                let moved =
-                    all[0].map(|poison| self.out.binary(if op == AShr { LShr } else { op }, poison, whole_bytes));
-                self.merge([moved, all[1]])
+            (Op::Binary(Xor), &[x, y]) => {
+                self.bit_selection(x, y).or_else(|| self.bit_selection(y, x)).or_else(|| self.merge(all))
             }
-            (Op::Compare(_), _) => self.merge(all).map(|poison| self.code(poison)),
-            (Op::Select, &[condition, x, y]) => {
-                let [x, y] = [x, y].map(|side| self.poison_or_zero(side));
-                let (chosen, undecided) = (self.out.select(condition, x, y), all[0].map(|code| self.spread(code, ty)));
-                self.merge([Some(chosen), undecided])
+            (Op::Binary(op @ (Shl | LShr | AShr | RotL)), &[_, count]) => {
+                let moved = all[0].map(|poison| Poison { bits: self.out.binary(op, poison.bits, count), ..poison });
+                let sides = [moved, self.spoilt_by(&[count], inst.ty)];
+                self.merge_and_settle(sides)
             }
-            (&Op::Cast(op), &[x]) => Some(self.converted_poison(op, x, all[0]?, ty)),
-            (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_), _) => {
-                let args: Values = inst.args.iter().map(|&arg| self.poison_or_zero(arg)).collect();
-                Some(self.out.push(inst.op.clone(), ty, &args))
+            (Op::Binary(Add | Sub), _) => self.merge(all).map(|poison| self.carried(poison)),
+            (Op::Binary(Mul), &[x, y]) => {
+                let sides = [self.masked(Mul, x, y), self.masked(Mul, y, x)];
+                self.merge_and_settle(sides).map(|poison| self.carried(poison))
             }
-            (Op::SubGroup(SubGroup::Shuffle), &[_, id]) => Some(self.out.push(inst.op.clone(), ty, &[all[0]?, id])),
-            (&Op::Scan(scan, _), _) => Some(self.out.push(Op::Scan(scan, UMax), ty, &[all[0]?])),
-            (op, _) if op.is_lanewise() || matches!(op, Op::Libm(_)) => self.merge(all),
+            (Op::Binary(_) | Op::Unary(_) | Op::MulAdd | Op::Fma, _) if inst.ty.is_float() => self.merge(all),
+            (Op::Compare(Compare::Eq | Compare::Ne), &[x, y]) if self.out.ty(x).is_int() => {
+                self.merge(all).map(|poison| self.equality(x, y, poison))
+            }
+            (Op::Select, &[condition, x, y]) => self.selection(condition, x, y),
+            (Op::Cast(Cast::Bitcast | Cast::Space), _) => {
+                all[0].map(|poison| Poison { bits: self.out.cast(Cast::Bitcast, poison.bits, ty), ..poison })
+            }
+            (op @ (Op::Cast(Cast::Trunc | Cast::ZExt | Cast::SExt) | Op::Splat | Op::Build), _)
+            | (op @ (Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_)), _) => Some(self.rearranged(op, &inst.args, ty)),
+            (op @ Op::SubGroup(SubGroup::Shuffle), &[_, id]) => all[0].map(|Poison { bits, origin }| {
+                let [bits, origin] =
+                    [bits, origin].map(|part| self.out.push(op.clone(), self.out.ty(part), &[part, id]));
+                Poison { bits, origin }
+            }),
+            (Op::Scan(scan, _), _) => all[0].map(|Poison { origin, .. }| {
+                let origin = self.out.push(Op::Scan(scan, UMax), Type::I32, &[origin]);
+                Poison { bits: smear(&mut self.out, origin, ty), origin }
+            }),
+            (op, args) if op.is_lanewise() || matches!(op, Op::Libm(_)) => self.spoilt_by(args, inst.ty),
             _ => None,
         }
     }
 
-    fn converted_poison(&mut self, op: Cast, x: Value, poison: Value, ty: Type) -> Value {
-        match op {
-            Cast::Bitcast | Cast::PtrToInt | Cast::IntToPtr | Cast::Space => self.out.cast(Cast::Bitcast, poison, ty),
-            Cast::Trunc | Cast::ZExt | Cast::SExt if !self.out.ty(x).is_bool() => self.out.resize(poison, ty, false),
-            _ => {
-                let code = self.code(poison);
-                self.spread(code, ty)
-            }
-        }
+    fn merge_and_settle(&mut self, poisons: impl IntoIterator<Item = Option<Poison>>) -> Option<Poison> {
+        self.merge(poisons).map(|Poison { bits, origin }| self.settled(bits, origin))
     }
 
-    /// One lane that has poison if any has.
-    pub(super) fn any_lane(&mut self, poison: Value) -> Value {
-        let lanes: Vec<_> = (0..self.out.ty(poison).lanes).map(|lane| Some(self.out.extract(poison, lane))).collect();
-        self.merge(lanes).unwrap_or(poison)
+    /// The unset bits of `x` that have a bearing on the result. Where the other operand decides it, they have none.
+    fn masked(&mut self, op: Binary, x: Value, other: Value) -> Option<Poison> {
+        let (poison, unset) = (self.poison(x)?, self.poison_or_none(other).bits);
+        let (ty, out) = (self.out.ty(unset), &mut self.out);
+        let open = if op == Or { out.not(other) } else { other };
+        let open = out.binary(Or, open, unset);
+        let open = if op == Mul { smear(out, open, ty) } else { open };
+        Some(Poison { bits: out.binary(And, poison.bits, open), ..poison })
     }
 
-    /// Reports a scalar poison that is not zero, and gives whether it is zero.
-    pub(super) fn require_set(&mut self, poison: Value, how: Use) -> Value {
-        let is_unset = self.out.compare_const(Compare::Ne, poison, 0);
-        self.when(is_unset, true, |this| {
-            let args = [this.out.constant(Type::I32, how as u64), this.code(poison)];
-            this.report(CheckCall::UnsetValue, &args);
-        });
-        self.out.not(is_unset)
+    /// For `x ^ ((x ^ y) & choice)`, which is `bitselect`.
+    fn bit_selection(&mut self, x: Value, changes: Value) -> Option<Poison> {
+        let both_ways = |value: Value, op: Binary| match self.out.function[value] {
+            Inst { op: Op::Binary(own), ref args, .. } if own == op => vec![(args[0], args[1]), (args[1], args[0])],
+            _ => Vec::new(),
+        };
+        let (y, choice) = both_ways(changes, And).into_iter().find_map(|(difference, choice)| {
+            both_ways(difference, Xor).into_iter().find(|&(first, _)| first == x).map(|(_, y)| (y, choice))
+        })?;
+        let sides = [self.masked(Or, x, choice), self.masked(And, y, choice), self.poison(choice)];
+        self.merge_and_settle(sides)
+    }
+
+    fn carried(&mut self, poison: Poison) -> Poison {
+        let zero = self.out.constant(self.out.ty(poison.bits), 0);
+        let above = self.out.binary(Sub, zero, poison.bits);
+        Poison { bits: self.out.binary(Or, poison.bits, above), ..poison }
+    }
+
+    /// Two values that differ in a set bit are unequal, whatever the rest are.
+    fn equality(&mut self, x: Value, y: Value, poison: Poison) -> Poison {
+        let out = &mut self.out;
+        // The gap in the shadow of a buffer's byte is no set bit.
+        let below = out.binary_const(LShr, poison.bits, 1);
+        let gaps = out.binary_const(And, below, u64::from_ne_bytes([!origin::BUFFER_SHADOW; 8]));
+        let unset = out.binary(Or, poison.bits, gaps);
+        let (difference, set) = (out.binary(Xor, x, y), out.not(unset));
+        let known = out.binary(And, difference, set);
+        let (is_open, is_unset) = (out.compare_const(Compare::Eq, known, 0), nonzero(out, poison.bits));
+        let bits = out.binary(And, is_open, is_unset);
+        self.settled(bits, poison.origin)
+    }
+
+    fn selection(&mut self, condition: Value, x: Value, y: Value) -> Option<Poison> {
+        let (ty, [x, y]) = (self.out.ty(x), [x, y].map(|side| self.poison_or_none(side)));
+        let bits = self.out.select(condition, x.bits, y.bits);
+        let chosen = if self.out.ty(condition).is_vector() {
+            let origin = self.out.binary(UMax, x.origin, y.origin);
+            self.settled(bits, origin)
+        } else {
+            Poison { bits, origin: self.out.select(condition, x.origin, y.origin) }
+        };
+        let undecided = self.spoilt_by(&[condition], ty);
+        self.merge([Some(chosen), undecided])
+    }
+
+    /// Does to the unset bits what an instruction does to the value's.
+    fn rearranged(&mut self, op: Op, args: &[Value], ty: Type) -> Poison {
+        let keeps_all = matches!(op, Op::Cast(Cast::ZExt | Cast::SExt) | Op::Splat | Op::Build);
+        let poisons: Vec<Poison> = args.iter().map(|&arg| self.poison_or_none(arg)).collect();
+        let bits = self.out.push(op, ty, &Values::from_iter(poisons.iter().map(|poison| poison.bits)));
+        let origin = poisons[1..].iter().fold(poisons[0].origin, |all, next| self.out.binary(UMax, all, next.origin));
+        if keeps_all { Poison { bits, origin } } else { self.settled(bits, origin) }
+    }
+
+    pub(super) fn report_unset(&mut self, origin: Value, how: Use) {
+        let how = self.out.constant(Type::I32, how as u64);
+        self.report(CheckCall::UnsetValue, &[how, origin]);
     }
 
     /// The library's branches are no fault: to a program, `sin(x)` is arithmetic like any other.
     pub(super) fn test_condition(&mut self, condition: Value) {
-        if let Some(poison) = self.poison(condition).filter(|_| !self.in_library) {
+        if let Some(Poison { bits, origin }) = self.poison(condition).filter(|_| !self.in_library) {
             let place = self.out.function[condition].place;
             self.out.place = if place == Place::NONE { self.out.place } else { place };
-            self.require_set(poison, Use::Branch);
+            self.when(bits, true, |this| this.report_unset(origin, Use::Branch));
         }
     }
 }

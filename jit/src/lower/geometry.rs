@@ -152,6 +152,21 @@ impl<'a, 'f> Figures<'a, 'f> {
         self.out.binary(Add, base, step)
     }
 
+    /// The first lane's id, as [`lanecl_abi::check::trace::local_id_bits`] describes it.
+    fn first_traced_id(&mut self) -> Value {
+        let Layout::Range { dimension, .. } = self.key.layout else {
+            let [first, _] = self.linear_id();
+            return self.out.resize(first, Type::I64, false);
+        };
+        let zero = self.out.constant(Type::I64, 0);
+        axes(dimension).into_iter().enumerate().rev().fold(zero, |outer, (axis, dimension)| {
+            let figures = [self.word(word::GLOBAL_SIZE, dimension), self.read(Env::Position(axis))];
+            let [size, position] = figures.map(|figure| self.out.resize(figure, Type::I64, false));
+            let start = self.out.binary(Mul, outer, size);
+            self.out.binary(Add, start, position)
+        })
+    }
+
     /// Whether a lane holds a work-item, unless every lane does.
     fn lane_is_live(&mut self) -> Option<Value> {
         let ([first, lane], end) = match (self.key.layout, self.key.local) {
@@ -210,6 +225,10 @@ pub fn bind_ids(function: &mut Function, key: &Key, lanes: u32) {
         }
         Op::Query(Query::SubGroupId) => Some(Env::Vector.read_up_to(builder, Type::I32, MAX_GROUP_SIZE)),
         Op::Query(Query::SubGroupLocalId) => Some(lane_id(builder, lanes, Type::I32)),
+        Op::Simd(Simd::Trace) => {
+            builder.function[value].args[3] = Figures::new(builder, key, lanes).first_traced_id();
+            None
+        }
         _ => None,
     });
 }

@@ -13,3 +13,4 @@ pub mod private;
 pub mod services;
 pub mod stops;
 pub mod strength;
+pub mod trace;

@@ -8,7 +8,9 @@ use super::compilation::Compilation;
 use super::policy::Effort;
 use crate::driver::Driver;
 use crate::functions::{KERNEL, without_uncalled};
-use crate::lower::{arguments, coalesce, copies, division, geometry, half, powers, private, services, stops, strength};
+use crate::lower::{
+    arguments, coalesce, copies, division, geometry, half, powers, private, services, stops, strength, trace,
+};
 use crate::plan::{Layout, Transform, axes};
 use crate::target::Gap;
 use crate::transforms::{iterations, jam, lock_step, non_temporal, prefetch, unmask, unroll_and_transpose};
@@ -213,6 +215,8 @@ pub fn vectorise(work: &mut Compilation) {
     let lanes = policy.chosen.lanes;
     if lanes.count > 1 {
         *functions = vectorise::vectorise(std::mem::take(functions), lanes, *assumptions, frame_bytes, remarks);
+    } else if work.kernel.options.checks.traces() {
+        functions.values_mut().for_each(trace::expand);
     }
     // The strides have had the benefit of this assumption, and what is left holds inactive lanes' values too.
     assumptions.small_objects = false;

@@ -110,7 +110,7 @@ impl<'a> Policy<'a> {
     pub fn allows_lock_step(&self, private_bytes: u64, callee_yields: bool) -> bool {
         let (options, lanes) = (&self.kernel.options, u64::from(self.chosen.lanes.count));
         let has_fibers = options.barriers == Some(Barriers::Fibers) || callee_yields;
-        options.checks.vectorises() && !has_fibers && private_bytes / lanes <= MOST_LOCK_STEP_BYTES
+        !has_fibers && private_bytes / lanes <= MOST_LOCK_STEP_BYTES
     }
 
     pub fn tries_everything(&self) -> bool {

@@ -104,7 +104,7 @@ impl Vectoriser<'_> {
     }
 
     /// Emits `fast` where a speculated stride holds and `slow` elsewhere, and gives the value of either.
-    fn either(
+    pub(super) fn either(
         &mut self,
         strided: SpeculatedStride,
         ty: Type,
@@ -254,7 +254,7 @@ impl Vectoriser<'_> {
     }
 
     /// Each work-item's components in turn, as in memory.
-    fn interleave(&mut self, value: Value, ty: Type) -> Value {
+    pub(super) fn interleave(&mut self, value: Value, ty: Type) -> Value {
         let (position, vector) = (self.position(ty), self.vector(value));
         self.out.shuffle(vector, (0..self.lanes * ty.lanes).map(|lane| position(lane / ty.lanes, lane % ty.lanes)))
     }

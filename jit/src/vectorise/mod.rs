@@ -12,6 +12,7 @@ mod patterns;
 mod per_lane;
 mod speculate;
 mod sub_group;
+mod trace;
 
 use lanecl_ir::*;
 use lanecl_opt::analysis::alias::Origins;
@@ -272,6 +273,7 @@ impl Vectoriser<'_> {
         let result = match inst.op {
             Op::Load(_) => self.load(value),
             Op::Store(_) => return self.store(value),
+            Op::Simd(Simd::Trace) => return self.trace(inst),
             Op::Atomic(_) => self.atomic(value),
             Op::CallHost => self.per_lane(value),
             Op::Call(callee) => self.call(callee, inst),

@@ -4,8 +4,10 @@ mod access;
 mod mappings;
 mod shared;
 mod storage;
+mod unset;
 
 pub use access::Access;
 pub(crate) use shared::SharedMemory;
 pub use shared::{Allocation, Label, Sharing};
 pub(crate) use storage::Storage;
+pub(crate) use unset::Unset;

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::{Access, Storage};
-use crate::check::{Mapped, Region};
+use super::{Access, Storage, Unset};
+use crate::check::{Mapped, Region, Written};
 
 /// With checks on, this many freed bytes or blocks are kept from reuse, so that a pointer to them is known to dangle.
 const QUARANTINE_BYTES: usize = 256 << 20;
@@ -39,6 +39,7 @@ struct Block {
     label: Label,
     mapped: Mapped,
     freed: bool,
+    unset: Unset,
 }
 
 #[derive(Default)]
@@ -51,9 +52,9 @@ pub(crate) struct SharedMemory {
 }
 
 impl SharedMemory {
-    pub(crate) fn add(&mut self, storage: Storage, sharing: Sharing, label: Label) {
+    pub(crate) fn add(&mut self, storage: Storage, sharing: Sharing, label: Label, unset: Unset) {
         let start = storage.start() as usize;
-        self.blocks.insert(start, Block { storage, sharing, label, mapped: Mapped::No, freed: false });
+        self.blocks.insert(start, Block { storage, sharing, label, mapped: Mapped::No, freed: false, unset });
     }
 
     /// Frees the block that starts at `address`, if there is one. Gives what the caller should drop with no lock held.
@@ -88,8 +89,20 @@ impl SharedMemory {
     pub(crate) fn region(&self, address: usize) -> Option<Region> {
         let (&start, &Block { ref storage, sharing, mapped, freed, .. }) = self.blocks.range(..=address).next_back()?;
         let Access { read: readable, write: writable } = sharing.kernel;
-        let region = Region { start, bytes: storage.len(), readable, writable, mapped, freed, unset: 0 };
+        let region = Region { start, bytes: storage.len(), readable, writable, mapped, freed, ..Region::default() };
         (address - start <= region.bytes).then_some(region)
+    }
+
+    pub(crate) fn is_coarse(&self, address: usize) -> bool {
+        let block = self.allocation(address).and_then(|allocation| self.blocks.get(&allocation.start));
+        block.is_some_and(|block| block.sharing.is_coarse)
+    }
+
+    /// A shadow for one launch of the block that starts here, unless all of it is set. A kernel that `polls` may be told
+    /// of what the host writes while it runs.
+    pub(crate) fn shadow(&mut self, start: usize, polls: bool) -> Option<(Storage, Written)> {
+        let block = self.blocks.get_mut(&start).filter(|block| block.sharing.is_coarse || !polls)?;
+        block.unset.shadow(&block.storage)
     }
 
     /// Only a mapping of a whole allocation counts: kernels may use the rest of one that is mapped in part.

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 
 use super::journal::{self, Cause, Entry, Gap, Place, Timeout};
-use super::{Finding, Location, printable};
+use super::{CallSite, Checks, Finding, Kind, Location, Note, Sources, printable};
 use crate::{Code, Error, Lock};
 
 /// No more of a source file than this is searched for a line.
@@ -14,8 +14,7 @@ const MOST_SOURCE_BYTES: u64 = 64 << 20;
 
 /// Fills in the lines that a program does not hold, as with SPIR-V, from the files that it names.
 pub(crate) fn add_source_lines(finding: &mut Finding) {
-    let noted = finding.note.as_mut().and_then(|note| note.location.as_mut());
-    for location in noted.into_iter().chain([&mut finding.location]).filter(|location| location.text.is_none()) {
+    for location in finding.locations_mut().filter(|location| location.text.is_none()) {
         location.text = read_line(location);
     }
 }
@@ -38,12 +37,20 @@ pub(crate) fn report_settings(complaints: &[String]) {
     }
 }
 
-pub(crate) fn report_findings(quiet: bool, findings: &[Finding]) {
+pub(crate) fn report_findings(quiet: bool, findings: &[Finding], sources: Option<&Sources>) {
     static PRINTED: Lock<BTreeSet<Place>> = Lock::new(BTreeSet::new());
     for finding in findings {
-        if !journal::append_finding(finding) && !quiet && PRINTED.lock().insert(Place::of(finding)) {
+        let text = sources.and_then(|sources| sources.text_of(finding));
+        if !journal::append_finding(finding, text) && !quiet && PRINTED.lock().insert(Place::of(finding)) {
             print(finding);
         }
+    }
+}
+
+pub(crate) fn report_on_host(quiet: bool, mut finding: Finding) {
+    add_source_lines(&mut finding);
+    if !finding.is_ignored() {
+        report_findings(quiet, &[finding], None);
     }
 }
 
@@ -62,11 +69,17 @@ pub(crate) fn report_failed_launch(kernel: &str, error: &Error) -> bool {
 
 /// For a call of the C ABI. It may explain why no kernel ran. One that failed for want of memory is no fault of the
 /// program's, which then skips work that it meant to do.
-pub fn report_failed_call(name: &str, error: &Error) {
+pub fn report_failed_call(name: &str, error: &Error, checks: Checks) {
+    let first_line = error.message().lines().find(|line| !line.contains("warning: ")).unwrap_or_default();
+    // Programs and loaders ask for what may not be there.
+    if checks.strict && checks.contains(Kind::FailedCall) && !name.starts_with("clGet") {
+        let finding = Finding::on_host(Kind::FailedCall, format!("{name} failed with {}", error.code().name()));
+        let (location, note) = (CallSite::here().locate(), Some(Note::new(first_line, None)));
+        report_on_host(false, Finding { location, note, ..finding });
+    }
     if !journal::is_wanted() {
         return;
     }
-    let first_line = error.message().lines().find(|line| !line.contains("warning: ")).unwrap_or_default();
     let message = format!("{name} failed with {}: {first_line}", error.code().name());
     journal::append_once(match error.code() {
         Code::OutOfHostMemory => Entry::Gap(Gap::new(Cause::Failure, message)),

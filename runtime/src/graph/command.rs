@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lanecl_jit::Strategy;
 
 use super::callbacks::in_host_code;
-use crate::check::Finding;
+use crate::check::{Finding, Footprint, Uses};
 use crate::threads::FloatMode;
 use crate::{Lock, Result};
 
@@ -20,13 +20,23 @@ pub(crate) trait Task: Send + Sync {
     fn finish(&self, _busy_ns: u64) -> Vec<Finding> {
         Vec::new()
     }
+
+    /// Only checked mode asks.
+    fn uses(&self) -> Uses {
+        Uses::default()
+    }
+
+    /// After `finish`: the bytes that it has touched, if [`Self::uses`] could not tell.
+    fn footprint(&self) -> Option<Footprint> {
+        None
+    }
 }
 
 /// Below this much work, calling a second thread costs more than it saves.
 pub(super) const SMALL_NS: u64 = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ordering {
+pub(crate) enum Ordering {
     /// Ordered by its wait list, and by the queue's mode.
     Plain,
     /// With an empty wait list, waits for all earlier commands.
@@ -41,15 +51,17 @@ pub(super) enum Ordering {
 /// from `run` to `finish`, as a launch with checks or `printf` does.
 #[derive(Clone)]
 pub struct Command {
-    pub(super) task: Option<Arc<dyn Task>>,
+    pub(crate) task: Option<Arc<dyn Task>>,
     pub(super) units: u64,
     /// An estimate of the time on one thread.
     pub(super) cost_ns: u64,
     /// The estimate is a bound and the task cannot block, so the enqueuing thread may run it.
     pub(super) bounded: bool,
     /// The task is a function of the host's, which expects a main thread's stack.
-    pub(super) calls_host: bool,
-    pub(super) ordering: Ordering,
+    pub(crate) calls_host: bool,
+    pub(crate) ordering: Ordering,
+    /// The call that enqueues it also waits for it.
+    pub is_blocking: bool,
     pub(crate) strategy: Option<Strategy>,
 }
 
@@ -61,6 +73,11 @@ impl Command {
     /// Promises that the cost is a bound and that the task cannot block.
     pub(crate) fn bounded(self) -> Self {
         Self { bounded: true, ..self }
+    }
+
+    /// For a task that does not say itself what it uses.
+    pub(crate) fn using(self, uses: impl Fn() -> Uses + Send + Sync + 'static) -> Self {
+        Self { task: self.task.map(|task| Arc::new(Described(task, uses)) as _), ..self }
     }
 
     pub(crate) fn has_task(&self) -> bool {
@@ -76,6 +93,7 @@ impl Command {
             bounded: false,
             calls_host: false,
             ordering: Ordering::Plain,
+            is_blocking: false,
             strategy: None,
         }
     }
@@ -121,5 +139,17 @@ impl<F: FnMut() + Send> Task for Call<F> {
     fn run(&self, _: Range<u64>) -> Result<()> {
         self.0.lock()();
         Ok(())
+    }
+}
+
+struct Described<F>(Arc<dyn Task>, F);
+
+impl<F: Fn() -> Uses + Send + Sync> Task for Described<F> {
+    fn run(&self, units: Range<u64>) -> Result<()> {
+        self.0.run(units)
+    }
+
+    fn uses(&self) -> Uses {
+        self.1()
     }
 }

@@ -1,8 +1,8 @@
 //! Events: the nodes of the command graph.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
 
 use lanecl_jit::Strategy;
 use smallvec::SmallVec;
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::callbacks::{self, Callback};
 use super::command::{Command, Task};
 use super::execution::{Execution, Finished};
-use super::{Profile, Status, make_room, no_room};
+use super::{Profile, Status, Witness, make_room, no_room};
 use crate::check::Finding;
 use crate::pool::{Job, Pool, Pusher, Wake};
 use crate::threads::{Activity, AtomicI32, AtomicUsize, Guard, Signal, now_ns};
@@ -41,6 +41,8 @@ pub struct Event {
     is_user: bool,
     is_profiled: bool,
     strategy: Option<Strategy>,
+    /// Only in checked mode.
+    pub(crate) witness: OnceLock<Arc<dyn Witness>>,
     state: Lock<State>,
     ended: Signal,
 }
@@ -79,6 +81,7 @@ impl Event {
             is_user: false,
             is_profiled,
             strategy: command.strategy,
+            witness: OnceLock::new(),
             state: Lock::new(State { task: command.task, context: placement.context, profile, ..State::default() }),
             ended: Signal::default(),
         }
@@ -97,10 +100,17 @@ impl Event {
     /// The status, for a host that may be polling it: the command is started without a wait.
     pub fn poll(&self) -> Status {
         let status = self.status();
-        if !status.has_ended() && !self.is_user {
+        if status.has_ended() {
+            self.note_seen();
+        } else if !self.is_user {
             Pool::get().flush();
         }
         status
+    }
+
+    #[inline]
+    pub(super) fn note_seen(&self) {
+        self.witness.get().into_iter().for_each(|witness| witness.seen());
     }
 
     /// How the kernel was compiled, if this is a launch.
@@ -130,6 +140,11 @@ impl Event {
 
     /// Calls `callback` once the event has reached `status`: with that status, or with the failure's.
     pub fn on_status(&self, status: Status, callback: impl FnOnce(Status) + Send + 'static) -> Result<()> {
+        let witness = self.witness.get().filter(|_| status.has_ended()).cloned();
+        let callback = move |reached: Status| {
+            witness.into_iter().for_each(|witness| witness.seen());
+            callback(reached);
+        };
         let (callback, mut state) = ((status, Box::new(callback) as _), self.state.lock());
         let reached = self.status();
         if reached <= status {
@@ -151,6 +166,7 @@ impl Event {
         if self.blockers.swap(0, AcqRel) == 0 {
             bail!(InvalidOperation, "the user event's status was already set");
         }
+        self.witness.get().into_iter().for_each(|witness| witness.ending());
         let mut state = self.state.lock();
         if status != Status::COMPLETE {
             state.error = Some(error!(ExecStatusErrorForEventsInWaitList, "a user event was set to {}", status.0));

@@ -14,6 +14,7 @@ mod callbacks;
 mod command;
 mod event;
 mod execution;
+mod observer;
 mod status;
 mod wait;
 
@@ -21,9 +22,10 @@ pub use backlog::QueueMode;
 pub(crate) use backlog::{Backlog, Backlogs};
 pub use callbacks::Destructors;
 pub use command::Command;
-pub(crate) use command::Task;
+pub(crate) use command::{Ordering, Task};
 pub use event::Event;
 pub(crate) use event::Placement;
+pub(crate) use observer::{Observer, Witness};
 pub use status::{Profile, Status};
 
 /// Makes room for one more item in a list whose length the host decides, so that the push cannot abort.

@@ -22,6 +22,7 @@ impl Event {
             Activity::check()?;
             self.help_until_ended();
         }
+        self.note_seen();
         self.outcome()
     }
 

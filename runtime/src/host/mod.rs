@@ -37,6 +37,6 @@ pub(crate) use memory::fault_in;
 pub(crate) use output::write_stdout;
 pub(crate) use stacks::Stacks;
 pub use system::now_ns;
-pub(crate) use system::{Executable, cpu_time_ns, current_cpu, files, on_exit, own_path, use_huge_pages};
+pub(crate) use system::{Executable, cpu_time_ns, current_cpu, files, is_mapped, on_exit, own_path, use_huge_pages};
 pub(crate) use thread::{Origin, stack_room};
 pub(crate) use topology::Topology;

@@ -2,41 +2,86 @@
 
 use std::sync::Arc;
 
-use crate::check::{Finding, HostMemory, Region};
-use crate::{Context, Memory};
+use lanecl_check::Sharing;
+
+use crate::allocation::Storage;
+use crate::check::{Finding, HostMemory, Region, Uses};
+use crate::{Context, KernelArg, Memory};
 
 /// What an argument of a launch points to.
 pub(crate) enum Pointee {
-    Buffer(Arc<Memory>),
+    /// A buffer or an image.
+    Object(Arc<Memory>),
     /// Shared memory, or any other of the host's.
     Address(usize),
     Nothing,
 }
 
+impl Pointee {
+    fn region(&self, context: &Context) -> Option<Region> {
+        match self {
+            Self::Object(memory) => Some(memory.region()),
+            Self::Address(address) => context.shared.lock().region(*address),
+            Self::Nothing => None,
+        }
+    }
+}
+
+/// What is known of a launch before it runs.
+pub(super) fn uses(
+    context: &Context,
+    kernel: &str,
+    parameters: &[KernelArg],
+    arguments: &[Pointee],
+    sharing: &Sharing,
+) -> Uses {
+    let mut uses = Uses { kernel: kernel.into(), ..Uses::named(format!("kernel '{kernel}'")) };
+    for ((argument, parameter), &writes) in arguments.iter().zip(parameters).zip(&sharing.writes) {
+        let addresses = argument.region(context).map(|region| region.start..region.start + region.bytes);
+        uses.objects.extend(addresses.clone().map(|addresses| (parameter.name.clone(), addresses)));
+        let is_unbounded = addresses.is_none() && matches!(argument, Pointee::Address(_));
+        uses.may_write.extend(addresses.or(is_unbounded.then_some(0..usize::MAX)).filter(|_| writes));
+    }
+    uses.may_write.extend(sharing.writes_elsewhere.then_some(0..usize::MAX));
+    uses
+}
+
 /// The memory of a launch that has started.
 pub(crate) struct LaunchMemory {
     arguments: Vec<Option<Region>>,
+    /// Those of its shared memory.
+    _shadows: Vec<Storage>,
+    wants_footprint: bool,
     context: Arc<Context>,
     on_fault: Box<dyn Fn(&Finding) + Send + Sync>,
 }
 
 impl LaunchMemory {
-    /// The caller keeps the buffers alive for as long as the launch runs.
+    /// The caller keeps the objects alive for as long as the launch runs.
     pub(crate) fn now(
         context: &Arc<Context>,
-        arguments: &[Pointee],
+        pointees: &[Pointee],
+        sharing: &Sharing,
         on_fault: impl Fn(&Finding) + Send + Sync + 'static,
     ) -> Self {
-        let region = |argument: &Pointee| match argument {
-            Pointee::Buffer(buffer) => Some(buffer.region()),
-            Pointee::Address(address) => context.shared.lock().region(*address),
-            Pointee::Nothing => None,
-        };
-        Self {
-            arguments: arguments.iter().map(region).collect(),
-            context: context.clone(),
-            on_fault: Box::new(on_fault),
+        let mut arguments: Vec<Option<Region>> = pointees.iter().map(|pointee| pointee.region(context)).collect();
+        let mut shadows = Vec::new();
+        for (index, pointee) in pointees.iter().enumerate() {
+            match (pointee, arguments[index]) {
+                (Pointee::Object(memory), _) if sharing.writes.get(index) == Some(&true) => memory.expect_writes(),
+                (Pointee::Address(_), Some(own @ Region { start, shadow: 0, .. })) => {
+                    let Some((shadow, written)) = context.shared.lock().shadow(start, sharing.sees_order) else {
+                        continue;
+                    };
+                    let same = arguments.iter_mut().flatten().filter(|region| **region == own);
+                    same.for_each(|region| *region = Region { shadow: shadow.start() as usize, written, ..own });
+                    shadows.push(shadow);
+                }
+                _ => {}
+            }
         }
+        let wants_footprint = context.history.as_ref().is_some_and(|history| history.may_race());
+        Self { arguments, _shadows: shadows, wants_footprint, context: context.clone(), on_fault: Box::new(on_fault) }
     }
 }
 
@@ -47,6 +92,10 @@ impl HostMemory for LaunchMemory {
 
     fn find(&self, address: usize) -> Option<Region> {
         self.context.shared.lock().region(address)
+    }
+
+    fn wants_footprint(&self) -> bool {
+        self.wants_footprint
     }
 
     fn notice(&self, finding: &Finding) {

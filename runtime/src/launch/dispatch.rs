@@ -173,11 +173,11 @@ impl Dispatch {
     /// # Safety
     /// As for [`super::Launch::run`].
     unsafe fn run_variant(&self, variant: &Variant, units: Range<u64>, runner: &Runner) -> Result<()> {
-        let words = self.complete(variant, runner.words)?;
+        let mut words = self.complete(variant, runner.words)?;
         let arena = runner.worker.arena(words[usize::from(word::ARENA_BYTES)] as usize)?;
-        runner.checker.iter().for_each(|checker| checker.borrow_mut().start_variant());
+        runner.checker.iter().for_each(|checker| checker.borrow_mut().start_variant(&mut words));
         let has_groups = self.subrange.layout == Layout::Groups;
-        let checker = runner.checker.as_ref().filter(|_| has_groups);
+        let checker = runner.checker.as_ref().filter(|checker| has_groups && checker.borrow().minds_groups());
         let one_at_a_time = match has_groups {
             true => checker.is_some() || variant.artifact.strategy.barriers == Some(Barriers::Fibers),
             false => variant.interleaves(),
@@ -194,7 +194,7 @@ impl Dispatch {
                 if let Some(checker) = checker {
                     checker.borrow_mut().start_group(
                         position,
-                        self.subrange.local.iter().product::<u64>() as usize,
+                        self.subrange.local.iter().product::<u64>() as u32,
                         arena,
                     );
                 }

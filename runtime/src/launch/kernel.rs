@@ -265,8 +265,8 @@ impl Value {
     fn pointee(&self) -> Pointee {
         match self {
             Self::Object(memory, _) => {
-                let buffer = memory.upgrade().filter(|memory| matches!(memory.shape(), Shape::Buffer));
-                buffer.map_or(Pointee::Nothing, Pointee::Buffer)
+                let object = memory.upgrade().filter(|memory| !matches!(memory.shape(), Shape::Pipe(_)));
+                object.map_or(Pointee::Nothing, Pointee::Object)
             }
             Self::Plain(Arg::Pointer(address)) => Pointee::Address(*address),
             _ => Pointee::Nothing,

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use lanecl_abi::block::{Words, word};
 use lanecl_abi::{Arg, NdRange};
-use lanecl_check::{CheckedKernel, Checker, Finding, HostMemory, Kind, Session};
-use lanecl_jit::{Key, KnownArg, Layout, Strategy, Summary};
+use lanecl_check::{CheckedKernel, Checker, HostMemory, Kind, Session};
+use lanecl_jit::{Key, KnownArg, Layout, Strategy, Summary, axes};
 use smallvec::SmallVec;
 
 use super::arguments::{add_local_shadow, base_key, known_args, launch_words};
@@ -87,7 +87,7 @@ impl Launch {
             let Some(choice) = find(&key)? else { return Ok(None) };
             dispatches.push(Dispatch::new(choice, subrange, config.threads));
         }
-        let session = summary.catalogue.as_ref().and_then(|_| session(program, index, range, args, &words));
+        let session = summary.catalogue.as_ref().and_then(|_| session(program, index, range, key.layout, args, &words));
         let minds_order =
             summary.polls || kernel.prints || config.checks.any() || config.keeps_groups || config.threads == 1;
         let may_reverse = key.exceeds_cache && !minds_order;
@@ -141,21 +141,16 @@ impl Launch {
         }
     }
 
+    /// `None` for a launch without checks.
+    pub(super) fn session(&self) -> Option<&Session> {
+        self.session.as_deref()
+    }
+
     /// For a launch with checks: says what memory it has. Call it once, just before the first `run`.
-    pub fn begin_checks(&self, memory: Box<dyn HostMemory>) {
+    pub(super) fn begin_checks(&self, memory: Box<dyn HostMemory>) {
         if let Some(session) = &self.session {
             session.start(memory, &self.words);
         }
-    }
-
-    /// Whether its units must all run on one thread, in one call of `run` or in several.
-    pub fn is_serial(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| !session.checks.vectorises())
-    }
-
-    /// What the checks have found, in the order of the source.
-    pub fn take_findings(&self) -> Vec<Finding> {
-        self.session.as_ref().map(|session| session.take_findings()).unwrap_or_default()
     }
 
     /// Makes work-items return from their loops and later units do nothing. Any thread may call it.
@@ -208,12 +203,20 @@ impl Launch {
 }
 
 /// `None` for a kernel without checks.
-fn session(program: &Compiled, index: usize, range: &NdRange, args: &[Arg], words: &Words) -> Option<Box<Session>> {
+fn session(
+    program: &Compiled,
+    index: usize,
+    range: &NdRange,
+    layout: Layout,
+    args: &[Arg],
+    words: &Words,
+) -> Option<Box<Session>> {
     let kernel = &program.kernels()[index];
     let checked = CheckedKernel {
         name: &kernel.name,
         info: &kernel.info,
         sub_group_size: kernel.sub_group_size,
+        axes: if let Layout::Range { dimension, .. } = layout { Some(axes(dimension)) } else { None },
         checks: program.compiler.config.checks,
         confined: program.compiler.config.confined,
         catalogue: program.catalogue(index)?,

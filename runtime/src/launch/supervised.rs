@@ -4,12 +4,15 @@ use std::ops::Range;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
+use lanecl_check::Session;
+
 use super::KernelTask;
-use super::checked_memory::{LaunchMemory, Pointee};
+use super::checked_memory::{self, LaunchMemory, Pointee};
 use super::shuffle::Shuffle;
 use super::watchdog::Alarm;
 use crate::check::journal::{self, Pending, Timeout};
-use crate::check::{self, Finding, Kind, Location, printable};
+use crate::check::{self, Finding, Footprint, Kind, Location, Sources, Uses, printable};
+use crate::error::out_of_memory;
 use crate::graph::Task;
 use crate::program::Compiled;
 use crate::{Command, Context, Error, Lock, Result, bail, contain_panic};
@@ -34,6 +37,7 @@ pub(super) struct Supervised {
 struct Shared {
     task: KernelTask,
     kernel: String,
+    sources: Option<Arc<Sources>>,
     stop: OnceLock<Stop>,
     findings: OnceLock<Vec<Finding>>,
     after_fault: Lock<Option<Alarm>>,
@@ -52,8 +56,28 @@ struct Started {
 }
 
 impl Shared {
+    fn session(&self) -> Option<&Session> {
+        self.task.launch.session()
+    }
+
     fn findings(&self) -> &[Finding] {
-        self.findings.get_or_init(|| self.task.launch.take_findings())
+        let conclude = |session: &Session| {
+            if let Err(lack) = session.conclude() {
+                self.report_failure(&out_of_memory(lack.0));
+            }
+            let mut findings = session.take_findings();
+            findings.iter_mut().for_each(check::add_source_lines);
+            findings.retain(|finding| !finding.is_ignored());
+            findings
+        };
+        self.findings.get_or_init(|| self.session().map(conclude).unwrap_or_default())
+    }
+
+    fn report_failure(&self, error: &Error) {
+        if !check::report_failed_launch(&self.kernel, error) && !self.context.settings().quiet {
+            let (kernel, reason) = (printable(&self.kernel), error.message());
+            check::print(format_args!("lanecl: error: kernel '{kernel}' was not checked to its end: {reason}\n"));
+        }
     }
 
     fn stop(&self, reason: Stop) {
@@ -68,7 +92,9 @@ impl Shared {
         if journal::is_wanted() {
             let mut sighting = Finding { count: 0, ..finding.clone() };
             check::add_source_lines(&mut sighting);
-            journal::append_finding(&sighting);
+            if !sighting.is_ignored() {
+                journal::append_finding(&sighting, self.sources.as_ref().and_then(|sources| sources.text_of(finding)));
+            }
         }
         let mut alarm = self.after_fault.lock();
         if alarm.is_none() && matches!(finding.kind, Kind::OutOfBounds | Kind::Access) {
@@ -101,7 +127,15 @@ impl Supervised {
         let (stop, findings, after_fault) = Default::default();
         let supervised = Self {
             started: OnceLock::new(),
-            shared: Arc::new(Shared { task, kernel, stop, findings, after_fault, context: context.clone() }),
+            shared: Arc::new(Shared {
+                task,
+                kernel,
+                sources: program.sources.clone(),
+                stop,
+                findings,
+                after_fault,
+                context: context.clone(),
+            }),
             checked,
             shuffle: emulation.shuffle.map(|seed| Shuffle::new(seed, units)),
             location: emulation.time_limit.map(|_| program.kernel_location(index)),
@@ -116,17 +150,17 @@ impl Supervised {
     fn start(&self) -> Result<Started> {
         let Shared { task, kernel, context, .. } = &*self.shared;
         self.pending.iter().for_each(|pending| pending.start(kernel));
-        if let Some(arguments) = &self.checked {
+        if let (Some(arguments), Some(session)) = (&self.checked, self.shared.session()) {
             // The launch owns this closure.
             let shared = Arc::downgrade(&self.shared);
             let on_fault = move |finding: &Finding| shared.upgrade().into_iter().for_each(|it| it.notice(finding));
-            task.launch.begin_checks(Box::new(LaunchMemory::now(context, arguments, on_fault)));
+            task.launch.begin_checks(Box::new(LaunchMemory::now(context, arguments, session.sharing(), on_fault)));
         }
         let alarm = context.settings().emulation.time_limit.map(|limit| {
             let shared = self.shared.clone();
             Alarm::after(limit, move || shared.stop(Stop::TimeLimit(limit)))
         });
-        Ok(Started { is_serial: task.launch.is_serial(), _alarm: alarm.transpose()? })
+        Ok(Started { is_serial: self.shared.session().is_some_and(Session::is_serial), _alarm: alarm.transpose()? })
     }
 
     fn run_in_order(&self, units: Range<u64>) -> Result<()> {
@@ -165,9 +199,8 @@ impl Supervised {
         let Shared { kernel, stop, context, .. } = &*self.shared;
         if let (Some(&Stop::TimeLimit(limit)), Some(location)) = (stop.get(), &self.location) {
             check::report_timeout(context.settings().quiet, &Timeout { kernel: kernel.clone(), limit }, location);
-        } else if self.checked.is_some() && !check::report_failed_launch(kernel, error) && !context.settings().quiet {
-            let (kernel, reason) = (printable(kernel), error.message());
-            check::print(format_args!("lanecl: error: kernel '{kernel}' was not checked to its end: {reason}\n"));
+        } else if self.checked.is_some() {
+            self.shared.report_failure(error);
         }
     }
 }
@@ -179,12 +212,26 @@ impl Task for Supervised {
     }
 
     fn finish(&self, busy_ns: u64) -> Vec<Finding> {
-        let mut findings = self.shared.findings().to_vec();
-        findings.iter_mut().for_each(check::add_source_lines);
+        let (Shared { task, sources, context, .. }, findings) = (&*self.shared, self.shared.findings());
         // The kernel's own text comes first on a terminal.
-        self.shared.task.finish(busy_ns);
-        check::report_findings(self.shared.context.settings().quiet, &findings);
-        findings
+        task.finish(busy_ns);
+        check::report_findings(context.settings().quiet, findings, sources.as_deref());
+        if let (Some(sources), Some(session)) = (sources, self.shared.session()) {
+            sources.add_coverage(session.coverage());
+        }
+        findings.to_vec()
+    }
+
+    fn uses(&self) -> Uses {
+        let Shared { kernel, context, .. } = &*self.shared;
+        let uses = |(arguments, session): (&Vec<Pointee>, &Session)| {
+            checked_memory::uses(context, kernel, session.parameters(), arguments, session.sharing())
+        };
+        self.checked.as_ref().zip(self.shared.session()).map(uses).unwrap_or_default()
+    }
+
+    fn footprint(&self) -> Option<Footprint> {
+        self.shared.session().map(Session::take_footprint)
     }
 }
 

@@ -30,8 +30,8 @@ impl Purpose {
 /// dropped, which the end of its unmap command does.
 pub struct Mapping {
     /// Neither owns the object, which owns this.
-    device: Window,
-    host: Window,
+    pub(super) device: Window,
+    pub(super) host: Window,
     pub(super) purpose: Purpose,
     /// Unique, and larger for a later mapping.
     pub(super) id: u64,
@@ -67,6 +67,8 @@ impl Drop for Memory {
         if matches!(self.backing, Backing::View { .. }) {
             let own = std::mem::take(&mut self.mappings.lock().own);
             own.values().for_each(|mapping| self.root().mappings.lock().written.remove(mapping.bounds(), mapping.id));
+        } else if let Some(history) = &self.context.history {
+            history.forget(self.addresses());
         }
     }
 }
@@ -81,7 +83,7 @@ impl Mapping {
         self.device.bounds()
     }
 
-    fn is_copy(&self) -> bool {
+    pub(super) fn is_copy(&self) -> bool {
         self.host.start() != self.device.start()
     }
 }
@@ -119,20 +121,22 @@ impl Memory {
                 }
             }
         };
-        Ok((Command::call(open), mapping))
+        let (memory, opened) = (self.clone(), mapping.clone());
+        Ok((Command::call(open).using(move || opened.uses(&memory)), mapping))
     }
 
     /// The command that ends a mapping, which [`Memory::remove_mapping`] gave.
     pub fn unmap(self: &Arc<Self>, mapping: Arc<Mapping>) -> Command {
-        let memory = self.clone();
-        if !mapping.is_copy() || mapping.purpose == Purpose::Reading {
-            return Command::hold((memory, mapping));
+        if !mapping.is_copy() && self.shadow.is_none() {
+            return Command::hold((self.clone(), mapping));
         }
-        Command::call(move || {
-            // SAFETY: the two boxes have one shape, and `memory` keeps both alive.
-            unsafe { mapping.host.copy_to(&mapping.device) };
-            _ = &memory;
-        })
+        let (memory, closed) = (self.clone(), mapping.clone());
+        let close = match mapping.is_copy() && mapping.purpose != Purpose::Reading {
+            // SAFETY: the two boxes have one shape, and the command keeps the object that has both alive.
+            true => Command::call(move || unsafe { closed.host.copy_to(&closed.device) }),
+            false => Command::hold(()),
+        };
+        close.using(move || mapping.last_uses(&memory))
     }
 
     fn add_mapping(&self, mapping: &Arc<Mapping>) -> Result<()> {

@@ -8,6 +8,7 @@ mod sampler;
 mod shadow;
 mod shared;
 mod transfer;
+mod uses;
 
 use std::sync::Arc;
 
@@ -132,7 +133,7 @@ impl Memory {
         let (destructors, mappings) = Default::default();
         let shadow = match &backing {
             Backing::View { parent, .. } => parent.shadow.clone(),
-            _ => context.is_checked().then(|| Arc::new(Shadow::new(backing.start()))),
+            _ => context.is_checked().then(|| Arc::new(Shadow::new(backing.start(), size))),
         };
         Self { destructors, backing, size, shape, usage, mappings, shadow, context }
     }
@@ -168,9 +169,11 @@ impl Memory {
         }
         let (backing, whole) = (Backing::new(&context, size, contents)?, Rect::span(0, size)?);
         let mut buffer = Self::new(context, usage, Shape::Buffer, size, backing);
-        if matches!(contents, Contents::Unset) && buffer.context.settings().config.checks.contains(Kind::Uninitialized)
+        if !matches!(contents, Contents::Borrowed(_))
+            && buffer.context.settings().config.checks.contains(Kind::Uninitialized)
         {
-            buffer.shadow = Some(Arc::new(Shadow::unset(buffer.start(), size)?));
+            buffer.shadow =
+                Some(Arc::new(Shadow::followed(buffer.start(), size, !matches!(contents, Contents::Unset))?));
         }
         // SAFETY: the caller's promise.
         unsafe { buffer.filled(contents, whole) }

@@ -2,42 +2,96 @@
 
 use std::ops::Range;
 
+use lanecl_abi::check::catalogue::origin::BUFFER_SHADOW;
+
 use super::intervals::Intervals;
 use super::{Access, Mapping, Memory, Storage};
-use crate::check::{Mapped, Region};
+use crate::check::{Mapped, Region, Written};
 use crate::{Lock, Result};
 
 pub(super) struct Shadow {
-    /// The address of the object's first byte.
-    start: usize,
-    /// A byte for each of the object's, as [`Region::unset`] describes.
-    unset: Option<Storage>,
+    /// The object's.
+    addresses: Range<usize>,
+    /// A byte for each of the object's, as [`Region::shadow`] describes.
+    bits: Option<Storage>,
+    /// `None` if its bytes always count as set.
+    written: Lock<Option<Written>>,
     /// The mappings whose commands have run.
     mappings: Lock<Intervals<Mapped>>,
 }
 
 impl Shadow {
-    /// For an object whose bytes all count as set.
-    pub(super) fn new(start: *mut u8) -> Self {
-        Self { start: start as usize, unset: None, mappings: Lock::default() }
+    /// For an object whose bytes always count as set.
+    pub(super) fn new(start: *mut u8, size: usize) -> Self {
+        let (bits, written, mappings) = Default::default();
+        Self { addresses: start as usize..start as usize + size, bits, written, mappings }
     }
 
-    /// For an object with no contents yet.
-    pub(super) fn unset(start: *mut u8, size: usize) -> Result<Self> {
-        let unset = Storage::new(size)?;
-        // SAFETY: the storage is new, and has this size.
-        unsafe { unset.start().write_bytes(0xff, size) };
-        Ok(Self { unset: Some(unset), ..Self::new(start) })
+    /// For a buffer that only commands can write. One that is set may yet have unset bytes copied into it.
+    pub(super) fn followed(start: *mut u8, size: usize, is_set: bool) -> Result<Self> {
+        let bits = Storage::new(size)?;
+        if !is_set {
+            // SAFETY: the storage is new, and has this size.
+            unsafe { bits.start().write_bytes(BUFFER_SHADOW, size) };
+        }
+        let written = Lock::new(Some(if is_set { Written::All } else { Written::Nothing }));
+        Ok(Self { bits: Some(bits), written, ..Self::new(start, size) })
+    }
+
+    /// The shadow of these bytes, if it is followed. Whatever orders accesses to the object orders those to this.
+    fn bits(&self, addresses: &Range<usize>) -> Option<(*mut u8, Written)> {
+        let is_inside = self.addresses.start <= addresses.start && addresses.end <= self.addresses.end;
+        assert!(is_inside, "the bytes are outside the object");
+        Some((
+            self.bits.as_ref()?.start().wrapping_add(addresses.start - self.addresses.start),
+            (*self.written.lock())?,
+        ))
+    }
+
+    /// The same, if any of the object may be unset.
+    fn unset_bits(&self, addresses: &Range<usize>) -> Option<*mut u8> {
+        self.bits(addresses).filter(|&(_, written)| written != Written::All).map(|(bits, _)| bits)
+    }
+
+    fn note(&self, now: Written) {
+        self.written.lock().iter_mut().for_each(|written| *written = now);
     }
 
     /// Counts the object's bytes at these addresses as set.
     pub(super) fn set(&self, addresses: Range<usize>) {
-        if let Some(unset) = &self.unset {
-            let offset = addresses.start - self.start;
-            assert!(offset + addresses.len() <= unset.len(), "the bytes are outside the object");
-            // SAFETY: the bytes are inside the storage. Whatever orders accesses to the object orders these.
-            unsafe { unset.start().add(offset).write_bytes(0, addresses.len()) };
+        if let Some(bits) = self.unset_bits(&addresses) {
+            // SAFETY: the bytes are inside the storage.
+            unsafe { bits.write_bytes(0, addresses.len()) };
+            self.note(Written::Some);
         }
+    }
+
+    /// For a command that has set all of these bytes. It saves later launches from reading the shadow.
+    pub(super) fn conclude(&self, addresses: Range<usize>) {
+        if addresses == self.addresses {
+            self.note(Written::All);
+        }
+    }
+
+    pub(super) fn is_all_set(&self) -> bool {
+        self.unset_bits(&self.addresses).is_none()
+    }
+
+    /// For bytes that have been copied here from an address in another object, or in this one.
+    pub(super) fn copy(&self, addresses: Range<usize>, source: &Self, from: usize) {
+        let bits = source.unset_bits(&(from..from + addresses.len())).zip(self.bits(&addresses));
+        let Some((from, (to, _))) = bits else { return self.set(addresses) };
+        self.note(Written::Some);
+        // SAFETY: both ranges are inside their storage.
+        unsafe { std::ptr::copy(from, to, addresses.len()) };
+    }
+
+    /// The offset in the object of the first of these bytes that is unset, and the object's size.
+    pub(super) fn first_unset(&self, addresses: Range<usize>) -> Option<(usize, usize)> {
+        // SAFETY: the bytes are inside the storage.
+        let bits = unsafe { std::slice::from_raw_parts(self.unset_bits(&addresses)?, addresses.len()) };
+        let at = bits.iter().position(|&byte| byte != 0)?;
+        Some((addresses.start - self.addresses.start + at, self.addresses.len()))
     }
 
     pub(super) fn add_mapping(&self, mapping: &Mapping) {
@@ -54,22 +108,26 @@ impl Shadow {
 }
 
 impl Memory {
-    fn addresses(&self) -> Range<usize> {
+    pub(crate) fn addresses(&self) -> Range<usize> {
         self.start() as usize..self.start() as usize + self.size
     }
 
-    /// Counts all its bytes as set, because something that the checks cannot follow may write them.
+    /// From now on, counts as set all the bytes of it and of any object that it is part of, because something that the
+    /// checks cannot follow may write them.
     pub fn assume_set(&self) {
-        if let Some(shadow) = &self.shadow {
-            shadow.set(self.addresses());
-        }
+        self.shadow.iter().for_each(|shadow| *shadow.written.lock() = None);
+    }
+
+    /// For a launch that may write it, once that has its [`Self::region`].
+    pub(crate) fn expect_writes(&self) {
+        self.shadow.iter().for_each(|shadow| shadow.note(Written::Some));
     }
 
     /// The object as a launch that starts now finds it.
     pub(crate) fn region(&self) -> Region {
         let (start, Access { read: readable, write: writable }) = (self.start() as usize, self.usage.kernel);
         let shadow = self.shadow.as_deref();
-        let unset = shadow.and_then(|shadow| Some(shadow.unset.as_ref()?.start() as usize + (start - shadow.start)));
+        let bits = shadow.and_then(|shadow| shadow.bits(&self.addresses()));
         Region {
             start,
             bytes: self.size,
@@ -78,7 +136,8 @@ impl Memory {
             mapped: shadow.map_or(Mapped::No, |shadow| shadow.mapped(self.addresses())),
             // A buffer may be made over shared memory.
             freed: self.context.shared.lock().region(start).is_some_and(|shared| shared.freed),
-            unset: unset.unwrap_or(0),
+            shadow: bits.map_or(0, |(bits, _)| bits as usize),
+            written: bits.map_or(Written::All, |(_, written)| written),
         }
     }
 }

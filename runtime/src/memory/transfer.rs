@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Memory;
+use super::{Memory, Shadow, uses};
+use crate::check::{Finding, Uses};
 use crate::graph::Task;
 use crate::{Command, Result, ensure, error};
 
@@ -14,7 +15,7 @@ pub struct Window {
     row_pitch: usize,
     slice_pitch: usize,
     /// Keeps the bytes alive. Without one they are the host's, under the promise made to [`Window::host`].
-    owner: Option<Arc<Memory>>,
+    pub(super) owner: Option<Arc<Memory>>,
 }
 
 // SAFETY: the bytes are valid from any thread until the command ends, and ordering accesses is the user's duty.
@@ -99,11 +100,19 @@ impl Window {
         (0..self.rows()).for_each(|row| unsafe { std::ptr::copy(self.row(row), target.row(row), self.extent[0]) });
     }
 
-    /// Tells the checks that a piece of this box has been written.
-    fn note_written(&self, start: *mut u8, len: usize) {
-        if let Some(shadow) = self.owner.as_ref().and_then(|owner| owner.shadow.as_ref()) {
-            shadow.set(start as usize..start as usize + len);
-        }
+    pub(super) fn shadow(&self) -> Option<&Arc<Shadow>> {
+        self.owner.as_ref()?.shadow.as_ref()
+    }
+
+    /// Tells the checks that all of this box has been set.
+    fn conclude(&self) {
+        self.shadow().filter(|_| self.is_dense()).into_iter().for_each(|shadow| shadow.conclude(self.bounds()));
+    }
+
+    /// The addresses of its rows, or of all of it if that has no gaps.
+    pub(super) fn ranges(&self) -> Vec<Range<usize>> {
+        let row = |index: usize| self.row(index) as usize..self.row(index) as usize + self.extent[0];
+        if self.is_dense() { vec![self.bounds()] } else { (0..self.rows()).map(row).collect() }
     }
 
     /// Bytes, rows and slices.
@@ -233,9 +242,24 @@ impl Task for Copy {
                 // SAFETY: the piece is inside both windows, which have the same rows.
                 unsafe { std::ptr::copy(from, to, len) };
             }
-            self.target.note_written(to, len);
+            match (self.target.shadow(), self.source.shadow()) {
+                (Some(target), Some(source)) => target.copy(to as usize..to as usize + len, source, from as usize),
+                (Some(target), None) => target.set(to as usize..to as usize + len),
+                (None, _) => {}
+            }
         });
         Ok(())
+    }
+
+    fn finish(&self, _: u64) -> Vec<Finding> {
+        if self.source.shadow().is_none_or(|shadow| shadow.is_all_set()) {
+            self.target.conclude();
+        }
+        Vec::new()
+    }
+
+    fn uses(&self) -> Uses {
+        uses::of_transfer(Some(&self.source), &self.target)
     }
 }
 
@@ -256,8 +280,17 @@ impl Task for Fill {
                 (0..len / BLOCK).for_each(|index| start.add(index).write(block));
                 std::ptr::copy_nonoverlapping(self.block.as_ptr(), start.add(len / BLOCK).cast(), len % BLOCK);
             }
-            self.target.note_written(start.cast(), len);
+            self.target.shadow().into_iter().for_each(|shadow| shadow.set(start as usize..start as usize + len));
         });
         Ok(())
+    }
+
+    fn finish(&self, _: u64) -> Vec<Finding> {
+        self.target.conclude();
+        Vec::new()
+    }
+
+    fn uses(&self) -> Uses {
+        uses::of_transfer(None, &self.target)
     }
 }

@@ -10,6 +10,7 @@ use super::compiler::{Compiler, Loaded};
 use super::requests::Request;
 use super::tuning::Choice;
 use super::variants::Variants;
+use crate::check::{Sources, journal};
 use crate::config::Config;
 use crate::{background, host};
 
@@ -25,6 +26,8 @@ struct KernelCode {
 pub struct Compiled {
     pub(crate) compiler: Arc<Compiler>,
     code: Vec<KernelCode>,
+    /// Only under `lanecl check`.
+    pub(crate) sources: Option<Arc<Sources>>,
 }
 
 impl Compiled {
@@ -34,7 +37,16 @@ impl Compiled {
     }
 
     fn with_compiler(compiler: Compiler) -> Self {
-        Self { code: compiler.kernels.iter().map(|_| KernelCode::default()).collect(), compiler: Arc::new(compiler) }
+        let checks = compiler.config.checks;
+        let sources = (checks.any() && journal::is_wanted()).then(|| Arc::new(Sources::new(&compiler.module)));
+        if let Some(sources) = sources.as_ref().filter(|_| checks.coverage) {
+            sources.add_coverage(lanecl_jit::coverage_marks(&compiler.module).map(|mark| (mark, 0)));
+        }
+        Self {
+            code: compiler.kernels.iter().map(|_| KernelCode::default()).collect(),
+            compiler: Arc::new(compiler),
+            sources,
+        }
     }
 
     /// The same program with other checks. It has code of its own, and shares this one's variables.

@@ -49,7 +49,7 @@ impl Constructors {
         }
         let mut started = self.started.lock();
         if started.is_none() {
-            let queue = Queue::new(like.context().clone(), like.device(), QueueMode::default());
+            let queue = Queue::unobserved(like.context().clone(), like.device(), QueueMode::default());
             let next = || self.initializers.lock().last().copied();
             while let Some(index) = next() {
                 queue.enqueue(launch(index, &queue)?, &[])?.wait()?;

@@ -13,7 +13,8 @@ const MOST_INSTRUCTIONS: usize = 20_000;
 
 impl Compiler {
     pub(crate) fn ignores_groups(&self, kernel: usize, summary: &Summary) -> bool {
-        let keeps_groups = self.config.keeps_groups || self.config.checks.contains(Kind::DataRace);
+        let synchronises = summary.catalogue.as_ref().is_some_and(|catalogue| catalogue.sharing.synchronises);
+        let keeps_groups = self.config.keeps_groups || (synchronises && self.config.checks.contains(Kind::DataRace));
         self.kernels[kernel].ignores_groups && !summary.waits && !keeps_groups
     }
 

@@ -138,7 +138,10 @@ impl Unit {
         };
         let outcome = frontend::compile(&self.input(dialect, source, headers, whole_program), &Builtins);
         let has_headers = outcome.read_files || !headers.is_empty();
-        let module = logged(outcome, log)?;
+        let mut module = logged(outcome, log)?;
+        if dialect.keeps_lines && !self.is_from_binary {
+            keep_all_lines(&mut module, source);
+        }
         if has_headers {
             self.stored(dialect, headers)?;
         }
@@ -179,6 +182,14 @@ impl Unit {
             origins: self.stored.get().filter(|_| self.is_from_binary).map_or("", |stored| &stored.origins),
             ..frontend::Unit::new(source, &self.options)
         }
+    }
+}
+
+/// The front end keeps the lines that have code. With the rest, `lanecl check` can save the whole text beside its report.
+fn keep_all_lines(module: &mut Module, source: &[u8]) {
+    let Some(file) = module.files.keys().find(|&file| module.files[file] == frontend::Unit::NAME) else { return };
+    for (line, text) in (1..).zip(String::from_utf8_lossy(source).lines()) {
+        module.lines.entry((file, line)).or_insert_with(|| text.into());
     }
 }
 

@@ -37,6 +37,16 @@ pub struct Context {
     backlogs: Backlogs,
 }
 
+impl Context {
+    fn observe_queue(&self, _: QueueMode) -> Option<Box<dyn graph::Observer>> {
+        None
+    }
+
+    fn observe_user_event(&self) -> Option<Arc<dyn graph::Witness>> {
+        None
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Device;
 

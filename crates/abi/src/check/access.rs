@@ -1,6 +1,8 @@
-//! How checked code describes an access, or the use of an unset value.
+//! How checked code describes a fault.
 
-/// An access in one word: these two bits, three-bit fields at these positions, and its size.
+use enumset::EnumSetType;
+
+/// An access in one word: these three bits, its alignment, and its size.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Touch(u64);
@@ -8,18 +10,14 @@ pub struct Touch(u64);
 impl Touch {
     pub const READS: u64 = 1;
     pub const WRITES: u64 = 2;
-    pub const ORDER: u32 = 2;
-    pub const SCOPE: u32 = 5;
+    /// Its variable's block has ended.
+    pub const DANGLES: u64 = 4;
     /// The logarithm of the alignment, in eight bits.
     pub const ALIGN: u32 = 8;
     pub const BYTES: u32 = 16;
 
     pub fn has(self, bit: u64) -> bool {
         self.0 & bit != 0
-    }
-
-    pub fn field(self, position: u32) -> u32 {
-        (self.0 >> position & 7) as u32
     }
 
     pub fn bytes(self) -> u64 {
@@ -42,4 +40,17 @@ pub enum Use {
     Branch,
     Address,
     GlobalMemory,
+}
+
+/// Arithmetic that has no defined result, or that only strict mode objects to.
+#[derive(Debug, EnumSetType)]
+pub enum BadArithmetic {
+    /// These two are numbered by whether the divisor is zero.
+    DivisionOverflow,
+    DivisionByZero,
+    SignedOverflow,
+    WideProduct,
+    Conversion,
+    Shift,
+    NotANumber,
 }

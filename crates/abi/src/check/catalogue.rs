@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Location;
+use super::trace::Tag;
 use crate::block::{arg_positions, arg_words, word};
 
 /// An object's id. Below the flags, it counts null, the trusted object, the arguments and the module's globals.
@@ -19,23 +20,30 @@ pub mod id {
     pub const FOUND: u32 = 1 << 29;
     /// An argument that is an image's descriptor.
     pub const IMAGE: u32 = 1 << 27;
-    pub const INDEX: u32 = IMAGE - 1;
+    /// The launch cannot write it, and watches it only to learn which bytes are read.
+    pub const UNCHANGING: u32 = 1 << 26;
+    pub const INDEX: u32 = UNCHANGING - 1;
     pub const GLOBAL: u32 = 1 << 30;
-    /// Work-items may race on it.
+    /// Its accesses go into the trace.
     pub const WATCHED: u32 = 1 << 31;
 }
 
-/// An unset byte's shadow is the code of its origin, and a set one's is 0. Arguments have the first codes.
+/// Where a value's unset bits come from, or 0 if it has none. Of two origins, the larger is kept.
+///
+/// A bit of shadow is 1 while its bit of memory is unset. An origin without a flag is a buffer, by its object's index.
 pub mod origin {
-    pub const FIRST_VARIABLE: u8 = 64;
-    /// Variables for which no code is left.
-    pub const OTHER: u8 = 254;
-    /// What a buffer's own shadow holds. A load narrows it to the argument's code, but a copy keeps it.
-    pub const ANY_BUFFER: u8 = 255;
+    /// A buffer to which nothing at all has been written.
+    pub const UNWRITTEN: u32 = 1 << 26;
+    /// Local memory, by its object's index.
+    pub const LOCAL: u32 = 1 << 27;
+    /// A variable's origin is its id.
+    pub const VARIABLE: u32 = super::id::VARIABLE;
+    /// A division without a result: its site, above a bit for whether the divisor was zero.
+    pub const DIVISION: u32 = 1 << 29;
 
-    pub fn of_argument(index: usize) -> u8 {
-        u8::try_from(index + 1).ok().filter(|&code| code < FIRST_VARIABLE).unwrap_or(OTHER)
-    }
+    /// The shadow of a buffer's byte that was never set. It is not all ones, so that padding can still be told from a
+    /// variable's garbage after it has gone through local or private memory.
+    pub const BUFFER_SHADOW: u8 = 0xdf;
 }
 
 /// The size of memory whose bounds are unknown. Pointers into it start half way, so they may move in both directions.
@@ -52,19 +60,19 @@ pub struct Extent<T> {
     pub writable: T,
     /// The shadow of the byte that it points to.
     pub shadow: T,
-    /// A byte that the shadow is masked with when it is read. Zero if there is no shadow.
-    pub shadow_mask: T,
+    /// The [`origin`] of the unset bits that are read there. Zero if there is no shadow.
+    pub origin: T,
 }
 
 impl<T: Copy> Extent<T> {
     pub const FIELDS: usize = 6;
 
-    pub fn from_fields([object, offset, readable, writable, shadow, shadow_mask]: [T; 6]) -> Self {
-        Self { object, offset, readable, writable, shadow, shadow_mask }
+    pub fn from_fields([object, offset, readable, writable, shadow, origin]: [T; 6]) -> Self {
+        Self { object, offset, readable, writable, shadow, origin }
     }
 
     pub fn fields(self) -> [T; 6] {
-        [self.object, self.offset, self.readable, self.writable, self.shadow, self.shadow_mask]
+        [self.object, self.offset, self.readable, self.writable, self.shadow, self.origin]
     }
 }
 
@@ -78,13 +86,37 @@ pub fn extent_position(kernel: &KernelInfo, argument: usize) -> usize {
     ends.last().unwrap_or(word::ARGS.into()) + argument * Extent::<u64>::FIELDS
 }
 
-/// A private or local variable.
+/// A private variable.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
     pub size: u64,
     /// The site of its declaration.
     pub declared: Option<u32>,
+}
+
+/// A line of code, or one side of a branch on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mark {
+    /// An index into the module's files.
+    pub file: u32,
+    pub line: u32,
+    /// A number that is unique on the line, and the side.
+    pub branch: Option<(u32, u8)>,
+}
+
+/// How a kernel's work-items work together, which decides how its races are sought.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sharing {
+    pub has_barriers: bool,
+    /// More than work-group barriers may order its accesses: releases and acquires, or sub-group barriers.
+    pub synchronises: bool,
+    /// It uses what it has read from global memory with an atomic, so the order of work-groups could change its findings.
+    pub sees_order: bool,
+    /// For each argument, whether the kernel may write through it.
+    pub writes: Vec<bool>,
+    /// It writes through a pointer that could not be traced to an argument.
+    pub writes_elsewhere: bool,
 }
 
 /// The places and variables that one kernel's checks may report.
@@ -96,10 +128,9 @@ pub struct Catalogue {
     #[serde(skip)]
     site_numbers: FxHashMap<Location, u32>,
     pub variables: Vec<Variable>,
-    /// For each code from [`origin::FIRST_VARIABLE`] on, an index into `variables`.
-    origins: Vec<usize>,
-    /// The code that each local variable starts with, by the index of its global.
-    pub local_origins: FxHashMap<usize, u8>,
+    /// What each coverage counter stands for.
+    pub counters: Vec<Vec<Mark>>,
+    pub sharing: Sharing,
 }
 
 /// A place, and apart from it the text of its line.
@@ -125,7 +156,7 @@ impl Catalogue {
                 self.lines.entry((location.file.clone(), location.line)).or_insert_with(|| text.clone());
             }
             self.sites.push(location);
-            self.sites.len() as u32 - 1
+            (self.sites.len() as u32 - 1).min(Tag::LAST_SITE)
         })
     }
 
@@ -138,20 +169,5 @@ impl Catalogue {
     pub fn add_variable(&mut self, variable: Variable) -> u32 {
         self.variables.push(variable);
         id::VARIABLE | (self.variables.len() as u32 - 1)
-    }
-
-    /// The code for a variable's unset bytes.
-    pub fn origin_code(&mut self, object: u32) -> u8 {
-        let index = (object & id::INDEX) as usize;
-        let position = self.origins.iter().position(|&known| known == index).unwrap_or(self.origins.len());
-        if position >= usize::from(origin::OTHER - origin::FIRST_VARIABLE) {
-            return origin::OTHER;
-        }
-        self.origins.extend((position == self.origins.len()).then_some(index));
-        origin::FIRST_VARIABLE + position as u8
-    }
-
-    pub fn origin(&self, code: u8) -> Option<&Variable> {
-        self.origins.get(usize::from(code.checked_sub(origin::FIRST_VARIABLE)?)).map(|&index| &self.variables[index])
     }
 }

@@ -4,8 +4,9 @@ mod access;
 pub mod catalogue;
 mod kind;
 mod location;
+pub mod trace;
 
-pub use access::{Touch, Use};
+pub use access::{BadArithmetic, Touch, Use};
 pub use catalogue::Catalogue;
 pub use kind::{Checks, Kind};
 pub use location::{Location, printable};

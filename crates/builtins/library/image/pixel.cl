@@ -145,30 +145,47 @@ static uint4 encode_floats(uint type, float4 values) {
     }
 }
 
+enum { FLOATS, SIGNED_INTEGERS, UNSIGNED_INTEGERS };
+
+static void expect_channels(Image image, uint wanted) {
+    uint type = image->type;
+    bool is_signed = (type == CLK_SIGNED_INT8) | (type == CLK_SIGNED_INT16) | (type == CLK_SIGNED_INT32);
+    bool is_unsigned = (type == CLK_UNSIGNED_INT8) | (type == CLK_UNSIGNED_INT16) | (type == CLK_UNSIGNED_INT32);
+    __lanecl_image_type(image, wanted, is_signed * SIGNED_INTEGERS + is_unsigned * UNSIGNED_INTEGERS);
+}
+
 // Each decode function gives the colour of loaded channels, and each encode function the channels to store.
 
 static float4 decode_f(Image image, uint4 channels) {
+    expect_channels(image, FLOATS);
     float4 values = decode_floats(image->type, channels);
     if (IS_SRGB(image->order)) values.xyz = from_srgb(values.xyz);
     return as_float4(channels_to_colour(image->order, as_uint4(values), as_uint(1.0f)));
 }
 
 static int4 decode_i(Image image, uint4 channels) {
+    expect_channels(image, SIGNED_INTEGERS);
     return as_int4(channels_to_colour(image->order, as_uint4(sign_extend(channels, channel_bits(image->type))), 1));
 }
 
-static uint4 decode_ui(Image image, uint4 channels) { return channels_to_colour(image->order, channels, 1); }
+static uint4 decode_ui(Image image, uint4 channels) {
+    expect_channels(image, UNSIGNED_INTEGERS);
+    return channels_to_colour(image->order, channels, 1);
+}
 
 static uint4 encode_f(Image image, float4 colour) {
+    expect_channels(image, FLOATS);
     if (IS_SRGB(image->order)) colour.xyz = to_srgb(colour.xyz);
     return colour_to_channels(image->order, encode_floats(image->type, colour));
 }
 
 static uint4 encode_i(Image image, int4 colour) {
+    expect_channels(image, SIGNED_INTEGERS);
     int greatest = INT_MAX >> (32 - channel_bits(image->type));
     return colour_to_channels(image->order, as_uint4(clamp(colour, ~greatest, greatest)));
 }
 
 static uint4 encode_ui(Image image, uint4 colour) {
+    expect_channels(image, UNSIGNED_INTEGERS);
     return colour_to_channels(image->order, min(colour, UINT_MAX >> (32 - channel_bits(image->type))));
 }

@@ -1,149 +1,121 @@
-//! The race detector. Each access is compared with the write and the read that its bytes remember.
+//! The race detectors.
+//!
+//! Most kernels order their accesses by work-group barriers alone. Two accesses then race if they conflict and either
+//! belong to different work-groups, or to different work-items with no barrier between them. That needs no clock, only a
+//! map from bytes to who touched them: one for the `launch`, and one for each `epoch` between barriers. What a map holds
+//! does not depend on the order of its entries, so all threads can fill it at once.
+//!
+//! A kernel that also releases and acquires runs on one thread, and `ordered` follows it one access at a time.
 
 mod cells;
-mod order;
+pub mod epoch;
+pub mod launch;
+pub mod ordered;
+mod page;
+pub mod report;
+mod runs;
+mod values;
 
-use cells::{Cell, Cells};
-pub use order::{Order, is_wide};
+use lanecl_abi::check::trace::{Event, Tag};
+pub use runs::{Access, Run, for_each_access};
 
 /// How an access takes part in races.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Atomicity {
-    Plain,
-    /// Atomic only among the work-items of its group.
-    NarrowAtomic,
-    WideAtomic,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Write,
+    Read,
+    AtomicWrite,
+    AtomicRead,
 }
 
-/// An access, in one word. From the top: its time, its work-item's local id, its site, its atomicity, and whether another
-/// work-item has read the same since.
-#[derive(Clone, Copy)]
-pub struct Stamp(u64);
+impl Class {
+    /// The pairs that conflict.
+    const CONFLICTS: [[Self; 2]; 5] = [
+        [Self::Write, Self::Write],
+        [Self::Write, Self::Read],
+        [Self::Write, Self::AtomicWrite],
+        [Self::Write, Self::AtomicRead],
+        [Self::Read, Self::AtomicWrite],
+    ];
 
-impl Stamp {
-    const SHARED: u64 = 1;
-    const LAST_SITE: u32 = 0xffff;
-    const LAST_TIME: u64 = u64::MAX >> 31;
-
-    fn new(time: u64, item: u32, site: u32, atomicity: Atomicity) -> Self {
-        Self(time << 31 | u64::from(item) << 19 | u64::from(site.min(Self::LAST_SITE)) << 3 | (atomicity as u64) << 1)
+    /// `None` for what is not an access.
+    #[inline]
+    pub fn of(event: Event) -> Option<Self> {
+        Some(match event {
+            Event::Read => Self::Read,
+            Event::Write => Self::Write,
+            Event::AtomicRead => Self::AtomicRead,
+            Event::AtomicWrite | Event::AtomicUpdate => Self::AtomicWrite,
+            _ => return None,
+        })
     }
 
-    pub fn time(self) -> u64 {
-        self.0 >> 31
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::AtomicWrite)
     }
 
-    pub fn item(self) -> u32 {
-        (self.0 >> 19 & 0xfff) as u32
+    fn is_atomic(self) -> bool {
+        self >= Self::AtomicWrite
     }
 
-    pub fn site(self) -> Option<u32> {
-        Some((self.0 >> 3) as u32 & Self::LAST_SITE).filter(|&site| site != Self::LAST_SITE)
-    }
-
-    pub fn atomicity(self) -> Atomicity {
-        [Atomicity::Plain, Atomicity::NarrowAtomic, Atomicity::WideAtomic][(self.0 >> 1 & 3).min(2) as usize]
+    #[inline]
+    fn conflicts_with(self, other: Self) -> bool {
+        let pair = [self.min(other), self.max(other)];
+        pair[0] == Self::Write || pair == [Self::Read, Self::AtomicWrite]
     }
 }
 
+/// An id above a site. Of two accesses that race, the one with the larger stamp is blamed.
+pub type Stamp = u64;
+
+#[inline]
+pub fn stamp(id: u64, site: u32) -> Stamp {
+    id << Tag::SITE_BITS | u64::from(site)
+}
+
+/// Which part of an id says who cannot race with itself.
 #[derive(Clone, Copy)]
-pub struct Attempt {
-    pub item: u32,
+struct Owners {
+    /// The bits that name a work-item.
+    item_mask: u64,
+    /// Those of them that are left out, where an owner is a work-group.
+    local_bits: u32,
+}
+
+impl Owners {
+    #[inline]
+    fn item(self, stamp: Stamp) -> u64 {
+        stamp >> Tag::SITE_BITS & self.item_mask
+    }
+
+    #[inline]
+    fn differ(self, first: Stamp, second: Stamp) -> bool {
+        self.item(first ^ second) >> self.local_bits != 0
+    }
+}
+
+/// One of the two accesses of a race.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Party {
+    pub id: u64,
     pub site: u32,
-    pub address: usize,
-    pub bytes: usize,
-    pub writes: bool,
-    pub atomicity: Atomicity,
-    pub is_local: bool,
+    pub class: Class,
 }
 
-/// The earlier access of a race, and the first address that the two share.
+impl Party {
+    pub fn new(stamp: Stamp, class: Class) -> Self {
+        Self { id: stamp >> Tag::SITE_BITS, site: stamp as u32 & Tag::LAST_SITE, class }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Race {
-    pub earlier: Stamp,
-    pub wrote: bool,
+    pub blamed: Party,
+    pub other: Party,
+    /// The first that the two share.
     pub address: usize,
-}
-
-pub struct Races {
-    pub order: Order,
-    cells: Cells,
-}
-
-impl Races {
-    pub fn new(sub_group_size: u32) -> Self {
-        Self { order: Order::new(sub_group_size), cells: Cells::new() }
-    }
-
-    /// Records an access, and gives one that it races with.
-    #[inline(always)]
-    pub fn access(&mut self, attempt: &Attempt) -> Option<Race> {
-        let (mut address, end, mut race) = (attempt.address, attempt.address + attempt.bytes, None);
-        while address < end && !self.order.is_full {
-            let Some((cell, bytes)) = self.cells.at(address, end - address) else {
-                // The rest of the process needs the memory to report this.
-                (self.order.is_full, self.cells) = (true, Cells::new());
-                break;
-            };
-            if let Some((earlier, wrote)) = attempt.enter(&self.order, cell) {
-                race.get_or_insert(Race { earlier, wrote, address });
-            }
-            address += bytes;
-        }
-        race
-    }
-}
-
-impl Attempt {
-    /// Records this access in a cell. Gives one there that it races with, and whether that one wrote.
-    #[inline(always)]
-    fn enter(&self, order: &Order, [write, read]: &mut Cell) -> Option<(Stamp, bool)> {
-        let stamp = Stamp::new(order.now, self.item, self.site, self.atomicity);
-        let (earlier_write, earlier_read) = (Stamp(*write), Stamp(*read));
-        let write_is_open = self.is_concurrent(order, earlier_write);
-        let read_is_open = self.is_concurrent(order, earlier_read);
-        let with_write = (write_is_open && self.conflicts(order, earlier_write)).then_some((earlier_write, true));
-        if !self.writes {
-            // A concurrent access stays, since later ones are the more likely to be concurrent with it too.
-            let stays =
-                read_is_open && (earlier_read.atomicity() == Atomicity::Plain || self.atomicity != Atomicity::Plain);
-            let shared = if self.atomicity == Atomicity::Plain { Stamp::SHARED } else { 0 };
-            let is_own_again = !read_is_open && self.hides_reader(order, earlier_read);
-            *read = if stays || is_own_again { *read | shared } else { stamp.0 };
-            return with_write;
-        }
-        if !(write_is_open && self.atomicity != Atomicity::Plain && earlier_write.atomicity() != Atomicity::Plain) {
-            *write = stamp.0;
-        }
-        let with_read = (read_is_open && self.conflicts(order, earlier_read)) || self.hides_reader(order, earlier_read);
-        with_write.or(with_read.then_some((earlier_read, false)))
-    }
-
-    /// Whether there was an earlier access that does not happen before this one.
-    #[inline(always)]
-    fn is_concurrent(&self, order: &Order, earlier: Stamp) -> bool {
-        let (time, other) = (earlier.time(), earlier.item());
-        let is_ordered = match time >= order.group_start {
-            true => other == self.item || order.is_fenced(time, other, self.item, self.is_local),
-            // Local memory belonged to another work-group then.
-            false => time == 0 || self.is_local,
-        };
-        !is_ordered && !order.is_published(time, other, self.item, self.is_local)
-    }
-
-    /// Two atomics do not conflict if each one's scope has the other's work-item.
-    fn conflicts(&self, order: &Order, earlier: Stamp) -> bool {
-        let atomicities = [self.atomicity, earlier.atomicity()];
-        atomicities.contains(&Atomicity::Plain)
-            || (atomicities.contains(&Atomicity::NarrowAtomic) && earlier.time() < order.group_start)
-    }
-
-    /// Whether an earlier read is this work-item's own, but another's came after it with nothing to order that.
-    #[inline(always)]
-    fn hides_reader(&self, order: &Order, read: Stamp) -> bool {
-        read.0 & Stamp::SHARED != 0
-            && read.item() == self.item
-            && read.time() >= order.group_start
-            && !order.is_fenced(read.time(), self.item, self.item, self.is_local)
-            && !order.has_acquired(self.item)
-    }
+    /// Both write the same value there.
+    pub is_benign: bool,
+    /// The site of a barrier between them that lacks the flag for this memory.
+    pub barrier: Option<u32>,
 }

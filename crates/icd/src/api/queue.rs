@@ -75,7 +75,9 @@ impl Order {
 
 pub fn submit(queue: &Ref<Queue>, submission: Submission, order: Order) -> Result<()> {
     let vacancy = (!order.event.is_null()).then(Vacancy::new).transpose()?;
-    let inner = queue.inner.enqueue(submission.command, &order.wait_list()?)?;
+    let mut command = submission.command;
+    command.is_blocking = submission.blocking;
+    let inner = queue.inner.enqueue(command, &order.wait_list()?)?;
     if submission.blocking {
         inner.wait()?;
     }

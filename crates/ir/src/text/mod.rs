@@ -38,7 +38,6 @@ const PLAIN: &[(&str, Op)] = &[
     ("fence", Op::Fence),
     ("barrier", Op::Barrier),
     ("printf", Op::Printf),
-    ("image_access", Op::ImageAccess),
     ("call_host", Op::CallHost),
     ("add_nowrap", Op::NoWrap(Binary::Add)),
     ("sub_nowrap", Op::NoWrap(Binary::Sub)),
@@ -64,6 +63,7 @@ pub fn op_from_name(name: &str) -> Option<Op> {
         .or_else(|| Query::from_name(name).map(Op::Query))
         .or_else(|| SubGroup::from_name(name).map(Op::SubGroup))
         .or_else(|| MathFunction::from_name(name).map(Op::Libm))
+        .or_else(|| Hint::from_name(name).map(Op::Hint))
         .or_else(|| Simd::from_name(name).map(Op::Simd))
         .or_else(|| Scan::ALL.iter().find_map(scan))
 }

@@ -178,6 +178,7 @@ fn op_text(op: &Op) -> String {
         Op::Query(op) => op.name().into(),
         Op::SubGroup(op) => op.name().into(),
         Op::Libm(op) => op.name().into(),
+        Op::Hint(op) => op.name().into(),
         Op::Simd(op) => op.name().into(),
         Op::Scan(scan, op) => format!("{}{}", scan.name(), op.name()),
         Op::Extract(lane) => format!("extract {lane}"),

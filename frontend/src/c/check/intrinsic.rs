@@ -1,7 +1,7 @@
 //! `__lanecl_NAME`: the IR's operations, as the built-in library calls them.
 
 use lanecl_ir::text::op_from_name;
-use lanecl_ir::{Atomic, Op, SubGroup};
+use lanecl_ir::{Atomic, Hint, Op, SubGroup};
 
 use super::Checker;
 use crate::Scalar;
@@ -15,6 +15,7 @@ impl Checker<'_> {
     /// promotion. That the operation suits the type is left to the IR's verifier.
     pub(super) fn intrinsic(&mut self, name: &str, mut args: Vec<ExprId>, pos: Pos) -> Result<ExprId> {
         const UINT: Type = Type::UINT;
+        const ULONG: Type = Type::ULONG;
         let short_name = name.trim_start_matches("__lanecl_");
         let width = |prefix| short_name.strip_prefix(prefix)?.parse().ok().filter(|n| matches!(n, 2..=4 | 8 | 16));
         if let Some(lanes) = width("load") {
@@ -36,7 +37,10 @@ impl Checker<'_> {
             Op::Binary(_) | Op::NoWrap(_) => (&[ty, ty], ty),
             Op::Compare(_) => (&[ty, ty], ty.truth()),
             Op::MulAdd | Op::Fma => (&[ty, ty, ty], ty),
-            Op::ImageAccess => (&[ty, UINT, UINT, UINT, UINT], Type::Void),
+            Op::Hint(Hint::ImageAccess) => (&[ty, UINT, UINT, UINT, UINT], Type::Void),
+            Op::Hint(Hint::ImageType) => (&[ty, UINT, UINT], Type::Void),
+            Op::Hint(Hint::AsyncCopy) => (&[ty, ty, ULONG, ULONG, ULONG, ULONG, ULONG], ULONG),
+            Op::Hint(Hint::AsyncWait) => (&[ULONG, ULONG], Type::Void),
             Op::HasFma => (&[], Type::BOOL),
             Op::Fence => (&[UINT, UINT, UINT], Type::Void),
             Op::Geometry(_) => (&[UINT], Type::ULONG),

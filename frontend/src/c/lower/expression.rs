@@ -67,6 +67,7 @@ impl<'u> Lowering<'_, 'u> {
             }
             ExprKind::Element(vector, index) => {
                 let (vector, index) = (self.value(vector), self.value(index));
+                self.note_subscript(id, index, self.b.ty(vector).lanes.into());
                 emit::pick_lane(&mut self.b, vector, index)
             }
             ExprKind::Vector(ref parts) => {

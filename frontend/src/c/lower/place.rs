@@ -1,6 +1,6 @@
 //! Lvalues: their addresses, and reading and writing them.
 
-use lanecl_ir::{self as ir, Access, Cast, Op, Value};
+use lanecl_ir::{self as ir, Access, Cast, Hint, Op, Value};
 
 use super::statement::Lowering;
 use crate::c::ast::{ExprId, ExprKind, Initializer, ObjectId, Storage};
@@ -30,13 +30,57 @@ impl<'u> Lowering<'_, 'u> {
             ExprKind::Swizzle(vector, ref lanes) => Target { part: Part::Lanes(lanes), ..self.target(vector) },
             ExprKind::Element(vector, index) => {
                 let (whole, index) = (self.target(vector), self.value(index));
+                self.note_subscript(id, index, whole.ty.ty.lanes().into());
                 if whole.ty.space() == Space::Private {
                     return Target { part: Part::Lane(index), ..whole };
                 }
                 let address = self.b.ptr_add(whole.address, index, self.size(expr.ty.ty) as i64);
                 Target { address, ty: expr.ty, part: Part::Whole }
             }
-            _ => Target { address: self.address(id), ty: expr.ty, part: Part::Whole },
+            _ => Target { address: self.accessed_address(id), ty: expr.ty, part: Part::Whole },
+        }
+    }
+
+    /// As [`Self::address`], for what is about to be read or written, so that each subscript must be inside its array.
+    fn accessed_address(&mut self, id: ExprId) -> Value {
+        match (&self.program[id].kind, self.inner_subscript(id)) {
+            (&ExprKind::Member(record, offset), _) => {
+                let address = self.accessed_address(record);
+                self.b.offset(address, offset as i64)
+            }
+            (_, Some((array, index, length))) => {
+                let (start, index) = (self.accessed_address(array), self.value(index));
+                self.note_subscript(id, index, length);
+                self.b.ptr_add(start, index, self.size(self.program[id].ty.ty) as i64)
+            }
+            _ => self.address(id),
+        }
+    }
+
+    /// The array, the index and the length, if this is an element of a member or of a row. The bounds of a whole
+    /// variable are checked anyway.
+    fn inner_subscript(&self, id: ExprId) -> Option<(ExprId, ExprId, u64)> {
+        let program = Some(self.program).filter(|_| self.unit.dialect.keeps_lines)?;
+        let ExprKind::Deref(pointer) = program[id].kind else { return None };
+        let ExprKind::PointerAdd(start, index, scale) = program[pointer].kind else { return None };
+        let ExprKind::AddressOf(array) = program[start].kind else { return None };
+        let Type::Array(ty) = program[array].ty.ty else { return None };
+        // A member of one element is the old way to write a flexible array.
+        let least = match program[array].kind {
+            ExprKind::Member(..) => 2,
+            ExprKind::Deref(_) => 1,
+            _ => return None,
+        };
+        let (ty, own) = (program.types.array(ty), program[id].ty.ty);
+        let length = ty.length.filter(|&length| length >= least)?;
+        (ty.element == own && scale == self.size(own) as i64).then_some((array, index, length))
+    }
+
+    pub fn note_subscript(&mut self, id: ExprId, index: Value, length: u64) {
+        self.at(self.program[id].pos);
+        if self.unit.dialect.keeps_lines {
+            let length = self.b.constant(ir::Type::I64, length);
+            self.b.push(Op::Hint(Hint::Subscript), ir::Type::VOID, &[index, length]);
         }
     }
 

@@ -16,15 +16,16 @@ mod summary;
 mod writer;
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-pub use summary::{Journal, Located, Summary};
-pub(crate) use writer::{Pending, append_finding, append_once, append_timeout, is_wanted, open};
+pub use summary::{Coverage, Journal, Located, Summary};
+pub(crate) use writer::{Pending, add_coverage, append_finding, append_once, append_timeout, is_wanted, open};
 
 use super::{Finding, Kind, Location, printable};
 
-pub const VARIABLE: &str = "LANECL_JOURNAL_2";
+pub const VARIABLE: &str = "LANECL_JOURNAL_3";
 const INTACT: &str = "intact";
 
 /// The header's length, in 32-bit words.
@@ -92,18 +93,38 @@ impl Gap {
     }
 }
 
-/// What findings are merged by. It includes the line's text, since all programs from strings have one file name.
+/// A file that a program was built from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceFile {
+    pub name: String,
+    /// Only if it is on no disk.
+    pub text: Option<Arc<str>>,
+}
+
+/// A line, or on it a branch's number and side.
+pub type Point = (u32, Option<(u32, u8)>);
+
+/// What findings are merged by. It includes the line's text, since all programs from strings have one file name. The
+/// host's places are often unknown, so its faults are told apart by their messages.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place(Location, Kind, String);
 
 impl Place {
     pub(super) fn of(finding: &Finding) -> Self {
-        Self(finding.location.clone(), finding.kind, finding.kernel.clone())
+        Self(
+            finding.location.clone(),
+            finding.kind,
+            if finding.on_host { &finding.message } else { &finding.kernel }.clone(),
+        )
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Entry {
+    /// What the process runs.
+    Program(String),
+    /// The text of a program that is on no disk. A file's texts are numbered in the order of these entries.
+    Text(String),
     /// The first launch of a kernel has been enqueued. A file's kernels are numbered in the order of these entries.
     Enqueued(String),
     /// A kernel has started to run with checks.
@@ -114,6 +135,14 @@ pub(crate) enum Entry {
         number: usize,
         finding: Box<Finding>,
         folder: String,
+        text: Option<usize>,
+    },
+    /// How much more often these have run.
+    Coverage {
+        file: String,
+        folder: String,
+        text: Option<usize>,
+        counts: Vec<(Point, u64)>,
     },
     /// More faults at a place that has had its details.
     Again {

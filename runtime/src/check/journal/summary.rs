@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Cause, Entry, Finding, Gap, INTACT, LOST, Location, Place, Timeout, WORDS, counter};
+use super::{Cause, Entry, Finding, Gap, INTACT, LOST, Location, Place, Point, SourceFile, Timeout, WORDS, counter};
 
 /// The folder that the processes write to.
 pub struct Journal(PathBuf);
@@ -15,9 +16,20 @@ pub struct Journal(PathBuf);
 pub struct Located<T> {
     pub item: T,
     pub folder: PathBuf,
+    /// The host program that it comes from.
+    pub program: String,
+    /// What its places in [`crate::check::TEXT`] are in.
+    pub text: Option<Arc<str>>,
 }
 
+/// How often each point of each file has run. A file that exists has its real name.
+pub type Coverage = BTreeMap<SourceFile, BTreeMap<Point, u64>>;
+
 impl<T> Located<T> {
+    pub fn new(item: T, folder: impl Into<PathBuf>) -> Self {
+        Self { item, folder: folder.into(), program: String::new(), text: None }
+    }
+
     /// The file of a location, with no link in its path, if it exists.
     pub fn resolve(&self, location: &Location) -> Option<PathBuf> {
         dunce::canonicalize(self.folder.join(&location.file)).ok().filter(|path| path.is_file())
@@ -34,6 +46,7 @@ pub struct Summary {
     pub findings: Vec<Located<Finding>>,
     /// With the kernel's location, and the number of launches that each ended.
     pub timeouts: BTreeMap<Timeout, (Located<Location>, u64)>,
+    pub coverage: Coverage,
     pub gaps: BTreeSet<Gap>,
     pub warnings: BTreeSet<String>,
     /// The first few of each process.
@@ -98,8 +111,15 @@ impl Reader {
         file.read_exact(header.as_flattened_mut())?;
         let header = header.map(u32::from_ne_bytes);
         let (mut kernels, mut places, mut is_whole) = (0, BTreeMap::new(), header[LOST] == 0);
+        let (mut program, mut texts) = (String::new(), Vec::<Arc<str>>::new());
         for frame in file.split(0) {
+            let text_at = |number: Option<usize>| texts.get(number?).cloned();
             match postcard::from_bytes_cobs(&mut frame?) {
+                Ok(Entry::Program(name)) => program = name,
+                Ok(Entry::Text(text)) => texts.push(text.into()),
+                Ok(Entry::Coverage { file, folder, text, counts }) => {
+                    self.add_coverage(SourceFile { name: file, text: text_at(text) }, folder.as_ref(), counts)
+                }
                 Ok(Entry::Enqueued(kernel)) => {
                     if header[counter(kernels)] != 0 {
                         let message = format!("a launch of kernel '{kernel}' never ended");
@@ -109,8 +129,10 @@ impl Reader {
                     kernels += 1;
                 }
                 Ok(Entry::Ran(kernel)) => drop(self.summary.kernels.insert(kernel)),
-                Ok(Entry::Finding { number, finding, folder }) => {
-                    places.insert(number, self.add_finding(Located { item: *finding, folder: folder.into() }));
+                Ok(Entry::Finding { number, finding, folder, text }) => {
+                    let found =
+                        Located { program: program.clone(), text: text_at(text), ..Located::new(*finding, folder) };
+                    places.insert(number, self.add_finding(found));
                 }
                 Ok(Entry::Again { number, count }) => {
                     match places.get(&number).and_then(|it| self.places.get_mut(it)) {
@@ -119,7 +141,7 @@ impl Reader {
                     }
                 }
                 Ok(Entry::Timeout { timeout, location, folder }) => {
-                    let location = Located { item: location, folder: folder.into() };
+                    let location = Located::new(location, folder);
                     self.summary.timeouts.entry(timeout).or_insert((location, 0)).1 += 1;
                 }
                 Ok(Entry::Gap(gap)) => drop(self.summary.gaps.insert(gap)),
@@ -131,6 +153,14 @@ impl Reader {
         if is_whole { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 
+    fn add_coverage(&mut self, mut file: SourceFile, folder: &Path, counts: Vec<(Point, u64)>) {
+        if let Ok(path) = dunce::canonicalize(folder.join(&file.name)) {
+            file.name = path.to_string_lossy().into_owned();
+        }
+        let totals = self.summary.coverage.entry(file).or_default();
+        counts.into_iter().for_each(|(point, count)| *totals.entry(point).or_default() += count);
+    }
+
     fn add_finding(&mut self, found: Located<Finding>) -> Place {
         let mut place = Place::of(&found.item);
         if let Some(path) = found.resolve(&place.0) {
@@ -139,8 +169,10 @@ impl Reader {
         let (kept, total) = self.places.entry(place.clone()).or_insert_with(|| (found.clone(), 0));
         *total = total.saturating_add(found.item.count);
         // The choice must not depend on the order of the processes, or on a sighting by whichever thread came first.
-        let rank = |finding: &Finding| (finding.count == 0, finding.work_item, finding.to_string());
-        if rank(&found.item) < rank(&kept.item) {
+        let rank = |Located { item, program, text, .. }: &Located<Finding>| {
+            (item.count == 0, item.work_item, item.to_string(), program.clone(), text.clone())
+        };
+        if rank(&found) < rank(kept) {
             *kept = found;
         }
         place

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
-use super::{Entry, Finding, INTACT, LOST, Location, Place, Timeout, VARIABLE, WORDS, counter};
+use super::{Entry, Finding, INTACT, LOST, Location, Place, Point, SourceFile, Timeout, VARIABLE, WORDS, counter};
 use crate::threads::PerProcess;
 use crate::{Lock, Result, bail, host, offer};
 
@@ -26,8 +26,16 @@ pub(super) struct Writer {
     kernels: BTreeMap<String, (usize, bool)>,
     /// Each place's number, and whether a launch that has ended gave its details.
     places: BTreeMap<Place, (usize, bool)>,
+    texts: BTreeMap<Arc<str>, usize>,
+    coverage: BTreeMap<SourceFile, BTreeMap<Point, Count>>,
     said: BTreeSet<Vec<u8>>,
     failed_calls: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    has_run: bool,
+    unwritten: u64,
 }
 
 fn folder() -> Option<&'static Path> {
@@ -85,8 +93,27 @@ pub(crate) fn append_once(entry: Entry) -> bool {
     is_written(|writer| writer.append_once(&entry))
 }
 
-pub(crate) fn append_finding(finding: &Finding) -> bool {
-    is_written(|writer| writer.append_finding(finding))
+/// `text` is that of its program, if that is on no disk.
+pub(crate) fn append_finding(finding: &Finding, text: Option<&Arc<str>>) -> bool {
+    is_written(|writer| writer.append_finding(finding, text))
+}
+
+/// Counts wait for the process's exit, but for each point's first. So a crash can make a count too low, and never zero.
+pub(crate) fn add_coverage(file: &SourceFile, counts: Vec<(Point, u64)>) {
+    is_written(|writer| writer.add_coverage(file, counts));
+    prepare_for_exit();
+}
+
+fn prepare_for_exit() {
+    static PREPARED: Once = Once::new();
+    PREPARED.call_once(|| host::on_exit(before_exit));
+}
+
+/// The executable, and the script that it was given. Other arguments may hold secrets.
+fn program_name() -> String {
+    let script = std::env::args_os().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-")).map(PathBuf::from);
+    let paths = std::env::current_exe().into_iter().chain(script.filter(|path| path.is_file()));
+    Vec::from_iter(paths.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()))).join(" ")
 }
 
 pub(crate) fn append_timeout(timeout: &Timeout, location: &Location) -> bool {
@@ -110,8 +137,7 @@ impl Pending {
     pub(crate) fn new(kernel: &str) -> Result<Option<Self>> {
         match attempt(|writer| writer.enqueue(kernel)) {
             Outcome::Written(pending) => {
-                static WAITS: Once = Once::new();
-                WAITS.call_once(|| host::on_exit(wait_for_launches));
+                prepare_for_exit();
                 Ok(Some(pending))
             }
             Outcome::Unwritten => Ok(None),
@@ -132,12 +158,14 @@ impl Drop for Pending {
     }
 }
 
-extern "C" fn wait_for_launches() {
+extern "C" fn before_exit() {
     let Some(header) = writer().lock().file.as_ref().map(|file| file.1) else { return };
     let start = Instant::now();
     while header[LOST + 1..].iter().any(|count| count.load(SeqCst) != 0) && start.elapsed() < EXIT_PATIENCE {
         std::thread::sleep(Duration::from_millis(1));
     }
+    let files = Vec::from_iter(writer().lock().coverage.keys().cloned());
+    files.iter().for_each(|file| _ = is_written(|writer| writer.append_coverage(file)));
 }
 
 impl Writer {
@@ -175,7 +203,34 @@ impl Writer {
         Ok(())
     }
 
-    pub(super) fn append_finding(&mut self, finding: &Finding) -> io::Result<()> {
+    /// Gives its number.
+    fn append_text(&mut self, text: Option<&Arc<str>>) -> io::Result<Option<usize>> {
+        let Some(text) = text else { return Ok(None) };
+        if !self.texts.contains_key(text) {
+            self.append(&Entry::Text(text.to_string()))?;
+            self.texts.insert(text.clone(), self.texts.len());
+        }
+        Ok(Some(self.texts[text]))
+    }
+
+    pub(super) fn add_coverage(&mut self, file: &SourceFile, counts: Vec<(Point, u64)>) -> io::Result<()> {
+        let (known, mut has_news) = (self.coverage.entry(file.clone()).or_default(), false);
+        for (point, more) in counts {
+            has_news |= known.get(&point).is_none_or(|count| !count.has_run && more > 0);
+            let count = known.entry(point).or_default();
+            *count = Count { has_run: count.has_run || more > 0, unwritten: count.unwritten + more };
+        }
+        if has_news { self.append_coverage(file) } else { Ok(()) }
+    }
+
+    fn append_coverage(&mut self, file: &SourceFile) -> io::Result<()> {
+        let known = self.coverage.get_mut(file).into_iter().flatten();
+        let counts = known.map(|(&point, count)| (point, std::mem::take(&mut count.unwritten))).collect();
+        let text = self.append_text(file.text.as_ref())?;
+        self.append(&Entry::Coverage { file: file.name.clone(), folder: working_folder(), text, counts })
+    }
+
+    pub(super) fn append_finding(&mut self, finding: &Finding, text: Option<&Arc<str>>) -> io::Result<()> {
         let (place, count) = (Place::of(finding), finding.count);
         let number = match self.places.get(&place) {
             Some(_) if count == 0 => return Ok(()),
@@ -183,7 +238,11 @@ impl Writer {
             Some(&(number, false)) => number,
             None => self.places.len(),
         };
-        self.append(&Entry::Finding { number, finding: finding.clone().into(), folder: working_folder() })?;
+        if self.places.is_empty() {
+            self.append(&Entry::Program(program_name()))?;
+        }
+        let text = self.append_text(text)?;
+        self.append(&Entry::Finding { number, finding: finding.clone().into(), folder: working_folder(), text })?;
         self.places.insert(place, (number, count > 0));
         Ok(())
     }

@@ -48,3 +48,12 @@ pub(crate) fn on_fork(before: extern "C" fn(), in_child: extern "C" fn()) {
     // SAFETY: the handlers are safe functions, and the C library forgets them if this library is unloaded.
     unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
 }
+
+/// Whether all the pages of a range are mapped.
+pub(crate) fn is_mapped(addresses: &std::ops::Range<usize>) -> bool {
+    // SAFETY: neither call touches memory. An asynchronous `msync` only fails or does not.
+    unsafe {
+        let start = addresses.start & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        libc::msync(start as *mut _, addresses.end - start, libc::MS_ASYNC) == 0
+    }
+}

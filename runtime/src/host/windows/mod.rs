@@ -9,7 +9,7 @@ mod thread;
 use std::sync::LazyLock;
 
 pub(crate) use machine::{describe_machine, domains_of};
-pub(crate) use memory::{Executable, map_stacks, use_huge_pages};
+pub(crate) use memory::{Executable, is_mapped, map_stacks, use_huge_pages};
 pub(crate) use module::{on_exit, own_path};
 pub(crate) use thread::{Scheduling, Signals, current_cpu, stack_bounds};
 use windows_sys::Win32::Foundation::FILETIME;

@@ -62,7 +62,7 @@ impl Output {
 
     /// Fails if two of them are one file. Streams lose nothing by being shared.
     pub fn check_distinct<'a>(outputs: impl Iterator<Item = &'a Self>) -> Result<(), Failure> {
-        let files: Vec<_> = outputs.filter(|output| !matches!(output.way, Way::Stream(_))).collect();
+        let files: Vec<_> = outputs.filter(|output| !output.is_stream()).collect();
         for (index, later) in files.iter().enumerate() {
             if let Some(first) = files[..index].iter().find(|first| first.path == later.path || first.is(&later.path)) {
                 let (first, later) = (first.name.display(), later.name.display());
@@ -70,6 +70,10 @@ impl Output {
             }
         }
         Ok(())
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.way, Way::Stream(_))
     }
 
     /// Whether it would replace the file that `other` leads to.
@@ -102,7 +106,7 @@ impl Output {
 
     /// After [`Self::discard_old`]: whether someone else has written the file since.
     pub fn is_taken(&self) -> bool {
-        !matches!(self.way, Way::Stream(_)) && self.path.metadata().is_ok_and(|now| now.len() > 0)
+        !self.is_stream() && self.path.metadata().is_ok_and(|now| now.len() > 0)
     }
 
     pub fn stage(&self, pieces: &[&[u8]]) -> Result<Staged<'_>, Failure> {

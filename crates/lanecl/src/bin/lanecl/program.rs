@@ -87,7 +87,7 @@ fn named(file: &Path, source: &[u8]) -> Vec<u8> {
 }
 
 pub fn queue(program: &Program) -> Queue {
-    Queue::new(program.context().clone(), Device::root(), QueueMode { profiling: true, ..QueueMode::default() })
+    Queue::unobserved(program.context().clone(), Device::root(), QueueMode { profiling: true, ..QueueMode::default() })
 }
 
 /// One number for each dimension.

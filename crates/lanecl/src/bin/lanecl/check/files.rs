@@ -3,47 +3,80 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::{Report, TOOL};
+use super::accepted::Baseline;
+use super::{Options, Report, TOOL, lcov};
 use crate::os::files::STANDARD_INPUT;
 use crate::output::Output;
 use crate::{Failure, say};
 
 pub type Format = fn(&Report) -> String;
 
-pub struct Files(Vec<(Output, Format)>);
+pub struct Files {
+    reports: Vec<(Output, Format)>,
+    /// The old one stays until there is a whole new one.
+    baseline: Option<Output>,
+}
 
 impl Files {
     /// Takes old reports away, so that none can pass for this run's, even if another of the paths is refused.
-    pub fn claim<'a>(wanted: impl Iterator<Item = (&'a Path, Format)>, command: &[OsString]) -> Result<Self, Failure> {
-        let open = |(path, format)| Output::open(path).and_then(|it| check_old(&it, command).map(|()| (it, format)));
-        let mut all: Vec<_> = wanted.map(open).collect();
-        Output::check_distinct(all.iter().flatten().map(|(output, _)| output))?;
+    pub fn claim(options: &Options) -> Result<Self, Failure> {
+        let open = |path: &Path| Output::open(path).and_then(|it| check_old(&it, options).map(|()| it));
+        let mut all: Vec<_> = options.outputs().map(|(path, format)| Ok((open(path)?, format))).collect();
+        let baseline = options.write_baseline.as_deref().map(open).transpose();
+        Output::check_distinct(all.iter().flatten().map(|(output, _)| output).chain(baseline.iter().flatten()))?;
         all.iter_mut().flatten().try_for_each(|(output, _)| output.discard_old())?;
-        all.into_iter().collect::<Result<_, _>>().map(Self)
+        Ok(Self { reports: all.into_iter().collect::<Result<_, Failure>>()?, baseline: baseline? })
+    }
+
+    /// The first report that is a file, and not a pipe or a device.
+    pub fn first_on_disk(&self) -> Option<&Path> {
+        self.reports.iter().map(|(output, _)| output).find(|output| !output.is_stream()).map(|output| &*output.name)
+    }
+
+    /// Gives the baseline, if one was asked for and is saved. One from a run that was cut short would lack findings.
+    pub fn write_baseline(&self, report: &mut Report) -> Option<Baseline> {
+        let (output, name) = self.baseline.as_ref().map(|output| (output, output.name.display()))?;
+        if report.exit_code != 0 || !report.summary.gaps.is_empty() {
+            report
+                .summary
+                .warnings
+                .insert(format!("{name} is not written, since the run failed or was not all checked"));
+            return None;
+        }
+        let baseline = Baseline::from_iter(report.summary.findings.iter().map(|found| &found.item));
+        note_failure(report, save(output, &baseline.render())).then_some(baseline)
     }
 
     /// Writes all that it can, and counts the rest in the report.
     pub fn write(&self, report: &mut Report) {
-        for (output, render) in &self.0 {
+        for (output, render) in &self.reports {
             let taken = format!("another process has written {}, so this report is not saved", output.name.display());
-            let outcome = match output.is_taken() {
-                true => Err(Failure::new(taken)),
-                false => output.stage(&[render(report).as_bytes()]).and_then(|staged| staged.commit()),
-            };
-            if let Err(failure) = outcome {
-                say(&failure);
-                report.own_failure = Some(failure.beside_child().exit_code);
-            }
+            let outcome = if output.is_taken() { Err(Failure::new(taken)) } else { save(output, &render(report)) };
+            note_failure(report, outcome);
         }
     }
 }
 
+fn save(output: &Output, text: &str) -> Result<(), Failure> {
+    output.stage(&[text.as_bytes()])?.commit()
+}
+
+/// Says whether there was none.
+fn note_failure(report: &mut Report, outcome: Result<(), Failure>) -> bool {
+    let Err(failure) = outcome else { return true };
+    say(&failure);
+    report.own_failure = Some(failure.beside_child().exit_code);
+    false
+}
+
 /// `--json` is easily taken for a switch, and then names the program or one of its inputs.
-fn check_old(output: &Output, command: &[OsString]) -> Result<(), Failure> {
+fn check_old(output: &Output, Options { command, baseline, .. }: &Options) -> Result<(), Failure> {
     let Some(start) = output.old_start().filter(|start| !is_report(start)) else { return Ok(()) };
     let is_separated = std::env::args_os().rev().nth(command.len()).is_some_and(|word| word == "--");
     let is_markup = matches!(start.trim_ascii_start().first(), Some(b'{' | b'<'));
-    let reason = if inputs(command).any(|input| output.is(&input)) {
+    let reason = if baseline.as_deref().is_some_and(|baseline| output.is(baseline)) {
+        "it is the baseline"
+    } else if inputs(command).any(|input| output.is(&input)) {
         "the command uses it"
     } else if output.replaces_a_program() && !is_markup {
         "it is a program"
@@ -55,10 +88,11 @@ fn check_old(output: &Output, command: &[OsString]) -> Result<(), Failure> {
     Err(Failure::usage(format!("will not write the report over {}, since {reason}", output.name.display())))
 }
 
-/// Whether a file starts as one of our three formats does.
+/// Whether a file starts as one of our formats does.
 fn is_report(start: &[u8]) -> bool {
     let text = String::from_utf8_lossy(start);
     text.starts_with("{\n  \"exit_code\": ")
+        || text.starts_with(lcov::START)
         || text.starts_with("<?xml") && text.contains(&format!("<testsuite name=\"{TOOL}\""))
         || text.starts_with('{')
             && text.contains("\n      \"columnKind\": \"unicodeCodePoints\",\n      \"invocations\"")

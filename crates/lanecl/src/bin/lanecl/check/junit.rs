@@ -93,7 +93,8 @@ impl Case {
     fn of_finding(finding: &Finding) -> Self {
         let (kind, Location { file, line, column, .. }) = (finding.kind.name(), &finding.location);
         let failure = Failure { kind, message: finding.message.clone(), details: finding.to_string() };
-        Self::new(&finding.kernel, &format!("{kind} at {file}:{line}:{column}"), Some(failure))
+        let class = if finding.kernel.is_empty() { OWN_CLASS } else { &finding.kernel };
+        Self::new(class, &format!("{kind} at {file}:{line}:{column}"), Some(failure))
     }
 
     fn of_gap(Gap { cause, kernel, message }: &Gap) -> Self {

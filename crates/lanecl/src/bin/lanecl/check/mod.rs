@@ -1,25 +1,32 @@
 //! `lanecl check`: runs a program on the checked device, and reports what all its processes found.
 
+mod accepted;
 mod background;
+mod causes;
 mod files;
 mod json;
 mod junit;
+mod lcov;
+mod project;
 mod sarif;
+mod sources;
+mod terminal;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use accepted::{Baseline, Rule};
 use background::Background;
 use clap::builder::PossibleValuesParser;
 use files::{Files, Format};
 use lanecl_runtime::check::journal::{self, Cause, Gap, Journal, Summary};
-use lanecl_runtime::check::{Kind, printable};
+use lanecl_runtime::check::{Finding, Kind};
 use lanecl_runtime::{Emulation, Settings, offer};
 
 use crate::os::Supervisor;
-use crate::{Failure, library, say};
+use crate::{Failure, library};
 
 const TOOL: &str = "lanecl check";
 /// What the reports call a launch that the time limit ended, where they name a finding's kind.
@@ -34,6 +41,18 @@ pub struct Options {
     /// Look only for these kinds of fault, with commas between them
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Kind::ALL.map(Kind::name)))]
     kinds: Vec<String>,
+    /// Also report what is legal or mostly harmless, but often a bug
+    #[arg(long)]
+    strict: bool,
+    /// Accept the findings of a kind, perhaps only in a kernel or on an object; * stands for any text
+    #[arg(long, value_name = "KIND[:KERNEL[:OBJECT]]")]
+    suppress: Vec<Rule>,
+    /// Accept the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept this run's findings, and list them for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
     /// Behave like this kind of GPU
     #[arg(long, value_parser = PossibleValuesParser::new(Emulation::PROFILES.map(|profile| profile.0)))]
     profile: Option<String>,
@@ -52,6 +71,9 @@ pub struct Options {
     /// Write the report as SARIF 2.1.0
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
+    /// Write the kernels' line and branch coverage as LCOV
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -65,8 +87,13 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 /// What came of a run.
+#[derive(Default)]
 struct Report {
+    /// Without the findings that are accepted.
     summary: Summary,
+    accepted: usize,
+    /// For each finding, a number that those with its cause share.
+    groups: Vec<usize>,
     /// The command's, or lanecl's own if the command never started.
     exit_code: i32,
     /// The exit code for a report that could not be written.
@@ -77,13 +104,17 @@ struct Report {
 impl Options {
     fn outputs(&self) -> impl Iterator<Item = (&Path, Format)> {
         let all = [(&self.json, json::render as Format), (&self.junit, junit::render), (&self.sarif, sarif::render)];
-        all.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
+        all.into_iter()
+            .chain([(&self.coverage, lcov::render as Format)])
+            .filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
     fn command(&self, journal: &Path) -> Command {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(journal::VARIABLE, journal);
-        let kinds = if self.kinds.is_empty() { "1".into() } else { self.kinds.join(",") };
+        let modes = [(self.kinds.is_empty(), "1"), (self.strict, "strict"), (self.coverage.is_some(), "coverage")];
+        let modes = modes.into_iter().filter_map(|(is_on, word)| is_on.then_some(word));
+        let kinds = Vec::from_iter(self.kinds.iter().map(String::as_str).chain(modes)).join(",");
         command.env("LANECL_CHECK", &kinds).env(offer::REQUIRED_CHECKS, &kinds);
         command.envs(self.profile.iter().map(|profile| ("LANECL_PROFILE", profile)));
         command.envs(self.time_limit.map(|seconds| ("LANECL_TIME_LIMIT", seconds.to_string())));
@@ -92,7 +123,8 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<i32, Failure> {
-    let files = Files::claim(options.outputs(), &options.command)?;
+    let files = Files::claim(options)?;
+    let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?;
     let (mut supervisor, start) = (Supervisor::new(), Instant::now());
     let (summary, exit_code) = supervise(options, &mut supervisor).unwrap_or_else(|failure| {
         let cause = match failure.exit_code {
@@ -103,8 +135,14 @@ pub fn run(options: &Options) -> Result<i32, Failure> {
         let gaps = [Gap::new(cause, &failure.message)].into();
         (Summary { gaps, ..Summary::default() }, failure.beside_child().exit_code)
     });
-    let mut report = Report { summary, exit_code, own_failure: None, duration: start.elapsed() };
-    report.print();
+    let mut report = Report { summary, exit_code, duration: start.elapsed(), ..Report::default() };
+    report.accept(|finding| options.suppress.iter().any(|rule| rule.covers(finding)));
+    let baseline = baseline.or_else(|| files.write_baseline(&mut report)).unwrap_or_default();
+    report.accept(|finding| baseline.covers(finding));
+    sources::point_at_project(&mut report.summary);
+    report.groups = causes::groups(&report.summary.findings);
+    files.first_on_disk().into_iter().for_each(|path| sources::save_copies(&mut report.summary, path));
+    terminal::print(&report);
     files.write(&mut report);
     supervisor.finish();
     Ok(report.own_exit_code())
@@ -162,17 +200,8 @@ impl Report {
         })
     }
 
-    fn print(&self) {
-        let Summary { findings, timeouts, gaps, warnings, .. } = &self.summary;
-        findings.iter().for_each(|found| say(found.item.to_string().trim_end()));
-        warnings.iter().for_each(|warning| say(format_args!("lanecl: warning: {}", printable(warning))));
-        timeouts.keys().for_each(|timeout| say(format_args!("lanecl: error: {timeout}")));
-        gaps.iter().for_each(|gap| say(format_args!("lanecl: error: {}", printable(&gap.message))));
-        match self.faults() {
-            0 => {}
-            1 => say("lanecl: 1 fault found"),
-            count => say(format_args!("lanecl: {count} faults found")),
-        }
+    fn accept(&mut self, is_accepted: impl Fn(&Finding) -> bool) {
+        self.accepted += self.summary.findings.extract_if(.., |found| is_accepted(&found.item)).count();
     }
 }
 

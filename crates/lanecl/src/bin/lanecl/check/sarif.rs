@@ -8,6 +8,7 @@ use lanecl_runtime::check::{Finding, Kind, Location, Target};
 use lanecl_runtime::checksum;
 use serde_json::{Value, json};
 
+use super::project::root;
 use super::{Report, TIME_LIMIT};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -84,9 +85,24 @@ fn rule(kind: Option<Kind>) -> Value {
             "Create the buffer with the flags that the kernel needs, and unmap it before the launch.",
         ],
         Some(Kind::Arithmetic) => [
-            "Undefined division",
-            "An integer was divided by zero, or the most negative integer by -1.",
-            "Test the divisor first.",
+            "Undefined arithmetic",
+            "The result of a division by zero was used. In strict mode, also an overflow, a wide shift or a new NaN.",
+            "Test the operands first, or use a wider type or a function that saturates.",
+        ],
+        Some(Kind::Restrict) => [
+            "Aliased restrict arguments",
+            "A byte that was written through one argument was used through another, though one of them is restrict.",
+            "Pass separate buffers, or remove restrict.",
+        ],
+        Some(Kind::HostRace) => [
+            "Missing event",
+            "Two commands touched the same bytes with nothing to order them, or the host changed what it had lent to one.",
+            "Put the earlier command's event in the later one's wait list, or wait for it on the host.",
+        ],
+        Some(Kind::FailedCall) => [
+            "Failed call",
+            "A call of the OpenCL API returned an error.",
+            "Mend the call, and test what each call returns.",
         ],
         None => [
             "Time limit",
@@ -117,23 +133,31 @@ impl Results {
     }
 
     fn add_finding(&mut self, found: &Located<Finding>) {
-        let Finding { kind, location, kernel, target, note, count, .. } = &found.item;
+        let Finding { kind, location, kernel, target, note, help, count, on_host, .. } = &found.item;
         let mut result = self.result(kind.name(), kernel, self.physical(found, location), location, *count);
-        let mut text = format!("{}; kernel '{kernel}'{}", found.item.message, work_item(Some(found.item.work_item)));
+        let mut text = found.item.message.clone();
+        if !on_host {
+            text += &format!("; kernel '{kernel}'{}", work_item(Some(found.item.work_item)));
+        }
         if let Some(Target { name, size, offset }) = target {
             text += &format!("; object '{name}' of {size} bytes, offset {offset}");
         }
-        text = plain(&text);
-        if let Some(note) = note {
+        if !found.program.is_empty() {
+            text += &format!("; run by '{}'", found.program);
+        }
+        let (mut text, mut related) = (plain(&text), Vec::new());
+        for note in note.iter().chain(help) {
             let said = format!("{}{}", note.message, work_item(note.work_item));
             text += &format!("; {}", plain(&said));
             // GitHub refuses a related location that is nowhere, and shows only one that the message links to.
             if let Some(location) = &note.location {
-                let physical = self.physical(found, location);
-                result["relatedLocations"] =
-                    json!([{ "id": 1, "message": message(&said), "physicalLocation": physical }]);
-                text += ", [here](1)";
+                let (id, physical) = (related.len() + 1, self.physical(found, location));
+                related.push(json!({ "id": id, "message": message(&said), "physicalLocation": physical }));
+                text += &format!(", [here]({id})");
             }
+        }
+        if !related.is_empty() {
+            result["relatedLocations"] = related.into();
         }
         result["message"] = json!({ "text": text });
         self.all.push(result);
@@ -174,12 +198,6 @@ impl Results {
         }
         physical
     }
-}
-
-/// What a code host takes a relative reference to start from: the repository, or else the working folder.
-fn root() -> PathBuf {
-    let here = std::env::current_dir().unwrap_or_default();
-    here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).into()
 }
 
 fn work_item(id: Option<[u64; 3]>) -> String {

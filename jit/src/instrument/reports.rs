@@ -1,4 +1,4 @@
-//! Divisions, barriers, fences, collectives and images, and the calls that tell the host of them.
+//! The calls that tell the host of a fault, and the tests of hints and of sub-group collectives.
 
 use lanecl_abi::check::Kind;
 use lanecl_abi::{CheckCall, HostCall};
@@ -32,56 +32,6 @@ impl Instrumenter<'_> {
         self.call_checker(function, &[&first, args].concat());
     }
 
-    pub(super) fn local_item(&mut self) -> Value {
-        linear(&mut self.out, |out, dimension| figure(out, Geometry::LocalId, dimension), Geometry::LocalSize)
-    }
-
-    pub(super) fn before(&mut self, inst: &Inst) {
-        if let (&Op::Binary(op @ (SDiv | UDiv | SRem | URem)), &[x, y]) = (&inst.op, &inst.args[..])
-            && self.checks(Kind::Arithmetic)
-            && !self.in_library
-        {
-            self.test_division(matches!(op, SDiv | SRem), x, y);
-        }
-    }
-
-    fn test_division(&mut self, signed: bool, x: Value, y: Value) {
-        let ty = self.out.ty(x);
-        if self.out.function.as_const(y).is_some_and(|divisor| divisor != 0 && divisor != ty.lane_mask()) {
-            return;
-        }
-        for lane in 0..ty.lanes {
-            let [x, y] = [x, y].map(|operand| self.out.extract(operand, lane));
-            let by_zero = self.out.compare_const(Compare::Eq, y, 0);
-            let mut fails = by_zero;
-            if signed {
-                let is_least = self.out.compare_const(Compare::Eq, x, 1 << (ty.lane_bits() - 1));
-                let by_minus_one = self.out.compare_const(Compare::Eq, y, u64::MAX);
-                let overflows = self.out.binary(And, is_least, by_minus_one);
-                fails = self.out.binary(Or, by_zero, overflows);
-            }
-            self.when(fails, true, |this| this.report(CheckCall::BadDivision, &[by_zero]));
-        }
-    }
-
-    pub(super) fn after(&mut self, inst: &Inst) {
-        let finds_races = self.checks(Kind::DataRace);
-        let function = match inst.op {
-            Op::LifetimeStart if self.checks(Kind::Uninitialized) => {
-                if let Op::VariableAddr(variable) = self.out.function[inst.args[0]].op {
-                    self.unset_variable(variable);
-                }
-                return;
-            }
-            Op::Barrier if finds_races || self.checks(Kind::BarrierDivergence) => CheckCall::Barrier,
-            Op::SubGroup(SubGroup::Barrier) if finds_races => CheckCall::SubGroupBarrier,
-            Op::Fence if finds_races => CheckCall::Fence,
-            _ => return,
-        };
-        let first = [self.local_item(), self.trail()];
-        self.call_checker(function, &[&first, &inst.args[..]].concat());
-    }
-
     pub(super) fn before_call(&mut self, callee: &str) {
         let name = callee.strip_prefix("cl.sub_group_").unwrap_or_default();
         let is_collective = SUB_GROUP_COLLECTIVES.iter().any(|start| name.starts_with(start));
@@ -97,8 +47,41 @@ impl Instrumenter<'_> {
         self.when(is_short, true, |this| this.report(CheckCall::LoneCollective, &[present, members]));
     }
 
-    pub(super) fn image_access(&mut self, args: &[Value]) {
-        let (&[image, x, y, z, outside], true) = (args, self.checks(Kind::OutOfBounds)) else { return };
+    /// Gives the value that stands for it.
+    pub(super) fn hint(&mut self, hint: Hint, args: &[Value]) -> Value {
+        match (hint, args) {
+            (Hint::AsyncCopy, _) => return self.async_copy(args),
+            (Hint::AsyncWait, &[event, _]) => self.async_wait(event),
+            (Hint::ImageAccess, &[image, x, y, z, outside]) if self.checks(Kind::OutOfBounds) => {
+                self.test_pixel(image, [x, y, z], outside)
+            }
+            (Hint::ImageType, &[image, wanted, held]) if self.checks(Kind::Access) && self.whole.minds_types => {
+                self.test_channels(image, [wanted, held])
+            }
+            (Hint::Subscript, &[index, length]) if self.checks(Kind::OutOfBounds) && self.whole.minds_types => {
+                let is_inside = self.out.compare(Compare::ULt, index, length);
+                let all_are_inside = self.out.push(Op::Simd(Simd::InAllLanes), Type::BOOL, &[is_inside]);
+                let [any_is_outside, is_outside] = [all_are_inside, is_inside].map(|test| self.out.not(test));
+                self.when(any_is_outside, true, |this| {
+                    this.when(is_outside, false, |this| this.report(CheckCall::BadSubscript, args))
+                });
+            }
+            (Hint::Arithmetic, &[is_faulty, which]) => {
+                self.when(is_faulty, true, |this| this.report(CheckCall::BadArithmetic, &[which]))
+            }
+            _ => {}
+        }
+        args[0]
+    }
+
+    fn test_channels(&mut self, image: Value, classes: [Value; 2]) {
+        let greatest = if self.whole.has_signless_texels { 1 } else { 2 };
+        let [wanted, held] = classes.map(|class| self.out.binary_const(UMin, class, greatest));
+        let (object, differ) = (self.extent(image).object, self.out.compare(Compare::Ne, wanted, held));
+        self.when(differ, true, |this| this.report(CheckCall::WrongImageType, &[object, classes[0], classes[1]]));
+    }
+
+    fn test_pixel(&mut self, image: Value, [x, y, z]: [Value; 3], outside: Value) {
         let (object, is_outside) = (self.extent(image).object, self.has_bits(outside, u64::MAX));
         self.when(is_outside, true, |this| {
             let [x, y] = [x, y].map(|coordinate| this.out.cast(Cast::ZExt, coordinate, Type::I64));

@@ -1,0 +1,64 @@
+//! The accesses to one page: as runs while they are few, and then cell by cell. Both forms give the same races.
+
+use super::cells::Cells;
+use super::runs::Runs;
+use super::values::Values;
+use super::{Access, Class, Owners, Race};
+use crate::bytes::PAGE;
+
+#[derive(Default)]
+pub struct Page {
+    runs: Runs,
+    cells: Option<Box<Cells>>,
+    /// Whether the cells are in use, and the runs not.
+    is_dense: bool,
+    values: Option<Box<Values>>,
+}
+
+impl Page {
+    /// For an access that lies in this page. `None` if memory has run out.
+    #[inline]
+    pub(super) fn add(&mut self, access: &Access, owners: Owners) -> Option<()> {
+        if access.run.class == Class::Write {
+            if self.values.is_none() {
+                self.values = Some(Values::new()?);
+            }
+            self.values.as_mut()?.note(access);
+        }
+        if !self.is_dense && self.runs.add(&access.run) {
+            return Some(());
+        }
+        self.make_dense(owners)?.add(&access.run, owners)
+    }
+
+    #[inline]
+    fn make_dense(&mut self, owners: Owners) -> Option<&mut Cells> {
+        let cells = self.cells.get_or_insert_default();
+        if !std::mem::replace(&mut self.is_dense, true) {
+            std::mem::take(&mut self.runs).iter().try_for_each(|run| cells.add(run, owners))?;
+        }
+        Some(cells)
+    }
+
+    /// `number` is the page's. `None` if memory has run out.
+    pub(super) fn find_races(&mut self, number: usize, owners: Owners, mut found: impl FnMut(Race)) -> Option<()> {
+        if !self.is_dense && !self.runs.may_race(owners) {
+            return Some(());
+        }
+        self.make_dense(owners)?;
+        self.cells.as_ref()?.find_races(owners, |offsets, [other, blamed]| {
+            let both_write = [other.class, blamed.class] == [Class::Write; 2];
+            let is_benign = both_write && self.values.as_ref().is_some_and(|values| !values.differ(offsets.clone()));
+            found(Race { blamed, other, address: number * PAGE + offsets.start, is_benign, barrier: None });
+        });
+        Some(())
+    }
+
+    /// It keeps its memory.
+    pub fn clear(&mut self) {
+        self.runs.clear();
+        self.is_dense = false;
+        self.cells.iter_mut().for_each(|cells| cells.clear());
+        self.values.iter_mut().for_each(|values| values.clear());
+    }
+}
