@@ -26,6 +26,7 @@ mod options;
 mod pipeline;
 mod plan;
 mod prepare;
+mod proof;
 mod reach;
 mod remarks;
 mod target;
@@ -46,5 +47,6 @@ pub use plan::{
     Change, Choices, Choose, Key, KnownArg, KnownArgs, Lanes, Layout, MOST_ROWS, Plan, SMALL_ID, Transform, axes,
 };
 pub use prepare::{Prepared, Summary, prepare};
+pub use proof::never_faults;
 pub use reach::{Placement, Reach};
 pub use target::{Feature, Isa, Target};

@@ -30,13 +30,16 @@ pub struct Options {
     /// With the `out-of-bounds` check: whatever the kernel does, it reaches only its own variables and the objects of
     /// its arguments. A pointer into anything else is a fault.
     pub confined: bool,
+    /// Without checks: it runs only launches that [`crate::never_faults`] has passed. So it must compute what the checked
+    /// kernel would, even where that is faulty in other ways.
+    pub proved: bool,
     /// Whether each loop tests the launch's stop flag.
     pub stoppable: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (barriers, lanes, sub_group_size, checks, confined, stoppable) = Default::default();
-        Self { optimise: true, barriers, lanes, sub_group_size, checks, confined, stoppable }
+        let (barriers, lanes, sub_group_size, checks, confined, proved, stoppable) = Default::default();
+        Self { optimise: true, barriers, lanes, sub_group_size, checks, confined, proved, stoppable }
     }
 }

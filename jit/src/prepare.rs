@@ -10,7 +10,7 @@ use crate::assumptions::Assumptions;
 use crate::barriers;
 use crate::barriers::waits::{self, Waits};
 use crate::functions::{Functions, KERNEL, Observer, renumbered, without_uncalled};
-use crate::instrument::{drop_hints, instrument, note_synchronisation};
+use crate::instrument::{define_as_if_checked, drop_hints, instrument, note_synchronisation};
 use crate::kernel::Kernel;
 use crate::lanes;
 use crate::lower::{arguments, atomics};
@@ -70,16 +70,18 @@ pub struct Summary {
     pub integer_args: Vec<u32>,
     /// The names of what its checks report, if it has any.
     pub catalogue: Option<Catalogue>,
+    /// See [`Options::proved`].
+    pub is_proved: bool,
 }
 
 impl Summary {
     /// The plan for launches with this key. A kernel with checks may be faulty, so it is granted only what the launch
     /// has verified.
     pub fn plan(&self, key: Key, choose: Choose) -> Plan {
-        let is_trusted = self.catalogue.is_none();
+        let (stays_inside, is_trusted) = (self.catalogue.is_none(), self.catalogue.is_none() && !self.is_proved);
         let assumptions = Assumptions {
             race_free: is_trusted,
-            small_objects: is_trusted && key.fits_32_bits && !self.foreign_pointers,
+            small_objects: stays_inside && key.fits_32_bits && !self.foreign_pointers,
             typed_pointers: is_trusted,
             no_alias: if key.separate { ParamSet::ALL } else { ParamSet::NONE },
         };
@@ -104,6 +106,9 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
         functions = without_uncalled(std::mem::take(&mut functions));
         catalogue
     });
+    if options.proved {
+        functions.values_mut().for_each(define_as_if_checked);
+    }
     functions.values_mut().for_each(drop_hints);
     inline_callees(&mut functions, options, &facts);
     let mut functions = without_uncalled(functions);
@@ -149,6 +154,7 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
             fixed_args,
             integer_args,
             catalogue,
+            is_proved: options.proved,
         },
         functions,
         options: *options,

@@ -84,7 +84,8 @@ pub struct Config {
     /// With the `out-of-bounds` check: whatever the kernel does, it reaches only its own variables and the objects of
     /// its arguments. A pointer into anything else is a fault.
     pub confined: bool,
-
+    /// See [`Options::proved`].
+    pub proved: bool,
     /// Whether [`crate::Launch::stop`] reaches into a work-item's loops.
     pub stoppable: bool,
     /// Whether a launch's units are always its work-groups.
@@ -96,8 +97,8 @@ pub struct Config {
 impl Config {
     /// The part that shapes the code.
     pub fn options(&self) -> Options {
-        let Self { optimise, barriers, lanes, sub_group_size, checks, confined, stoppable, .. } = *self;
-        Options { optimise, barriers, lanes, sub_group_size, checks, confined, stoppable }
+        let Self { optimise, barriers, lanes, sub_group_size, checks, confined, proved, stoppable, .. } = *self;
+        Options { optimise, barriers, lanes, sub_group_size, checks, confined, proved, stoppable }
     }
 }
 
@@ -117,6 +118,7 @@ impl Default for Config {
             perf_map: false,
             checks: Checks::NONE,
             confined: false,
+            proved: false,
             stoppable: false,
             keeps_groups: false,
             flushes_denormals: false,

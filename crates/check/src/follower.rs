@@ -17,12 +17,10 @@ use crate::races::ordered::{Atomicity, Attempt, OrderedRaces, is_wide};
 use crate::races::{Access, Class, Run, for_each_access, stamp};
 use crate::restrict::Aliases;
 use crate::session::{Detector, Session, locked};
-use crate::trace::{Record, records};
+use crate::trace::{OwnWrites, Record};
 
 /// The barrier flags that fence global memory, and local memory.
 const FLAGS: [u32; 2] = [fence::GLOBAL | fence::IMAGE, fence::LOCAL];
-/// How many of a vector's writes are remembered, to drop its reads of the same bytes.
-const RECENT_WRITES: usize = 4;
 
 enum Races<'a> {
     Unsought,
@@ -33,7 +31,6 @@ enum Races<'a> {
 
 pub struct Follower<'a> {
     session: &'a Session,
-    started: &'a Started,
     races: Races<'a>,
     arrivals: Arrivals,
     copies: Copies,
@@ -46,8 +43,7 @@ pub struct Follower<'a> {
     local_shift: u64,
     /// For each operand, each lane's.
     operands: Vec<[u64; 64]>,
-    /// Each is a record's first key, its lanes, their first id and its shape.
-    recent_writes: [[u64; 4]; RECENT_WRITES],
+    own_writes: OwnWrites,
     pub is_out_of_memory: bool,
 }
 
@@ -55,15 +51,15 @@ impl<'a> Follower<'a> {
     pub fn new(session: &'a Session, started: &'a Started) -> Self {
         let races = match &session.detector {
             None => Races::Unsought,
-            Some(Detector::ByMaps(map)) => {
-                Races::ByMaps(map.writer(), Box::new([(); 2].map(|()| Epoch::new(session.ids.local_bits))))
-            }
+            Some(Detector::ByMaps(map)) => Races::ByMaps(
+                map.writer(),
+                Box::new([started.has_aliases, false].map(|it| Epoch::new(session.ids.local_bits, it))),
+            ),
             Some(Detector::Ordered(races)) => Races::Ordered(locked(races)),
         };
-        let (arrivals, copies, operands, recent_writes) = Default::default();
+        let (arrivals, copies, operands, own_writes) = Default::default();
         Self {
             session,
-            started,
             races,
             arrivals,
             copies,
@@ -73,7 +69,7 @@ impl<'a> Follower<'a> {
             base: 0,
             local_shift: 0,
             operands,
-            recent_writes,
+            own_writes,
             is_out_of_memory: false,
         }
     }
@@ -81,12 +77,12 @@ impl<'a> Follower<'a> {
     /// `group` is its linear id.
     pub fn start_group(&mut self, group: u64, items: u32, arena: usize) {
         (self.base, self.local_shift) = (group << self.session.ids.local_bits, LOCAL_BASE.wrapping_sub(arena) as u64);
-        self.recent_writes = Default::default();
+        self.own_writes = OwnWrites::default();
         self.arrivals.start_group(items);
         self.copies.start_group(items);
         match &mut self.races {
             Races::Unsought => {}
-            Races::ByMaps(_, epochs) => epochs[1].shift = self.local_shift,
+            Races::ByMaps(_, epochs) => epochs[1].set_shift(self.local_shift),
             Races::Ordered(races) => {
                 races.order.start_group(group, (self.session.ids.first_copy() + COPY_IDS) as usize)
             }
@@ -105,8 +101,14 @@ impl<'a> Follower<'a> {
         };
     }
 
-    pub fn read(&mut self, words: &[u64]) {
-        for record in records(words) {
+    pub fn read(&mut self, mut words: &[u64]) {
+        let mut for_launch = Vec::with_capacity(words.len() / 8);
+        let is_local_access = |record: &Record| record.tag.is_local() && record.shape.bytes != 0;
+        while let (all, Some(record)) = (words, Record::take(&mut words)) {
+            if let (Races::ByMaps(_, epochs), true) = (&mut self.races, is_local_access(&record)) {
+                words = epochs[1].keep(all, is_local_access);
+                continue;
+            }
             match record.tag.event() {
                 Event::Barrier => self.barrier(&record),
                 Event::SubGroupBarrier | Event::Fence => self.fence(&record),
@@ -120,8 +122,16 @@ impl<'a> Follower<'a> {
                     let count = self.counts.get_mut(record.tag.site() as usize);
                     count.into_iter().for_each(|count| *count += u64::from(record.active.count_ones()));
                 }
-                event => Class::of(event).into_iter().for_each(|class| self.access(&record, class)),
+                event => Class::of(event).into_iter().for_each(|class| self.access(&record, class, &mut for_launch)),
             }
+        }
+        self.add_to_launch(&for_launch);
+    }
+
+    /// Each access must lie in one page.
+    fn add_to_launch(&mut self, accesses: &[Access]) {
+        if let Races::ByMaps(map, _) = &mut self.races {
+            self.is_out_of_memory |= map.add(accesses).is_none();
         }
     }
 
@@ -129,8 +139,9 @@ impl<'a> Follower<'a> {
         if is_local { self.local_shift } else { 0 }
     }
 
+    /// Adds to `for_launch` what the launch's map is to get.
     #[inline]
-    fn access(&mut self, record: &Record, class: Class) {
+    fn access<'t>(&mut self, record: &Record<'t>, class: Class, for_launch: &mut Vec<Access<'t>>) {
         let is_local = record.tag.is_local();
         if record.shape.bytes == 0 {
             return self.spans(record, class);
@@ -138,34 +149,19 @@ impl<'a> Follower<'a> {
         if !is_local && (self.touched.is_some() || self.aliases.is_some()) {
             for_each_access(record, class, self.base, 0, |access| self.note_use(record.object, &access.run));
         }
-        if record.object & id::UNCHANGING != 0 || self.reads_own_write(record, class) {
+        if record.object & id::UNCHANGING != 0 || self.own_writes.hide(record) {
             return;
         }
         match &mut self.races {
             Races::Unsought => {}
-            Races::ByMaps(_, epochs) if is_local => epochs[1].keep(record, class, record.object % 64),
-            Races::ByMaps(map, epochs) => {
-                for_each_access(record, class, self.base, 0, |access| {
-                    self.is_out_of_memory |= map.add(access).is_none()
-                });
+            Races::ByMaps(_, epochs) => {
+                for_each_access(record, class, self.base, 0, |access| access.by_pages(|part| for_launch.push(*part)));
                 if self.session.catalogue.sharing.has_barriers {
-                    epochs[0].keep(record, class, if self.started.has_aliases { 0 } else { record.object % 64 });
+                    epochs[0].keep(record.words, |_| true);
                 }
             }
             Races::Ordered(_) => record.lanes().for_each(|lane| self.access_in_order(record, lane, class)),
         }
-    }
-
-    /// Such a read races only with what the write does. Where all write the same value, it is as harmless as they are.
-    #[inline]
-    fn reads_own_write(&mut self, record: &Record, class: Class) -> bool {
-        let shape = u64::from(record.shape.bytes) << 16 | u64::from(record.shape.stride as u16);
-        let (own, is_strided) = ([record.first_key, record.active, record.item, shape], record.shape.keys == 0);
-        let slot = &mut self.recent_writes[record.object as usize % RECENT_WRITES];
-        if class == Class::Write && is_strided {
-            *slot = own;
-        }
-        class == Class::Read && is_strided && *slot == own
     }
 
     fn note_use(&mut self, object: u32, run: &Run) {
@@ -202,7 +198,9 @@ impl<'a> Follower<'a> {
         }
         match &mut self.races {
             Races::ByMaps(map, epochs) if object & id::UNCHANGING == 0 => {
-                self.is_out_of_memory |= !is_local && map.add(&raised(self.base)).is_none();
+                if !is_local {
+                    raised(self.base).by_pages(|part| self.is_out_of_memory |= map.add(&[*part]).is_none());
+                }
                 if is_local || self.session.catalogue.sharing.has_barriers {
                     let epoch = &mut epochs[usize::from(is_local)];
                     epoch.add(&raised(epoch.phase()));
@@ -272,7 +270,7 @@ impl<'a> Follower<'a> {
             Event::Fence => items.for_each(|item| races.order.fence(item, record.tag.field(Tag::ORDER), within)),
             _ => items.next().into_iter().for_each(|item| races.order.barrier(record.tag.site(), flags, Some(item))),
         }
-        self.recent_writes = Default::default();
+        self.own_writes = OwnWrites::default();
     }
 
     /// Lanes come out of a barrier, by when all have gone in.
@@ -306,7 +304,7 @@ impl<'a> Follower<'a> {
     fn end_round(&mut self) {
         let faults = [self.arrivals.end_round(), self.copies.end_round()];
         faults.into_iter().for_each(|fault| self.report(fault));
-        self.recent_writes = Default::default();
+        self.own_writes = OwnWrites::default();
     }
 
     fn end_epochs(&mut self, flags: u32, site: u32) {

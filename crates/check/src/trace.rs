@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use lanecl_abi::check::trace::{HEADER_WORDS, SLACK_WORDS, Shape, Tag};
+use lanecl_abi::check::trace::{Event, HEADER_WORDS, SLACK_WORDS, Shape, Tag};
 
 /// The records are still in the first cache when they are read.
 const RECORD_WORDS: usize = 2048;
@@ -55,12 +55,7 @@ pub struct Record<'a> {
 
 #[inline]
 pub fn records(mut words: &[u64]) -> impl Iterator<Item = Record<'_>> {
-    std::iter::from_fn(move || {
-        let &[first_key, active, item, label, shape] = words.first_chunk::<HEADER_WORDS>()?;
-        let (tag, object, shape) = (Tag(label as u32), (label >> 32) as u32, Shape::from_bits(shape));
-        let own = words.split_off(..usize::from(shape.words).max(HEADER_WORDS))?;
-        Some(Record { first_key, active, item, tag, object, shape, words: own })
-    })
+    std::iter::from_fn(move || Record::take(&mut words))
 }
 
 /// The positions of the ones in a word.
@@ -74,8 +69,14 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 impl<'a> Record<'a> {
-    /// The position of [`Self::item`] among its words.
-    pub const ITEM_WORD: usize = 2;
+    /// Takes the first record off some.
+    #[inline]
+    pub fn take(words: &mut &'a [u64]) -> Option<Self> {
+        let &[first_key, active, item, label, shape] = words.first_chunk::<HEADER_WORDS>()?;
+        let (tag, object, shape) = (Tag(label as u32), (label >> 32) as u32, Shape::from_bits(shape));
+        let own = words.split_off(..usize::from(shape.words).max(HEADER_WORDS))?;
+        Some(Record { first_key, active, item, tag, object, shape, words: own })
+    }
 
     #[inline]
     pub fn lanes(&self) -> impl Iterator<Item = usize> + use<> {
@@ -104,5 +105,25 @@ impl<'a> Record<'a> {
     pub fn values(&self) -> &'a [u8] {
         let bytes: &[u8] = bytemuck::cast_slice(&self.words[HEADER_WORDS..]);
         bytes.get(..usize::from(self.shape.values) * usize::from(self.shape.bytes)).unwrap_or_default()
+    }
+}
+
+/// A vector's last few writes. A read of the same bytes races only with what the write does, and where all write the
+/// same value it is as harmless as they are.
+#[derive(Default)]
+pub struct OwnWrites([(u64, u64, u64, u16, i16); 4]);
+
+impl OwnWrites {
+    /// Notes a plain write, and says whether this is a plain read of one.
+    #[inline]
+    pub fn hide(&mut self, record: &Record) -> bool {
+        let own = (record.first_key, record.item, record.active, record.shape.bytes, record.shape.stride);
+        let slot = &mut self.0[record.object as usize % 4];
+        match record.tag.event() {
+            Event::Write if record.shape.keys == 0 => *slot = own,
+            Event::Read => return *slot == own && record.shape.keys == 0,
+            _ => {}
+        }
+        false
     }
 }

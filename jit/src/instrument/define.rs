@@ -39,3 +39,11 @@ pub fn define_everything(function: &mut Function, count: usize) {
     }
     function[Function::ENTRY].body.rotate_right(variables.len());
 }
+
+/// For a function that gets no checks.
+pub fn define_as_if_checked(function: &mut Function) {
+    return_from_unreachable(function);
+    // A variable that is read before it is set is zero in each round of a loop, unless it stays in memory.
+    super::shadow::promote_variables(function);
+    define_everything(function, function.variables.len());
+}

@@ -20,6 +20,7 @@ mod strict;
 mod trace;
 
 pub use coverage::coverage_marks;
+pub use define::define_as_if_checked;
 use lanecl_abi::check::catalogue::{self, Catalogue, Extent};
 use lanecl_abi::check::{Checks, Kind};
 use lanecl_ir::*;
@@ -132,7 +133,7 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
         }
         define::define_everything(function, own_variables);
     }
-    catalogue.sharing = writes.swap_remove(KERNEL).into_sharing(kernel);
+    writes[KERNEL].describe(kernel, &mut catalogue.sharing);
     catalogue
 }
 

@@ -88,6 +88,7 @@ impl Instrumenter<'_> {
     /// The address of the variable that is a variable's shadow.
     pub(super) fn shadow_of(&mut self, variable: Variable) -> Value {
         let VariableData { size, align, .. } = self.out.function.variables[variable];
+        self.catalogue.sharing.stores_padding = true;
         *self.shadows.entry(variable).or_insert_with(|| self.out.function.add_variable("", size, align))
     }
 
@@ -195,6 +196,7 @@ impl Instrumenter<'_> {
         // The last of four lanes is commonly padding.
         let lanes = (0..ty.lanes).map(|lane| if ty.lanes == 4 && lane == 3 { 0 } else { u64::MAX });
         let lanes = self.out.function.constant_lanes(ty, lanes);
+        self.catalogue.sharing.stores_padding |= ty.lanes == 4;
         let bits = self.out.binary(And, poison.bits, lanes);
         let is_unset = any_lane(&mut self.out, bits);
         match making {
@@ -223,6 +225,7 @@ impl Instrumenter<'_> {
 
     pub(super) fn transfer_shadow(&mut self, source: Option<Side>, target: &Side, access: Access) {
         let (has_shadow, zero) = (self.has_shadow(target), self.out.constant(Type::I8, 0));
+        self.catalogue.sharing.stores_padding = true;
         self.when(has_shadow, false, |this| {
             let no = this.out.constant(Type::BOOL, 0);
             let carries = source.map_or(no, |source| this.has_shadow(&source));

@@ -50,13 +50,13 @@ impl Writes {
         }
     }
 
-    pub fn into_sharing(self, kernel: &KernelInfo) -> Sharing {
+    pub fn describe(&self, kernel: &KernelInfo, sharing: &mut Sharing) {
         let writes = |(arg, through): (&KernelArg, bool)| match arg.kind {
             ArgKind::Image(_) => matches!(arg.access, AccessQualifier::WriteOnly | AccessQualifier::ReadWrite),
             _ => through || (self.elsewhere && arg.kind == ArgKind::Pointer(Space::Global) && !arg.is_const),
         };
-        let writes = kernel.args.iter().zip(self.through.iter().copied()).map(writes).collect();
-        Sharing { writes, writes_elsewhere: self.elsewhere, ..Sharing::default() }
+        sharing.writes = kernel.args.iter().zip(self.through.iter().copied()).map(writes).collect();
+        sharing.writes_elsewhere = self.elsewhere;
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lanecl_check::Sharing;
 
 use crate::allocation::Storage;
-use crate::check::{Finding, HostMemory, Region, Uses};
+use crate::check::{Finding, HostMemory, Region, Uses, Written};
 use crate::{Context, KernelArg, Memory};
 
 /// What an argument of a launch points to.
@@ -64,20 +64,28 @@ impl LaunchMemory {
         sharing: &Sharing,
         on_fault: impl Fn(&Finding) + Send + Sync + 'static,
     ) -> Self {
+        for pointee in pointees {
+            if let Pointee::Object(memory) = pointee {
+                memory.review_shadow();
+            }
+        }
         let mut arguments: Vec<Option<Region>> = pointees.iter().map(|pointee| pointee.region(context)).collect();
         let mut shadows = Vec::new();
-        for (index, pointee) in pointees.iter().enumerate() {
-            match (pointee, arguments[index]) {
-                (Pointee::Object(memory), _) if sharing.writes.get(index) == Some(&true) => memory.expect_writes(),
-                (Pointee::Address(_), Some(own @ Region { start, shadow: 0, .. })) => {
-                    let Some((shadow, written)) = context.shared.lock().shadow(start, sharing.sees_order) else {
-                        continue;
-                    };
-                    let same = arguments.iter_mut().flatten().filter(|region| **region == own);
-                    same.for_each(|region| *region = Region { shadow: shadow.start() as usize, written, ..own });
-                    shadows.push(shadow);
+        for index in (0..pointees.len()).filter(|&index| matches!(pointees[index], Pointee::Address(_))) {
+            let Some(own @ Region { start, shadow: 0, .. }) = arguments[index] else { continue };
+            let Some((shadow, written)) = context.shared.lock().shadow(start, sharing.sees_order) else { continue };
+            let same = arguments.iter_mut().flatten().filter(|region| **region == own);
+            same.for_each(|region| *region = Region { shadow: shadow.start() as usize, written, ..own });
+            shadows.push(shadow);
+        }
+        // With nothing unset to carry, all that is set stays so, and no shadow need be touched.
+        if !sharing.stores_padding && arguments.iter().flatten().all(|region| region.written == Written::All) {
+            arguments.iter_mut().flatten().for_each(|region| region.shadow = 0);
+        } else {
+            for (pointee, _) in pointees.iter().zip(&sharing.writes).filter(|(_, writes)| **writes) {
+                if let Pointee::Object(memory) = pointee {
+                    memory.expect_writes();
                 }
-                _ => {}
             }
         }
         let wants_footprint = context.history.as_ref().is_some_and(|history| history.may_race());

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::checked_memory::Pointee;
 use super::grid::Rules;
 use super::supervised::Supervised;
-use super::{Grid, KernelTask, Launch};
+use super::{Grid, KernelTask, Launch, cost_ns};
 use crate::check;
 use crate::execute::Output;
 use crate::program::Executable;
@@ -212,7 +212,7 @@ impl Kernel {
     /// The kernel must stay within its memory objects, and within what its pointers may reach while the command runs.
     pub unsafe fn launch(&self, queue: &Queue, grid: Grid) -> Result<Command> {
         // Declared first, so that a destructor callback which this reference held back runs with no lock held.
-        let mut objects = SmallVec::new();
+        let mut objects = SmallVec::<[Arc<Memory>; 4]>::new();
         let values = self.values.lock();
         let Some(range) = self.range(queue, grid, &values)? else { return Ok(Command::nothing()) };
         let emulation = &self.context.settings().emulation;
@@ -243,14 +243,18 @@ impl Kernel {
             Some(constructors) => constructors.before_launch(&self.facts().info, self.index, queue, &launch_sibling)?,
             None => None,
         };
-        let code = &self.executable.code;
+        let (picos_per_item, items) =
+            (self.executable.notes[self.index].picos_per_item.clone(), range.global.iter().product());
+        let mut code = &self.executable.code;
+        // Shared memory may be freed under a buffer.
+        if code.may_be_proved() && !objects.iter().any(|memory| memory.is_over_shared_memory()) {
+            code = code.for_launch(self.index, &range, &args, cost_ns(items, &picos_per_item))?;
+        }
         let launch = match Launch::without_compiling(code, self.index, &range, &args)? {
             Some(launch) => launch,
             None => run_compiler(|| Launch::new(code, self.index, &range, &args))
                 .inspect_err(|error| _ = check::report_failed_launch(&self.facts().name, error))?,
         };
-        let picos_per_item = self.executable.notes[self.index].picos_per_item.clone();
-        let items = range.global.iter().product();
         let output = Output::of(self.facts());
         let task = KernelTask { launch, items, picos_per_item, output, _objects: objects, _constructors: constructors };
         if !self.executable.is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {

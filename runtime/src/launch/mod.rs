@@ -45,13 +45,17 @@ struct KernelTask {
     _constructors: Option<Arc<crate::program::Constructors>>,
 }
 
+fn cost_ns(items: u64, picos_per_item: &AtomicU64) -> u64 {
+    let picos = match picos_per_item.load(Ordering::Relaxed) {
+        0 => FIRST_PICOS_PER_ITEM,
+        measured => measured,
+    };
+    items.saturating_mul(picos) / 1000
+}
+
 impl KernelTask {
     fn cost_ns(&self) -> u64 {
-        let picos = match self.picos_per_item.load(Ordering::Relaxed) {
-            0 => FIRST_PICOS_PER_ITEM,
-            measured => measured,
-        };
-        self.items.saturating_mul(picos) / 1000
+        cost_ns(self.items, &self.picos_per_item)
     }
 
     fn into_command(self) -> Command {

@@ -1,6 +1,7 @@
 //! What checked mode knows about a memory object. Its sub-buffers and the images over it share that.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanecl_abi::check::catalogue::origin::BUFFER_SHADOW;
 
@@ -16,6 +17,8 @@ pub(super) struct Shadow {
     bits: Option<Storage>,
     /// `None` if its bytes always count as set.
     written: Lock<Option<Written>>,
+    /// How many launches have found it partly set.
+    reviews: AtomicU64,
     /// The mappings whose commands have run.
     mappings: Lock<Intervals<Mapped>>,
 }
@@ -23,8 +26,8 @@ pub(super) struct Shadow {
 impl Shadow {
     /// For an object whose bytes always count as set.
     pub(super) fn new(start: *mut u8, size: usize) -> Self {
-        let (bits, written, mappings) = Default::default();
-        Self { addresses: start as usize..start as usize + size, bits, written, mappings }
+        let (bits, written, reviews, mappings) = Default::default();
+        Self { addresses: start as usize..start as usize + size, bits, written, reviews, mappings }
     }
 
     /// For a buffer that only commands can write. One that is set may yet have unset bytes copied into it.
@@ -88,9 +91,11 @@ impl Shadow {
 
     /// The offset in the object of the first of these bytes that is unset, and the object's size.
     pub(super) fn first_unset(&self, addresses: Range<usize>) -> Option<(usize, usize)> {
+        const BLOCK: usize = 1024;
         // SAFETY: the bytes are inside the storage.
         let bits = unsafe { std::slice::from_raw_parts(self.unset_bits(&addresses)?, addresses.len()) };
-        let at = bits.iter().position(|&byte| byte != 0)?;
+        let block = bits.chunks(BLOCK).position(|block| block.iter().fold(0, |any, byte| any | byte) != 0)?;
+        let at = block * BLOCK + bits[block * BLOCK..].iter().position(|&byte| byte != 0)?;
         Some((addresses.start - self.addresses.start + at, self.addresses.len()))
     }
 
@@ -118,9 +123,25 @@ impl Memory {
         self.shadow.iter().for_each(|shadow| *shadow.written.lock() = None);
     }
 
+    /// Before a launch: finds out whether all of the object has been set by now. That takes a pass over its shadow, so it is
+    /// done ever more rarely.
+    pub(crate) fn review_shadow(&self) {
+        let Some(shadow) = self.shadow.as_ref().filter(|shadow| *shadow.written.lock() == Some(Written::Some)) else {
+            return;
+        };
+        let is_due = (shadow.reviews.fetch_add(1, Relaxed) + 1).is_power_of_two();
+        if is_due && shadow.first_unset(shadow.addresses.clone()).is_none() {
+            shadow.note(Written::All);
+        }
+    }
+
     /// For a launch that may write it, once that has its [`Self::region`].
     pub(crate) fn expect_writes(&self) {
         self.shadow.iter().for_each(|shadow| shadow.note(Written::Some));
+    }
+
+    pub(crate) fn is_over_shared_memory(&self) -> bool {
+        self.context.shared.lock().region(self.start() as usize).is_some()
     }
 
     /// The object as a launch that starts now finds it.

@@ -7,6 +7,7 @@ use lanecl_ir::{Module, Space};
 use lanecl_jit::{Artifact, Error, Kernel, Key, Reach, Summary};
 
 use super::compiler::{Compiler, Loaded};
+use super::proofs::Proofs;
 use super::requests::Request;
 use super::tuning::Choice;
 use super::variants::Variants;
@@ -26,6 +27,7 @@ struct KernelCode {
 pub struct Compiled {
     pub(crate) compiler: Arc<Compiler>,
     code: Vec<KernelCode>,
+    pub(super) proofs: Proofs,
     /// Only under `lanecl check`.
     pub(crate) sources: Option<Arc<Sources>>,
 }
@@ -36,7 +38,7 @@ impl Compiled {
         Compiler::new(module, config).map(Self::with_compiler)
     }
 
-    fn with_compiler(compiler: Compiler) -> Self {
+    pub(super) fn with_compiler(compiler: Compiler) -> Self {
         let checks = compiler.config.checks;
         let sources = (checks.any() && journal::is_wanted()).then(|| Arc::new(Sources::new(&compiler.module)));
         if let Some(sources) = sources.as_ref().filter(|_| checks.coverage) {
@@ -45,6 +47,7 @@ impl Compiled {
         Self {
             code: compiler.kernels.iter().map(|_| KernelCode::default()).collect(),
             compiler: Arc::new(compiler),
+            proofs: Proofs::default(),
             sources,
         }
     }

@@ -9,6 +9,7 @@ mod compiler;
 mod constructors;
 mod forecast;
 mod link;
+mod proofs;
 mod requests;
 mod steady;
 mod stored;

@@ -117,6 +117,8 @@ pub struct Sharing {
     pub writes: Vec<bool>,
     /// It writes through a pointer that could not be traced to an argument.
     pub writes_elsewhere: bool,
+    /// It may put unset bits of its own into global memory with no report, as padding is.
+    pub stores_padding: bool,
 }
 
 /// The places and variables that one kernel's checks may report.

@@ -115,7 +115,7 @@ impl Copies {
 
     /// At a barrier, which each wait ends in. The copies that have been waited for are over.
     pub fn end_round(&mut self) -> Option<Fault> {
-        let steps = std::mem::take(&mut self.steps);
+        let steps = (!self.steps.is_empty()).then(|| std::mem::take(&mut self.steps))?;
         self.made.clear();
         for wait in steps.iter().filter(|step| step.call.is_wait) {
             self.pending.retain(|(copy, _)| copy.event() != wait.call.event());

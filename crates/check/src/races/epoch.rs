@@ -9,7 +9,7 @@ use super::page::Page;
 use super::runs::Runs;
 use super::{Access, Class, Owners, Party, Race, for_each_access};
 use crate::bytes::PAGE;
-use crate::trace::{Record, records};
+use crate::trace::{OwnWrites, Record, records};
 
 /// Past this many words of records, they are entered into the pages.
 const MOST_KEPT: usize = 1 << 18;
@@ -40,15 +40,48 @@ impl Pages {
     }
 }
 
+/// The records that have yet to be looked at.
+#[derive(Default)]
+struct Kept {
+    words: Vec<u64>,
+    /// Where the words of each phase end, from `first_phase` on. The last phase is open.
+    ends: Vec<usize>,
+    first_phase: u64,
+    /// What is added to a key to make an address.
+    shift: u64,
+}
+
+impl Kept {
+    /// For the records whose objects have their bits in `objects`.
+    #[inline]
+    fn for_each_access(&self, local_bits: u32, objects: u64, mut visit: impl FnMut(&Access)) {
+        let mut start = 0;
+        for (phase, &end) in (self.first_phase..).zip(self.ends.iter().chain([&self.words.len()])) {
+            let mut own_writes = OwnWrites::default();
+            for record in records(&self.words[start..end]).filter(|record| objects >> (record.object % 64) & 1 != 0) {
+                if let Some(class) = Class::of(record.tag.event()).filter(|_| !own_writes.hide(&record)) {
+                    for_each_access(&record, class, phase << local_bits, self.shift, |access| visit(access));
+                }
+            }
+            start = end;
+        }
+    }
+
+    fn clear(&mut self, phase: u64) {
+        self.words.clear();
+        self.ends.clear();
+        self.first_phase = phase;
+    }
+}
+
 /// An id here has a local one in its low bits. Above those is a *phase*: how many barriers without this space's flag
 /// the epoch has had.
 pub struct Epoch {
     local_bits: u32,
-    /// What is added to a key to make an address.
-    pub shift: u64,
-    /// Each record's object has been replaced by its bit's position.
-    kept: Vec<u64>,
-    /// For each class, a bit for each object that has had such an access. Objects that may overlap share one.
+    /// Whether two objects may share memory.
+    has_aliases: bool,
+    kept: Kept,
+    /// For each class, a bit for each object that has had such an access. Objects 64 apart share one.
     objects: [u64; 4],
     /// The sites of the barriers that ended each phase.
     barriers: Vec<u32>,
@@ -57,9 +90,14 @@ pub struct Epoch {
 }
 
 impl Epoch {
-    pub fn new(local_bits: u32) -> Self {
+    pub fn new(local_bits: u32, has_aliases: bool) -> Self {
         let (kept, objects, barriers, runs, pages) = Default::default();
-        Self { local_bits, shift: 0, kept, objects, barriers, runs, pages }
+        Self { local_bits, has_aliases, kept, objects, barriers, runs, pages }
+    }
+
+    /// Says what is added to a key to make an address.
+    pub fn set_shift(&mut self, shift: u64) {
+        self.kept.shift = shift;
     }
 
     fn owners(&self) -> Owners {
@@ -75,17 +113,22 @@ impl Epoch {
         self.pages.is_out_of_memory
     }
 
-    /// `bit` is below 64.
+    /// Keeps the accesses at the start of some records for as long as they `belong` here, and gives the rest.
     #[inline]
-    pub fn keep(&mut self, record: &Record, class: Class, bit: u32) {
-        self.objects[class as usize] |= 1 << bit;
-        let start = self.kept.len();
-        self.kept.extend_from_slice(record.words);
-        let header = [record.item + self.phase(), u64::from(bit) << 32 | u64::from(record.tag.0)];
-        self.kept[start + Record::ITEM_WORD..][..2].copy_from_slice(&header);
-        if self.kept.len() > MOST_KEPT {
+    pub fn keep<'a>(&mut self, words: &'a [u64], belongs: impl Fn(&Record) -> bool) -> &'a [u64] {
+        let mut rest = words;
+        loop {
+            let mut next = rest;
+            let Some(record) = Record::take(&mut next).filter(&belongs) else { break };
+            let Some(class) = Class::of(record.tag.event()) else { break };
+            self.objects[class as usize] |= 1 << (record.object % 64);
+            rest = next;
+        }
+        self.kept.words.extend_from_slice(&words[..words.len() - rest.len()]);
+        if self.kept.words.len() > MOST_KEPT {
             self.enter_kept(u64::MAX);
         }
+        rest
     }
 
     /// For an access that has no record of its own.
@@ -93,44 +136,50 @@ impl Epoch {
         self.pages.add(access, self.owners());
     }
 
-    /// For a barrier that does not fence this space.
-    pub fn end_phase(&mut self, site: u32) {
-        if !self.kept.is_empty() || !self.pages.used.is_empty() {
-            self.barriers.push(site);
-        }
+    fn is_empty(&self) -> bool {
+        self.kept.words.is_empty() && self.pages.used.is_empty()
     }
 
-    fn for_each_kept(kept: &[u64], shift: u64, objects: u64, mut visit: impl FnMut(&Access)) {
-        for record in records(kept).filter(|record| objects >> record.object & 1 != 0) {
-            if let Some(class) = Class::of(record.tag.event()) {
-                for_each_access(&record, class, 0, shift, &mut visit);
-            }
+    /// For a barrier that does not fence this space.
+    pub fn end_phase(&mut self, site: u32) {
+        if !self.is_empty() {
+            self.barriers.push(site);
+            self.kept.ends.push(self.kept.words.len());
         }
     }
 
     fn enter_kept(&mut self, objects: u64) {
         let owners = self.owners();
-        Self::for_each_kept(&self.kept, self.shift, objects, |access| self.pages.add(access, owners));
-        self.kept.clear();
+        self.kept.for_each_access(self.local_bits, objects, |access| self.pages.add(access, owners));
+        self.kept.clear(self.barriers.len() as u64);
     }
 
     /// A quick test of the records, which may say yes in error.
     fn may_race(&mut self, objects: u64) -> bool {
         let (mut fit, owners) = (true, self.owners());
         self.runs.clear();
-        Self::for_each_kept(&self.kept, self.shift, objects, |access| fit = fit && self.runs.add(&access.run));
+        self.kept.for_each_access(self.local_bits, objects, |access| fit = fit && self.runs.add(&access.run));
         !fit || self.runs.may_race(owners)
     }
 
     /// Gives the epoch's races, with `base` added to their local ids, and starts the next.
-    pub fn end(&mut self, base: u64, mut found: impl FnMut(Race)) {
-        let [written, read, updated, _] = std::mem::take(&mut self.objects);
+    pub fn end(&mut self, base: u64, found: impl FnMut(Race)) {
+        let widen = |objects: u64| if self.has_aliases && objects != 0 { u64::MAX } else { objects };
+        let [written, read, updated, _] = std::mem::take(&mut self.objects).map(widen);
         let contested = written | (read & updated);
         if !self.pages.used.is_empty() {
             self.enter_kept(u64::MAX);
         } else if contested != 0 && self.may_race(contested) {
             self.enter_kept(contested);
         }
+        if !self.pages.used.is_empty() {
+            self.find_races(base, found);
+        }
+        self.kept.clear(0);
+        self.barriers.clear();
+    }
+
+    fn find_races(&mut self, base: u64, mut found: impl FnMut(Race)) {
         let (owners, local_bits) = (self.owners(), self.local_bits);
         for (number, index) in self.pages.used.drain() {
             let searched = self.pages.all[index].find_races(number, owners, |race| {
@@ -143,7 +192,5 @@ impl Epoch {
             self.pages.is_out_of_memory |= searched.is_none();
             self.pages.all[index].clear();
         }
-        self.kept.clear();
-        self.barriers.clear();
     }
 }

@@ -11,8 +11,17 @@ use crate::session::locked;
 
 const CHUNK_PAGES: usize = 32;
 
-type Chunk = [Mutex<Page>; CHUNK_PAGES];
+type Chunk = Mutex<[Page; CHUNK_PAGES]>;
 type Chunks = FxHashMap<usize, Arc<Chunk>>;
+
+/// Clear chunks, for later launches. Faulting their memory in again would take longer than most kernels do.
+static SPARE: Mutex<Vec<Arc<Chunk>>> = Mutex::new(Vec::new());
+const MOST_SPARE: usize = 320;
+
+/// It never waits, since the host may have forked while another thread held the lock.
+fn with_spare<T>(work: impl FnOnce(&mut Vec<Arc<Chunk>>) -> T) -> Option<T> {
+    SPARE.try_lock().ok().map(|mut spare| work(&mut spare))
+}
 
 pub struct LaunchMap {
     owners: Owners,
@@ -31,14 +40,20 @@ impl LaunchMap {
 
     pub fn clear(&self) {
         let chunks = std::mem::take(&mut *locked(&self.chunks));
-        chunks.values().flat_map(|chunk| chunk.iter()).for_each(|page| *locked(page) = Page::default());
+        chunks.values().for_each(|chunk| *locked(chunk) = Default::default());
     }
 
     /// Empties the map. `None` if memory has run out.
     pub fn find_races(&self, mut found: impl FnMut(Race)) -> Option<()> {
-        for (number, chunk) in std::mem::take(&mut *locked(&self.chunks)) {
-            for (index, page) in chunk.iter().enumerate() {
-                std::mem::take(&mut *locked(page)).find_races(number * CHUNK_PAGES + index, self.owners, &mut found)?;
+        for (number, mut chunk) in std::mem::take(&mut *locked(&self.chunks)) {
+            for (index, page) in locked(&chunk).iter_mut().enumerate() {
+                page.find_races(number * CHUNK_PAGES + index, self.owners, &mut found)?;
+                page.drop_cells();
+                page.clear();
+            }
+            // A launch that was stopped may still be writing to it.
+            if Arc::get_mut(&mut chunk).is_some() {
+                with_spare(|spare| spare.extend((spare.len() < MOST_SPARE).then_some(chunk)));
             }
         }
         Some(())
@@ -53,28 +68,31 @@ pub struct LaunchWriter<'a> {
 }
 
 impl LaunchWriter<'_> {
-    /// `None` if memory has run out.
-    #[inline]
-    pub fn add(&mut self, access: &Access) -> Option<()> {
-        let mut outcome = Some(());
-        access.by_pages(|part| outcome = outcome.and_then(|()| self.add_in_page(part)));
-        outcome
-    }
-
-    #[inline]
-    fn add_in_page(&mut self, access: &Access) -> Option<()> {
-        let (page, owners) = (access.run.start / PAGE, self.map.owners);
-        let chunk = match self.known.get(&(page / CHUNK_PAGES)) {
-            Some(chunk) => chunk,
-            None => self.fetch(page / CHUNK_PAGES)?,
-        };
-        locked(&chunk[page % CHUNK_PAGES]).add(access, owners)
+    /// Each access must lie in one page. `None` if memory has run out.
+    ///
+    /// Taking a lock waits for the stores before it, which mostly miss the cache. So neighbours share one.
+    pub fn add(&mut self, accesses: &[Access]) -> Option<()> {
+        let (owners, number) = (self.map.owners, |access: &Access| access.run.start / (PAGE * CHUNK_PAGES));
+        for neighbours in accesses.chunk_by(|first, second| number(first) == number(second)) {
+            let mut pages = locked(match self.known.get(&number(&neighbours[0])) {
+                Some(chunk) => chunk,
+                None => self.fetch(number(&neighbours[0]))?,
+            });
+            // Their misses overlap in a loop that has nothing else to do.
+            let touched = neighbours.iter().map(|access| pages[access.run.start / PAGE % CHUNK_PAGES].touch(access));
+            std::hint::black_box(touched.fold(0, |all, next| all ^ next));
+            for access in neighbours {
+                pages[access.run.start / PAGE % CHUNK_PAGES].add(access, owners)?;
+            }
+        }
+        Some(())
     }
 
     #[cold]
     fn fetch(&mut self, number: usize) -> Option<&Arc<Chunk>> {
         let mut chunks = locked(&self.map.chunks);
         chunks.try_reserve(1).and(self.known.try_reserve(1)).ok()?;
-        Some(self.known.entry(number).or_insert(chunks.entry(number).or_default().clone()))
+        let chunk = chunks.entry(number).or_insert_with(|| with_spare(Vec::pop).flatten().unwrap_or_default());
+        Some(self.known.entry(number).or_insert(chunk.clone()))
     }
 }

@@ -13,12 +13,15 @@ pub struct Page {
     /// Whether the cells are in use, and the runs not.
     is_dense: bool,
     values: Option<Box<Values>>,
+    /// A bit for each class that it has.
+    classes: u8,
 }
 
 impl Page {
     /// For an access that lies in this page. `None` if memory has run out.
     #[inline]
     pub(super) fn add(&mut self, access: &Access, owners: Owners) -> Option<()> {
+        self.classes |= 1 << access.run.class as u8;
         if access.run.class == Class::Write {
             if self.values.is_none() {
                 self.values = Some(Values::new()?);
@@ -29,6 +32,14 @@ impl Page {
             return Some(());
         }
         self.make_dense(owners)?.add(&access.run, owners)
+    }
+
+    /// Reads what adding an access will need, to bring it into the cache.
+    #[inline]
+    pub(super) fn touch(&self, access: &Access) -> u64 {
+        let values = self.values.as_ref().filter(|_| access.run.class == Class::Write);
+        values.map_or(0, |values| values.touch(access.run.start % PAGE))
+            ^ self.runs.iter().last().map_or(0, |run| run.stamp)
     }
 
     #[inline]
@@ -42,7 +53,12 @@ impl Page {
 
     /// `number` is the page's. `None` if memory has run out.
     pub(super) fn find_races(&mut self, number: usize, owners: Owners, mut found: impl FnMut(Race)) -> Option<()> {
-        if !self.is_dense && !self.runs.may_race(owners) {
+        let has = |class: Class| self.classes >> class as u8 & 1 != 0;
+        let may_conflict = |classes: [Class; 2]| match classes {
+            [Class::Write, Class::Write] => self.values.as_ref().is_some_and(|values| values.has_repeats),
+            [first, second] => has(first) && has(second),
+        };
+        if !Class::CONFLICTS.into_iter().any(may_conflict) || !(self.is_dense || self.runs.may_race(owners)) {
             return Some(());
         }
         self.make_dense(owners)?;
@@ -54,8 +70,15 @@ impl Page {
         Some(())
     }
 
+    pub fn drop_cells(&mut self) {
+        self.cells = None;
+    }
+
     /// It keeps its memory.
     pub fn clear(&mut self) {
+        if std::mem::take(&mut self.classes) == 0 {
+            return;
+        }
         self.runs.clear();
         self.is_dense = false;
         self.cells.iter_mut().for_each(|cells| cells.clear());

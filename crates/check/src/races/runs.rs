@@ -50,10 +50,11 @@ impl Run {
     }
 
     /// Makes this run stand for both, if it can.
-    #[inline]
+    #[inline(always)]
     fn absorb(&mut self, new: &Self) -> bool {
         let is_alike = (self.stamp ^ new.stamp) & u64::from(Tag::LAST_SITE) == 0 && self.class == new.class;
-        is_alike && new.start >= self.start && (self.widen(new) || self.lengthen(new))
+        let reach = if self.count > 1 { self.count as usize * self.step + self.bytes } else { PAGE };
+        new.start.wrapping_sub(self.start) <= reach && is_alike && (self.widen(new) || self.lengthen(new))
     }
 
     /// For the same work-items, each on its next bytes.
@@ -111,43 +112,53 @@ impl Run {
 
 /// A list of runs, merged as they come.
 #[derive(Default)]
-pub struct Runs(Vec<Run>);
+pub struct Runs {
+    all: Vec<Run>,
+    /// Whether a search has had to go back beyond the last few.
+    interleaves: bool,
+}
 
 impl Runs {
     /// More would take more memory than a stamp for each word of a page.
     const MOST: usize = 128;
-    /// How far back a run to merge with is sought.
-    const RECENT: usize = 24;
+    /// How far back a run to merge with is sought. If the first few have never needed that, it is not worth the misses.
+    const RECENT: usize = 16;
+    const LAST_FEW: usize = 2;
     /// Past this many pairs, it is quicker to compare the elements.
     const MOST_PAIRS: usize = 1024;
 
     /// Says whether there was room.
     #[inline]
     pub fn add(&mut self, run: &Run) -> bool {
-        if self.0.iter_mut().rev().take(Self::RECENT).any(|known| known.absorb(run)) {
-            return true;
+        let depth = if self.interleaves || self.all.len() <= Self::RECENT { Self::RECENT } else { Self::LAST_FEW };
+        for (back, known) in self.all.iter_mut().rev().take(depth).enumerate() {
+            if known.absorb(run) {
+                self.interleaves |= back >= Self::LAST_FEW;
+                return true;
+            }
         }
-        let has_room = self.0.len() < Self::MOST && self.0.try_reserve(1).is_ok();
-        self.0.extend(has_room.then_some(*run));
+        let has_room = self.all.len() < Self::MOST && self.all.try_reserve(1).is_ok();
+        self.all.extend(has_room.then_some(*run));
         has_room
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Run> {
-        self.0.iter()
+    pub fn iter(&self) -> std::slice::Iter<'_, Run> {
+        self.all.iter()
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.all.clear();
+        self.interleaves = false;
     }
 
     /// It may say yes in error.
     pub(super) fn may_race(&mut self, owners: Owners) -> bool {
-        self.0.sort_unstable_by_key(|run| run.start);
+        self.all.sort_unstable_by_key(|run| run.start);
         let mut pairs = 0;
-        self.0.iter().enumerate().any(|(index, run)| {
+        self.all.iter().enumerate().any(|(index, run)| {
             let overlaps_itself = run.class == Class::Write && run.step < run.bytes && !run.has_one_owner(owners);
             let end = run.end();
-            let mut inside = self.0[index + 1..].iter().take_while(|other| other.start < end);
+            let mut inside = self.all[index + 1..].iter().take_while(|other| other.start < end);
             overlaps_itself
                 || inside.any(|other| {
                     pairs += 1;
@@ -198,13 +209,13 @@ impl<'a> Access<'a> {
     }
 
     /// Splits it into parts that each lie in one page.
-    #[inline]
+    #[inline(always)]
     pub fn by_pages(&self, mut visit: impl FnMut(&Self)) {
-        let Run { start, step, bytes, count, .. } = self.run;
-        if start / PAGE == (self.run.end() - 1) / PAGE {
-            return visit(self);
-        }
-        let mut done = 0;
+        if self.run.start / PAGE == (self.run.end() - 1) / PAGE { visit(self) } else { self.split(&mut visit) }
+    }
+
+    fn split(&self, visit: &mut impl FnMut(&Self)) {
+        let (Run { step, bytes, count, .. }, mut done) = (self.run, 0);
         while done < count {
             let address = self.run.address(done);
             let room = (PAGE - address % PAGE).checked_sub(bytes);
@@ -224,8 +235,25 @@ impl<'a> Access<'a> {
     }
 }
 
-/// Splits a record into as few runs as a greedy search finds. `base` is added to its ids, and `shift` to its addresses.
-#[inline]
+impl<'a> Access<'a> {
+    /// `count` lanes of a record, which are `steps` apart in their numbers and in their keys.
+    #[inline(always)]
+    fn of_lanes(record: &Record<'a>, first: Run, lane: usize, steps: (isize, i64), count: u32) -> Self {
+        // A run goes upwards.
+        let (lane, lane_step) =
+            if steps.1 < 0 { (lane + (count as usize - 1) * steps.0 as usize, -steps.0) } else { (lane, steps.0) };
+        let start = first.start.wrapping_add(record.key(lane) as usize);
+        let mut run = Run { start, stamp: first.stamp + stamp(lane as u64, 0), ..first };
+        if count > 1 {
+            (run.count, run.step) = (count, steps.1.unsigned_abs() as usize);
+            run.stamp_step = (lane_step as i64) << Tag::SITE_BITS;
+        }
+        Self { run, values: record.values(), first_value: lane * run.bytes, value_step: lane_step * run.bytes as isize }
+    }
+}
+
+/// Splits a record into as few runs as a greedy search finds. `base` is added to its ids, and `shift` to its keys.
+#[inline(always)]
 pub fn for_each_access<'a>(
     record: &Record<'a>,
     class: Class,
@@ -233,22 +261,12 @@ pub fn for_each_access<'a>(
     shift: u64,
     mut visit: impl FnMut(&Access<'a>),
 ) {
-    let (bytes, values) = (usize::from(record.shape.bytes), record.values());
-    let mut emit = |lane: usize, lane_step: isize, step: i64, count: u32| {
-        // A run goes upwards.
-        let (lane, lane_step) =
-            if step < 0 { (lane + (count as usize - 1) * lane_step as usize, -lane_step) } else { (lane, lane_step) };
-        let start = record.key(lane).wrapping_add(shift) as usize;
-        let mut run = Run::single(start, bytes, class, stamp(base + record.item + lane as u64, record.tag.site()));
-        if count > 1 {
-            (run.count, run.step, run.stamp_step) =
-                (count, step.unsigned_abs() as usize, (lane_step as i64) << Tag::SITE_BITS);
-        }
-        visit(&Access { run, values, first_value: lane * bytes, value_step: lane_step * bytes as isize });
-    };
-    let (first, count) = (record.active.trailing_zeros(), record.active.count_ones());
-    if record.shape.keys == 0 && count > 0 && first + count + record.active.leading_zeros() == 64 {
-        return emit(first as usize, 1, record.shape.stride.into(), count);
+    let origin =
+        Run::single(shift as usize, record.shape.bytes.into(), class, stamp(base + record.item, record.tag.site()));
+    let first = record.active.trailing_zeros() % 64;
+    let count = (record.active >> first).trailing_ones();
+    if record.shape.keys == 0 && first + count + record.active.leading_zeros() == 64 && count > 0 {
+        return visit(&Access::of_lanes(record, origin, first as usize, (1, record.shape.stride.into()), count));
     }
     let mut lanes = record.lanes().peekable();
     while let Some(first) = lanes.next() {
@@ -258,6 +276,6 @@ pub fn for_each_access<'a>(
         while let Some(next) = lanes.next_if(|&next| gaps(last, next) == steps) {
             (last, count) = (next, count + 1);
         }
-        emit(first, steps.0, steps.1, count);
+        visit(&Access::of_lanes(record, origin, first, steps, count));
     }
 }

@@ -6,10 +6,12 @@ use super::Access;
 use crate::bytes::{PAGE, PageBits, words_of};
 
 pub struct Values {
-    bytes: [u8; PAGE],
     written: PageBits,
     /// The bytes that have been given more than one value, or one that is not known.
     differs: PageBits,
+    /// Whether any byte may have been written twice.
+    pub has_repeats: bool,
+    bytes: [u8; PAGE],
 }
 
 /// A bit for each byte in which two slices of up to 64 differ.
@@ -32,7 +34,15 @@ impl Values {
     }
 
     pub fn clear(&mut self) {
-        (self.written, self.differs) = ([0; _], [0; _]);
+        self.written = [0; _];
+        if std::mem::take(&mut self.has_repeats) {
+            self.differs = [0; _];
+        }
+    }
+
+    #[inline]
+    pub fn touch(&self, offset: usize) -> u64 {
+        self.written[offset / 64] ^ u64::from(self.bytes[offset])
     }
 
     /// For a write that lies in this page.
@@ -45,7 +55,10 @@ impl Values {
             let offset = access.run.address(index) % PAGE;
             match access.value(index) {
                 Some(value) => self.write(offset, value),
-                None => words_of(offset..offset + access.run.bytes).for_each(|(word, mask)| self.differs[word] |= mask),
+                None => {
+                    words_of(offset..offset + access.run.bytes).for_each(|(word, mask)| self.differs[word] |= mask);
+                    self.has_repeats = true;
+                }
             }
         }
     }
@@ -53,11 +66,12 @@ impl Values {
     #[inline]
     fn write(&mut self, offset: usize, value: &[u8]) {
         for (word, mask) in words_of(offset..offset + value.len()) {
-            let doubtful = mask & self.written[word] & !self.differs[word];
-            if doubtful != 0 {
+            let repeated = mask & self.written[word];
+            if repeated != 0 && repeated & !self.differs[word] != 0 {
+                self.has_repeats = true;
                 let (low, length) = (mask.trailing_zeros() as usize, mask.count_ones() as usize);
                 let (old, new) = (&self.bytes[64 * word + low..], &value[64 * word + low - offset..]);
-                self.differs[word] |= doubtful & differences(&old[..length], &new[..length]) << low;
+                self.differs[word] |= repeated & differences(&old[..length], &new[..length]) << low;
             }
             self.written[word] |= mask;
         }
@@ -69,5 +83,5 @@ impl Values {
     }
 }
 
-// SAFETY: it holds only integers.
+// SAFETY: it holds only integers and a flag.
 unsafe impl bytemuck::Zeroable for Values {}

@@ -9,6 +9,7 @@ pub mod linear;
 pub mod liveness;
 pub mod loops;
 pub mod ranges;
+pub mod reachable;
 pub mod trip_count;
 mod values;
 

@@ -22,7 +22,7 @@ impl Range {
         self.low >= 0
     }
 
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 }
@@ -63,21 +63,28 @@ impl Ranges {
 
     /// The bounds of a result, if it is an integer that is known not to wrap.
     pub fn of_inst(&self, function: &Function, op: &Op, ty: Type, args: &[Value]) -> Option<Range> {
+        Range::of(function, op, ty, args, &|index| self.get(function, args[index]))
+    }
+}
+
+impl Range {
+    /// As [`Ranges::of_inst`], where `arg` gives the bounds of the operand at an index.
+    #[inline]
+    pub fn of(function: &Function, op: &Op, ty: Type, args: &[Value], arg: &impl Fn(usize) -> Self) -> Option<Self> {
         if !ty.is_int() {
             return None;
         }
-        let arg = |index: usize| self.get(function, args[index]);
         let range = match op {
             Op::Binary(op) | Op::NoWrap(op) => binary(*op, ty, arg(0), arg(1))?,
-            Op::Unary(Unary::Clz | Unary::Ctz | Unary::Popcount) => Range { low: 0, high: ty.lane_bits().into() },
+            Op::Unary(Unary::Clz | Unary::Ctz | Unary::Popcount) => Self { low: 0, high: ty.lane_bits().into() },
             Op::Select => arg(1).join(arg(2)),
             Op::Cast(Cast::SExt | Cast::Trunc) | Op::Splat | Op::Extract(_) => arg(0),
             Op::Cast(Cast::ZExt) if arg(0).is_natural() => arg(0),
-            Op::Cast(Cast::ZExt) => Range { low: 0, high: function.ty(args[0]).lane_mask() as i64 },
-            Op::Env(_) | Op::Simd(Simd::LaneId) if !args.is_empty() => Range { low: 0, high: arg(0).high },
+            Op::Cast(Cast::ZExt) => Self { low: 0, high: function.ty(args[0]).lane_mask() as i64 },
+            Op::Env(_) | Op::Simd(Simd::LaneId) if !args.is_empty() => Self { low: 0, high: arg(0).high },
             _ => return None,
         };
-        range.within(Range::full(ty)).then_some(range)
+        range.within(Self::full(ty)).then_some(range)
     }
 }
 
@@ -101,6 +108,8 @@ fn binary(op: Binary, ty: Type, x: Range, y: Range) -> Option<Range> {
         Binary::AShr => range(x.low >> count?, x.high >> count?),
         Binary::LShr if x.is_natural() => range(count.map_or(0, |count| x.low >> count), x.high >> count.unwrap_or(0)),
         Binary::LShr if count? > 0 => range(0, (ty.lane_mask() >> count?) as i64),
+        Binary::UMin if natural => range(x.low.min(y.low), x.high.min(y.high)),
+        Binary::UMax if natural => range(x.low.max(y.low), x.high.max(y.high)),
         Binary::And | Binary::UMin => range(0, least_natural_high?),
         Binary::Or | Binary::Xor if natural => {
             range(0, ((x.high.max(y.high) as u64 + 1).next_power_of_two() - 1) as i64)
