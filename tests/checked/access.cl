@@ -30,3 +30,11 @@ kernel void read_while_mapped_for_writing(global uint *out, global const uint *m
 kernel void write_while_mapped_for_reading(global uint *out, global uint *mapped_to_read) {
     FAULT(mapped_to_read, out)[get_global_id(0)] = 1; // access: which the host has mapped
 }
+
+kernel void integers_read_as_floats(global float *out, read_only image2d_t image) {
+    out[get_global_id(0)] = FAULT(read_imagef, read_imageui)(image, (int2)(1, 2)).x; // access: holds unsigned integers | read_imageui
+}
+
+kernel void unsigned_written_as_signed(write_only image2d_t image) {
+    FAULT(write_imagei, write_imageui)(image, (int2)(get_global_id(0) % 8, get_global_id(0) / 8), 1); // access: as if it held signed
+}

@@ -19,3 +19,16 @@ kernel void one_component(global int4 *out) {
 kernel void floats_may_divide_by_zero(global float *out, global const uint *in) {
     out[get_global_id(0)] = FAULT(1, 1.0f) / in[0]; // arithmetic: 64 times
 }
+
+kernel void select_discards_the_quotient(global int *out, global const int *in) {
+    int divisor = in[get_global_id(0)] - 3;
+    out[get_global_id(0)] = select(100 / divisor, 0, divisor == FAULT(1, 0)); // arithmetic: (3, 0, 0), once
+}
+
+__attribute__((noinline)) int4 share(int4 divisors) {
+    return 100 / divisors; // arithmetic: division by zero
+}
+kernel void mask_discards_the_quotient(global int4 *out) {
+    int4 divisors = (int4)(0, 1, 2, 3) - (int)get_global_id(0);
+    out[get_global_id(0)] = share(divisors) & (divisors != FAULT(1, 0));
+}

@@ -45,3 +45,21 @@ kernel void sub_group_collective(global uint *out) {
 kernel void sub_group_barrier_in_part(void) {
     if (FAULT(get_sub_group_local_id(), get_sub_group_id()) == 1) sub_group_barrier(CLK_LOCAL_MEM_FENCE); // barrier-divergence: only 1 of the sub-group's 8
 }
+
+kernel void flags_differ(void) {
+    barrier(FAULT(get_local_id(0), get_group_id(0)) % 2 ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); // barrier-divergence: only 8 of | the same flags
+}
+
+kernel void met_in_different_rounds(void) {
+    for (int i = 0; i < 2; i++)
+        if (i == FAULT(get_local_id(0), get_group_id(0)) % 2) barrier(CLK_LOCAL_MEM_FENCE); // barrier-divergence: only 8 of | in another round
+}
+
+void meet(void) {
+    barrier(CLK_LOCAL_MEM_FENCE); // barrier-divergence: in another round
+}
+kernel void called_in_different_rounds_of_a_nest(void) {
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2; j++)
+            if (i != j && i == FAULT(get_local_id(0) / 8, 1)) meet();
+}

@@ -1,9 +1,9 @@
 kernel void all_write_one_word(global uint *out) {
-    out[FAULT(0, get_global_id(0))] = get_global_id(0); // data-race: races with another work-item's write | (1, 0, 0), 63 times | by work-item (0, 0, 0)
+    out[FAULT(0, get_global_id(0))] = get_global_id(0); // data-race: races with another work-item's write | (1, 0, 0), once | by work-item (0, 0, 0)
 }
 
 kernel void groups_write_one_word(global uint *out) {
-    if (get_local_id(0) == 0) out[FAULT(3, get_group_id(0))] = 1; // data-race: another work-group's write | offset 12
+    if (get_local_id(0) == 0) out[FAULT(3, get_group_id(0))] = get_group_id(0); // data-race: another work-group's write | offset 12
 }
 
 kernel void neighbour_is_read_in_place(global uint *out, global uint *spare) {
@@ -15,7 +15,7 @@ kernel void local_barrier_is_missing(global uint *out) {
     local uint line[16];
     line[get_local_id(0)] = get_global_id(0);
     FAULT(, barrier(CLK_LOCAL_MEM_FENCE));
-    if (get_local_id(0)) out[get_global_id(0)] = line[get_local_id(0) - 1]; // data-race: read of 4 bytes of 'line'
+    if (get_local_id(0)) out[get_global_id(0)] = line[get_local_id(0) - 1]; // data-race: read of 'line' | put barrier(CLK_LOCAL_MEM_FENCE) between
 }
 
 kernel void second_barrier_is_missing(global uint *out, local uint *scratch) {
@@ -43,12 +43,12 @@ kernel void barrier_fences_only_global_memory(global uint *out) {
 kernel void barrier_does_not_reach_other_groups(global uint *out, global uint *spare) {
     out[get_global_id(0)] = 1;
     barrier(CLK_GLOBAL_MEM_FENCE);
-    spare[get_global_id(0)] = out[FAULT(0, get_group_id(0) * 16)]; // data-race: another work-group's write | 48 times
+    spare[get_global_id(0)] = out[FAULT(0, get_group_id(0) * 16)]; // data-race: another work-group's write | no barrier orders work-groups
 }
 
 kernel void overlap_by_one_byte(global uchar *out) {
     global uchar *own = out + 3 * get_global_id(0);
-    own[0] = own[1] = own[2] = 1; // data-race: write of 1 byte | offset 3
+    own[0] = own[1] = own[2] = 1; // data-race: offset 3
     own[FAULT(3, 2)] = 2;
 }
 
@@ -59,7 +59,7 @@ kernel void word_over_anothers_byte(global uint *out) {
 
 kernel void vector_over_anothers_component(global uint4 *out) {
     if (get_global_id(0) == 0) out[0].x = 1;
-    if (get_global_id(0) == 1) FAULT(out[0] = 2, out[0].yzw = 2); // data-race: write of 16 bytes
+    if (get_global_id(0) == 1) FAULT(out[0] = 2, out[0].yzw = 2); // data-race: write to 'out'
 }
 
 kernel void one_buffer_as_two_arguments(global const uint *out, global uint *out_again) {
@@ -92,7 +92,7 @@ kernel void sub_group_barrier_does_not_reach_the_group(global uint *out) {
 }
 
 kernel void plain_increment(global uint *out) {
-    FAULT((void)(*out = 1), atomic_inc(out)); // data-race: 'out'
+    FAULT((void)++*out, atomic_inc(out)); // data-race: 'out'
 }
 
 kernel void plain_read_of_a_counter(global uint *out, global uint *spare) {
@@ -164,7 +164,7 @@ kernel void total_is_outside_its_lock(global uint *out, global uint *spare) {
 }
 
 void mark(uint *place) {
-    *place = 1; // data-race: 'common'
+    *place = get_local_id(0); // data-race: 'common'
 }
 kernel void through_a_generic_pointer(void) {
     local uint common;
@@ -174,13 +174,54 @@ kernel void through_a_generic_pointer(void) {
 
 global float total;
 kernel void program_variable(void) {
-    FAULT((void)(total = 1), atomic_fetch_add((volatile global atomic_float *)&total, 1.0f)); // data-race: 'total'
+    FAULT((void)(total += 1), atomic_fetch_add((volatile global atomic_float *)&total, 1.0f)); // data-race: 'total'
 }
 
-kernel void async_copy_is_not_awaited(global uint *out, global const uint *in) {
-    local uint tile[16];
-    event_t done = async_work_group_copy(tile, in, 16, 0);
-    FAULT(, wait_group_events(1, &done));
-    out[get_global_id(0)] = tile[0]; // data-race: 'tile'
-    FAULT(wait_group_events(1, &done), );
+kernel void counter_is_cleared_with_no_barrier(global uint *out) {
+    local uint count;
+    if (get_local_id(0) == 0) count = 0;
+    FAULT(, barrier(CLK_LOCAL_MEM_FENCE));
+    atomic_inc(&count); // data-race: atomic write to 'count' | another work-item's write
+}
+
+kernel void word_is_set_beside_swaps_that_fail(global uint *out) {
+    if (get_global_id(0) == 0) FAULT((void)(*out = 0), atomic_xchg(out, 0));
+    atomic_cmpxchg(out, get_global_id(0), 42); // data-race: atomic read of 'out'
+}
+
+kernel void many_raise_one_flag(global uint *out, global const uint *in) {
+    if (in[get_global_id(0)] % 3) *out = FAULT(1 + (get_global_id(0) == 62), 1); // data-race: another work-item's write
+}
+
+typedef struct { uint first, second; } Pair;
+kernel void all_store_one_struct_and_read_it(global uint *out, global const Pair *in) {
+    local Pair shared;
+    local uint word;
+    shared = in[FAULT(get_local_id(0), 3)]; // data-race: 'shared'
+    word = 5;
+    out[get_global_id(0)] = word;
+}
+
+kernel void plain_read_before_a_swap(global uint *out, global uint *spare) {
+    uint seen = out[get_global_id(0) % 2], old;
+    do seen = atomic_cmpxchg(&out[get_global_id(0) % 2], old = seen, seen + 1);
+    while (seen != old);
+    FAULT(spare[get_global_id(0)] = out[get_global_id(0) % 2 ^ 1], ); // data-race: read of 'out'
+}
+
+kernel void two_write_one_pixel(write_only image2d_t image) {
+    int g = get_global_id(0);
+    write_imageui(image, (int2)(g % 8, g / 8) / FAULT(2, 1), g); // data-race: write to 'image'
+}
+
+kernel void pixel_is_read_after_a_fence_for_local_memory(global uint *out, read_write image2d_t image) {
+    int g = get_global_id(0);
+    write_imageui(image, (int2)(g % 8, g / 8), g);
+    barrier(FAULT(CLK_LOCAL_MEM_FENCE, CLK_IMAGE_MEM_FENCE));
+    out[g] = read_imageui(image, (int2)(g % 8 ^ 1, g / 8)).x; // data-race: read of 'image'
+}
+
+kernel void lanes_write_different_objects(global uint *out, global uint *spare) {
+    int g = get_global_id(0);
+    (g % 2 ? out : spare)[g / FAULT(4, 2)] = g; // data-race: offset 0
 }

@@ -149,3 +149,42 @@ constant uint *constant tables[2] = {second, third};
 kernel void table_that_starts_where_another_ends(global uint *out) {
     out[get_global_id(0)] = (ulong)first % 4 + tables[get_global_id(0) % 2][FAULT(4, 3)]; // out-of-bounds: 'second'
 }
+
+typedef struct { uint words[4], count; } Record;
+kernel void member_runs_into_the_next(global Record *out) {
+    if (get_global_id(0) < FAULT(5, 4)) out[get_global_id(0)].words[get_global_id(0)] = 1; // out-of-bounds: index 4 | of 4 elements
+}
+
+kernel void row_runs_into_the_next(global uint *out) {
+    uint table[4][4] = {{0}}, at = get_global_id(0) % 5, *end = &table[1][4];
+    FAULT(table[1][at], ((uint *)table)[4 + at]) = 1; // out-of-bounds: index 4 | 12 times
+    out[get_global_id(0)] = end[-1];
+}
+
+kernel void vector_is_indexed_past_its_end(global uint *out) {
+    uint4 lanes = 0;
+    out[get_global_id(0)] = lanes[get_global_id(0) % FAULT(5, 4)]; // out-of-bounds: index 4
+}
+
+typedef struct { uint count, words[1]; } Packet;
+kernel void member_of_one_element_is_flexible(global Packet *out) {
+    out->words[get_global_id(0) + FAULT(192, 191)] = 1; // out-of-bounds: past the end of 'out'
+}
+
+kernel void variable_after_its_block(global uint *out) {
+    uint outer = 1, *place = &outer;
+    for (int round = 0; round < 2; round++) {
+        uint inner = round;
+        if (get_global_id(0) == 5) place = FAULT(&inner, place);
+    }
+    out[get_global_id(0)] = *place; // out-of-bounds: 'inner', whose block has ended | (5, 0, 0), once
+}
+
+__attribute__((noinline)) uint *choose(uint *given) {
+    uint own = 2;
+    return FAULT(&own, given);
+}
+kernel void variable_of_a_function_that_has_returned(global uint *out) {
+    uint outer = 1;
+    out[get_global_id(0)] = *choose(&outer); // out-of-bounds: 'own', whose block has ended
+}

@@ -42,9 +42,9 @@ kernel void scope_starts_afresh(global uint *out) {
 
 kernel void vector_component(global float4 *out) {
     float4 colour;
-    colour.xyz = 1;
+    colour.xzw = 1;
     colour *= 2;
-    out[get_global_id(0)] = FAULT(colour, colour.xyzx); // uninitialized: 'colour'
+    out[get_global_id(0)] = FAULT(colour, colour.xzwx); // uninitialized: 'colour'
 }
 
 typedef struct { char tag; int value; short spare; } Record;
@@ -121,4 +121,43 @@ kernel void broadcast_from_the_wrong_lane(global uint *out) {
     uint message;
     if (get_sub_group_local_id() == 0) message = 9;
     out[get_global_id(0)] = sub_group_broadcast(message, FAULT(1, 0)); // uninitialized: 'message'
+}
+
+kernel void bits_are_set_one_by_one(global uint *out) {
+    uint word;
+    for (int i = 0; i < FAULT(3, 4); i++) word = word & ~(1 << i) | (get_global_id(0) & 1) << i;
+    out[get_global_id(0)] = word & 15; // uninitialized: 'word'
+}
+
+kernel void bitselect_keeps_the_set_half(global uint *out) {
+    uint word;
+    out[get_global_id(0)] = bitselect(word, (uint)get_global_id(0), 0xffffu) & FAULT(0x1ffff, 0xffff); // uninitialized: 'word'
+}
+
+kernel void a_set_bit_decides_a_comparison(global uint *out) {
+    uint word;
+    if ((word | FAULT(0, 1)) != 0) out[get_global_id(0)] = 1; // uninitialized: decides a branch
+}
+
+kernel void padding_lane_is_stored_and_then_used(global uint4 *out, global uint *spare) {
+    uint4 point;
+    point.xyz = 1;
+    out[get_global_id(0)] = point * 2;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (out[get_global_id(0) ^ 1].FAULT(w, z)) spare[get_global_id(0)] = 1; // uninitialized: decides a branch | 'out'
+}
+
+kernel void buffer_is_compared_with_a_sentinel(global int *out, global int *fresh) {
+    fresh[64 + get_global_id(0)] = FAULT(fresh[get_global_id(0)], 0);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (fresh[64 + (get_global_id(0) ^ 1)] == -1) out[get_global_id(0)] = 1; // uninitialized: decides a branch
+}
+
+kernel void unwritten_buffer_replaces_data(global uint *out, global const uint *fresh, global const uint *in) {
+    out[get_global_id(0)] = FAULT(fresh, in)[get_global_id(0)]; // uninitialized: written to global memory | 'fresh'
+}
+
+kernel void shared_memory_is_never_set(global uint *out, global uint *shared) {
+    FAULT(, shared[get_global_id(0)] = 0);
+    if (shared[get_global_id(0)]) out[get_global_id(0)] = 1; // uninitialized: 'shared'
 }

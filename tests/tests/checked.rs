@@ -93,10 +93,12 @@ fn findings(source: &str, name: &str, fault: &str, config: Config) -> Result<Vec
     Ok(event.findings().to_vec())
 }
 
-fn configurations(marks: &[Mark], confined: bool) -> Vec<Config> {
-    let (all, marked) = (Checks::ALL, marks.iter().map(|mark| mark.kind).collect());
-    let base = Config { confined, dump: Settings::get().config.dump, ..Config::default() };
-    let portable = Config { backend: Backend::Cranelift, ..base };
+fn configurations(marks: &[Mark], file: &str) -> Vec<Config> {
+    let (mut all, mut marked) = (Checks::ALL, Checks::from_iter(marks.iter().map(|mark| mark.kind)));
+    (all.strict, marked.strict) = (file == "strict", file == "strict");
+    let base = Config { confined: file == "confined", dump: Settings::get().config.dump, ..Config::default() };
+    // With every transform, a proof is tried however short the launch is.
+    let portable = Config { backend: Backend::Cranelift, tuning: Tuning::Everything, ..base };
     let bases = [base, portable, Config { optimise: false, barriers: Some(Barriers::Fibers), ..base }];
     bases.into_iter().flat_map(|base| [all, marked].map(|checks| Config { checks, ..base })).collect()
 }
@@ -109,10 +111,14 @@ fn is_marked(finding: &Finding, mark: &Mark) -> bool {
     (finding.kind, finding.location.line) == (mark.kind, mark.line) && mark.pieces.iter().all(is_reported)
 }
 
-fn check(source: &str, name: &str, confined: bool) -> Result<()> {
+fn check(source: &str, name: &str, file: &str) -> Result<()> {
     let marks = marks(source);
     assert!(!marks.is_empty(), "no line is marked");
-    for config in configurations(&marks, confined) {
+    if file == "strict" {
+        let found = findings(source, name, "faulty", Config { checks: Checks::ALL, ..Config::default() })?;
+        assert_eq!(found, [], "it is not only strict mode that minds");
+    }
+    for config in configurations(&marks, file) {
         let show =
             |found: &[Finding]| format!("{config:?}\n{}", String::from_iter(found.iter().map(Finding::to_string)));
         let found = findings(source, name, "faulty", config)?;
@@ -128,11 +134,10 @@ fn check(source: &str, name: &str, confined: bool) -> Result<()> {
 
 fn trials(path: &Path) -> Vec<Trial> {
     let file = path.file_stem().unwrap().to_str().unwrap();
-    let confined = file == "confined";
     let trial = |source: &str| {
         let (name, _) = source.split_once("kernel void ").and_then(|(_, rest)| rest.split_once('(')).expect(source);
-        let (source, name) = (source.to_owned(), name.to_owned());
-        Trial::test(format!("{file}/{name}"), move || Ok(check(&source, &name, confined)?))
+        let (source, name, own_file) = (source.to_owned(), name.to_owned(), file.to_owned());
+        Trial::test(format!("{file}/{name}"), move || Ok(check(&source, &name, &own_file)?))
     };
     std::fs::read_to_string(path).unwrap().split("\n\n").map(trial).collect()
 }

@@ -13,7 +13,8 @@ use crate::check::Written;
 const MARK: u32 = 0xe79b_d3b5;
 /// An allocation that is never filled would be searched at every launch. After this many bytes, it counts as set.
 const MOST_SEARCHED: usize = 1 << 30;
-const LEAST_SEARCHES: usize = 4;
+/// A larger allocation counts as set, since programs often use only a part of one, and marking it would touch it all.
+const LARGEST: usize = 64 << 20;
 
 #[derive(Default)]
 pub(crate) struct Unset {
@@ -27,8 +28,11 @@ fn words(storage: &Storage) -> &[AtomicU32] {
 
 impl Unset {
     pub(crate) fn mark(storage: &Storage) -> Self {
+        if storage.len() > LARGEST {
+            return Self::default();
+        }
         words(storage).iter().for_each(|word| word.store(MARK, Relaxed));
-        Self { searches_left: (MOST_SEARCHED / storage.len()).max(LEAST_SEARCHES) }
+        Self { searches_left: MOST_SEARCHED / storage.len() }
     }
 
     /// `None` if all of it is set.

@@ -26,18 +26,29 @@ fn span(buffer: &Arc<Memory>, offset: usize, size: usize) -> Window {
 /// The offsets of the bytes that count as set.
 fn set_bytes(buffer: &Memory) -> Vec<usize> {
     let region = buffer.region();
-    assert_ne!(region.unset, 0);
+    assert_ne!(region.shadow, 0);
     // SAFETY: there is a byte for each of the buffer's, and no command is running.
-    let unset = unsafe { std::slice::from_raw_parts(region.unset as *const u8, region.bytes) };
+    let unset = unsafe { std::slice::from_raw_parts(region.shadow as *const u8, region.bytes) };
     (0..region.bytes).filter(|&offset| unset[offset] == 0).collect()
 }
 
 #[test]
 fn only_a_buffer_without_contents_has_unset_bytes_and_only_for_that_check() {
-    assert_eq!(unset_buffer(&queue(Checks::from_iter([Kind::Access])), 8).region().unset, 0);
+    assert_eq!(unset_buffer(&queue(Checks::from_iter([Kind::Access])), 8).region().shadow, 0);
     let queue = queue(Checks::ALL);
-    assert_eq!(Memory::zeroed(queue.context().clone(), 8).unwrap().region().unset, 0);
+    assert_eq!(Memory::zeroed(queue.context().clone(), 8).unwrap().region().written, Written::All);
     assert_eq!(set_bytes(&unset_buffer(&queue, 8)), []);
+}
+
+#[test]
+fn a_copy_carries_unset_bytes_until_all_are_replaced() {
+    let queue = queue(Checks::ALL);
+    let (fresh, target) = (unset_buffer(&queue, 8), Memory::zeroed(queue.context().clone(), 6).unwrap());
+    run(&queue, Command::fill(span(&fresh, 2, 1), &[7]).unwrap());
+    run(&queue, Command::copy(span(&fresh, 0, 4), span(&target, 1, 4)).unwrap());
+    assert_eq!((set_bytes(&target), target.region().written), (vec![0, 3, 5], Written::Some));
+    run(&queue, Command::fill(span(&target, 0, 6), &[7]).unwrap());
+    assert_eq!(target.region().written, Written::All);
 }
 
 #[test]
@@ -53,7 +64,7 @@ fn transfers_and_mappings_set_exactly_their_bytes() {
 
     let (kind, format) = (ImageKind::OneDBuffer, Format { order: 0x10B0, channel: 0x10DA });
     child.image_view(Usage::ALL, Image { kind, format, size: [8, 1, 1], row_pitch: 0, slice_pitch: 0 }).unwrap();
-    assert_eq!(set_bytes(&child), Vec::from_iter(0..8));
+    assert_eq!((child.region().shadow, child.region().written), (0, Written::All));
 }
 
 #[test]
@@ -80,12 +91,12 @@ fn a_mapping_counts_while_its_commands_say_so_and_where_it_overlaps() {
 
 #[test]
 fn shared_memory_keeps_its_flags_and_is_remembered_when_freed() {
-    let queue = queue(Checks::ALL);
+    let queue = queue(Checks::BOUNDS);
     let context = queue.context();
     let sharing = Sharing { kernel: Access::READ, is_coarse: true };
     let start = context.allocate_shared(16, 0, sharing, None).unwrap() as usize;
     let arguments = [Pointee::Address(start + 4), Pointee::Nothing];
-    let memory = || LaunchMemory::now(context, &arguments, |_| {});
+    let memory = || LaunchMemory::now(context, &arguments, &lanecl_check::Sharing::default(), |_| {});
     let region = Region { start, bytes: 16, readable: true, ..Region::default() };
     assert_eq!([0, 1, 2].map(|index| memory().argument(index)), [Some(region), None, None]);
     assert_eq!([start + 16, start + 17].map(|address| memory().find(address)), [Some(region), None]);
@@ -116,7 +127,9 @@ pub(super) fn finding() -> Finding {
         work_item: [5, 6, 7],
         target: Some(Target { name: "out".into(), size: 8, offset: -4 }),
         note: Some(Note { message: "other".into(), location: Some(location), work_item: Some([1, 2, 3]) }),
+        help: None,
         count: 2,
+        on_host: false,
     }
 }
 

@@ -6,7 +6,7 @@ use lanecl_abi::check::{Checks, Kind};
 use lanecl_abi::{Arg, NdRange};
 
 use super::Compiled;
-use crate::config::Config;
+use crate::config::{Config, Tuning};
 use crate::stack::run_compiler;
 use crate::{Lock, Result};
 
@@ -52,7 +52,7 @@ impl Compiled {
         let known = verdicts.lock().iter().find(|(own, _)| *own == premises).map(|&(_, verdict)| verdict);
         let is_proved = match known {
             Some(verdict) => verdict,
-            None if cost_ns < SHORTEST_NS => false,
+            None if cost_ns < SHORTEST_NS && self.compiler.config.tuning != Tuning::Everything => false,
             None => {
                 let verdict =
                     run_compiler(|| Ok(lanecl_jit::never_faults(self.compiler.prepare(kernel)?, range, args)))?;

@@ -4,6 +4,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod adoption;
 mod arrays;
 mod cache;
 mod files;
@@ -11,6 +12,7 @@ mod guest;
 mod limits;
 mod offering;
 mod outputs;
+mod queues;
 mod signals;
 mod unchecked;
 
@@ -32,7 +34,7 @@ fn compile(name: &str) -> PathBuf {
     let compiler = std::env::var_os("TARGET_CC").unwrap_or("cc".into());
     assert!(
         Command::new(compiler)
-            .args([&source, "-lOpenCL", "-lm", "-rdynamic", "-o"])
+            .args([&source, "-lOpenCL", "-lm", "-g", "-rdynamic", "-o"])
             .arg(&new)
             .status()
             .unwrap()
@@ -75,8 +77,7 @@ fn run(arguments: &[&str], variables: &[(&str, &str)]) -> Run {
 
 #[test]
 fn a_sound_program_passes_in_silence() {
-    let json =
-        json!({ "version": 1, "exit_code": 0, "kernels": ["k"], "findings": [], "timeouts": [], "unchecked": [] });
+    let json = json!({ "version": 1, "exit_code": 0, "kernels": ["k"], "findings": [], "timeouts": [], "unchecked": [], "accepted": 0 });
     assert_eq!(check(&[], "$HOST memory"), Run { code: 0, out: String::new(), err: String::new(), json });
 }
 
@@ -84,7 +85,7 @@ fn a_sound_program_passes_in_silence() {
 fn findings_of_all_processes_are_merged_even_after_a_crash() {
     let run = check(&[], &format!("$HOST twice '{OVERRUN}' & (cd /; $HOST crash '{OVERRUN}'); wait"));
     assert_eq!((run.code, run.err.matches(": error: out-of-bounds: ").count()), (1, 1), "{run:?}");
-    assert!(run.err.contains("<source>:2:") && run.err.contains("4 times"), "{run:?}");
+    assert!(run.err.contains(".cl:2:") && run.err.contains("4 times"), "{run:?}");
     assert_eq!([run.each("/count"), run.each("/location/text")], [json!([4]), json!([OVERRUN])]);
     assert_eq!(run.each("/object"), json!([{ "name": "x", "size": 16, "offset": 16 }]));
 }

@@ -24,13 +24,13 @@ fn causes(journal: &Journal) -> Vec<Cause> {
 fn findings_merge_by_place_and_a_sighting_counts_only_until_its_launch_ends() {
     let (_folder, journal, [mut first, mut second]) = journal();
     let sighting = Finding { work_item: [0; 3], count: 0, ..finding() };
-    first.append_finding(&sighting).unwrap();
+    first.append_finding(&sighting, None).unwrap();
     assert_eq!(findings(&journal), [Finding { count: 1, ..sighting }]);
 
     let earlier = Finding { work_item: [1, 0, 0], ..finding() };
     let other = Finding { kind: Kind::Access, target: None, note: None, ..finding() };
-    [&other, &finding(), &finding()].into_iter().for_each(|finding| first.append_finding(finding).unwrap());
-    second.append_finding(&earlier).unwrap();
+    [&other, &finding(), &finding()].into_iter().for_each(|finding| first.append_finding(finding, None).unwrap());
+    second.append_finding(&earlier, None).unwrap();
     assert_eq!((findings(&journal), causes(&journal)), (vec![Finding { count: 6, ..earlier }, other], vec![]));
 }
 
@@ -40,7 +40,7 @@ fn two_spellings_of_a_file_are_one_place() {
     std::fs::write(folder.path().join("k.cl"), "").unwrap();
     for (writer, name) in writers.iter_mut().zip(["k.cl", "journal/../k.cl"]) {
         let location = Location { file: folder.path().join(name).display().to_string(), ..finding().location };
-        writer.append_finding(&Finding { location, ..finding() }).unwrap();
+        writer.append_finding(&Finding { location, ..finding() }, None).unwrap();
     }
     assert_eq!(findings(&journal).iter().map(|finding| finding.count).collect::<Vec<_>>(), [4]);
 }

@@ -19,17 +19,19 @@ fn report() -> Report {
         work_item: [1, 0, 0],
         target: Some(Target { name: "out".into(), size: 16, offset: -4 }),
         note: Some(Note { message: "the other".into(), location: Some(unknown), work_item: Some([2, 0, 0]) }),
+        help: None,
         count: 5,
+        on_host: false,
     };
     let at = located(Location { file: "./src/../k.cl".into(), line: 7, column: 3, text: Some("  while (1);".into()) });
     let timeouts = [(Timeout { kernel: "slow".into(), limit: Duration::from_millis(500) }, (at, 2))].into();
     let kernels = ["racy", "slow", ODD].map(String::from).into();
     let summary = Summary { kernels, findings: vec![located(finding)], timeouts, ..Summary::default() };
-    Report { summary, exit_code: 3, own_failure: None, duration: Duration::ZERO }
+    Report { summary, exit_code: 3, groups: vec![0], ..Report::default() }
 }
 
 fn located<T>(item: T) -> Located<T> {
-    Located { item, folder: "/no where".into() }
+    Located::new(item, "/no where")
 }
 
 fn sarif_run(report: &Report) -> Value {
@@ -57,12 +59,16 @@ fn json_holds_every_field_unchanged() {
             "location": { "file": "<source>", "line": 0, "column": 0, "text": null },
             "work_item": [2, 0, 0],
         },
+        "help": null,
         "count": 5,
+        "on_host": false,
+        "program": "",
+        "group": 0,
     });
     let timeouts = json!([{ "kernel": "slow", "seconds": 0.5, "count": 2 }]);
     let expected = json!({
         "version": 1, "exit_code": 3, "kernels": [ODD, "racy", "slow"], "findings": [finding], "timeouts": timeouts,
-        "unchecked": [],
+        "unchecked": [], "accepted": 0,
     });
     assert_eq!(json::render(&report()).parse::<Value>().unwrap(), expected);
 }
