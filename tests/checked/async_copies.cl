@@ -1,16 +1,16 @@
 kernel void tile_is_overwritten_before_the_wait(global uint *out, global const uint *in) {
     local uint tile[16];
-    event_t done = async_work_group_copy(tile, in, 16, 0); // data-race: an async copy's write to 'tile' | a work-item's write
+    event_t done = async_work_group_copy(tile, in, 16, 0);
     FAULT(, wait_group_events(1, &done));
-    tile[get_local_id(0)] = 1;
+    tile[get_local_id(0)] = 1; // data-race: write to 'tile' races with an async copy's write
     FAULT(wait_group_events(1, &done), );
 }
 
 kernel void a_barrier_is_no_wait(global uint *out, global const uint *in) {
     local uint tile[16];
-    event_t done = async_work_group_copy(tile, in, 16, 0); // data-race: 'tile' | a work-item's read
+    event_t done = async_work_group_copy(tile, in, 16, 0);
     FAULT(barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE), wait_group_events(1, &done));
-    out[get_global_id(0)] = tile[get_local_id(0)];
+    out[get_global_id(0)] = tile[get_local_id(0)]; // data-race: read of 'tile' | an async copy's write
     wait_group_events(1, &done);
 }
 
@@ -35,9 +35,9 @@ kernel void two_buffers_in_turn(global uint *out, global const uint *in) {
     event_t done[2] = {async_work_group_copy(tiles[0], in, 16, 0), 0};
     uint sum = 0;
     for (int round = 0; round < 4; round++) {
-        if (round < 3) done[~round & 1] = async_work_group_copy(tiles[~round & 1], in + 16 * round, 16, 0); // data-race: 'tiles'
+        if (round < 3) done[~round & 1] = async_work_group_copy(tiles[~round & 1], in + 16 * round, 16, 0);
         wait_group_events(1, &done[round & 1]);
-        sum += tiles[round & 1][15 - get_local_id(0)];
+        sum += tiles[round & 1][15 - get_local_id(0)]; // data-race: 'tiles'
         FAULT(, barrier(CLK_LOCAL_MEM_FENCE));
     }
     out[get_global_id(0)] = sum;

@@ -48,8 +48,8 @@ kernel void barrier_does_not_reach_other_groups(global uint *out, global uint *s
 
 kernel void overlap_by_one_byte(global uchar *out) {
     global uchar *own = out + 3 * get_global_id(0);
-    own[0] = own[1] = own[2] = 1; // data-race: offset 3
-    own[FAULT(3, 2)] = 2;
+    own[0] = own[1] = own[2] = 1;
+    own[FAULT(3, 2)] = 2; // data-race: offset 3
 }
 
 kernel void word_over_anothers_byte(global uint *out) {

@@ -108,7 +108,7 @@ kernel void struct_copy(global Record *out, global const Record *in) {
 
 typedef struct { uint weights[3]; } Settings;
 kernel void struct_argument(global uint *out, Settings twelve_bytes) {
-    out[get_global_id(0)] = twelve_bytes.weights[get_global_id(0) % FAULT(4, 3)]; // out-of-bounds: 'twelve_bytes'
+    out[get_global_id(0)] = twelve_bytes.weights[get_global_id(0) % FAULT(4, 3)]; // out-of-bounds: index 3
 }
 
 kernel void atomic(global uint *out) {

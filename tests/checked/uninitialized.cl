@@ -114,7 +114,7 @@ kernel void buffer_is_added_to(global uint *fresh) {
 
 kernel void buffer_decides_a_branch(global uint *out, global const uint *fresh) {
     uint copy = fresh[get_global_id(0)];
-    if (FAULT(copy < 5, true)) out[get_global_id(0)] = copy; // uninitialized: decides a branch | 'fresh'
+    if (FAULT(copy < 5, true)) out[get_global_id(0)] = 1; // uninitialized: decides a branch | 'fresh'
 }
 
 kernel void broadcast_from_the_wrong_lane(global uint *out) {

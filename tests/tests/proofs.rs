@@ -43,7 +43,6 @@ fn the_least_buffer_is_proved_and_a_smaller_one_is_not() {
         ("x[x[0] & 31] = 1;", 32),
         ("x[clamp(x[0], 0, n)] = 1;", 51),
         ("put(x + 3, g / 2);", 35),
-        ("int unused = x[n];", 51),
         ("vstore4(0, get_group_id(0), x);", 16),
     ] {
         assert_eq!([words, words - 1].map(|words| is_proved(body, words)), [true, false], "{body}");

@@ -51,7 +51,7 @@ struct Sample {
 /// Each phase is sound by itself, and a barrier follows it. A race is planted by spoiling either.
 fn generate(random: &mut Random) -> Sample {
     let (groups, size, is_strict) = (random.pick(&[1, 3, 4]), random.pick(&[8, 24, 64, 128]), random.below(2) == 0);
-    let (mut steps, spoils) = (Vec::new(), random.pick(&[usize::MAX, 12, 5]));
+    let (mut steps, spoils) = (Vec::new(), random.pick(&[usize::MAX, 4, 2]));
     let pattern = |random: &mut Random| Pattern {
         bytes: if is_strict { random.pick(&[1, 4, 4, 16]) } else { 4 },
         flip: random.pick(&[0, 0, 1, 5, 7]),
@@ -61,7 +61,7 @@ fn generate(random: &mut Random) -> Sample {
         below: random.pick(&[size, size, 5, 1]),
     };
     let in_global = pattern(random);
-    for _ in 0..1 + random.below(4) {
+    for _ in 0..2 + random.below(5) {
         let (space, kind) = (random.below(2), random.below(6));
         let own = if space == 0 { Pattern { flip: random.below(8), ..in_global } } else { pattern(random) };
         for _ in 0..1 + random.below(3) {
@@ -175,7 +175,7 @@ fn findings(sample: &Sample, config: Config) -> Result<Vec<Finding>> {
 
 #[test]
 fn the_detector_agrees_with_vector_clocks() {
-    let seeds = std::env::var("LANECL_RACE_SEEDS").map_or(150, |count| count.parse().unwrap());
+    let seeds = std::env::var("LANECL_RACE_SEEDS").map_or(300, |count| count.parse().unwrap());
     let mut racy = 0;
     for seed in 0..seeds {
         let mut random = Random(seed);
@@ -196,7 +196,10 @@ fn the_detector_agrees_with_vector_clocks() {
             let other = finding.note.as_ref().and_then(|note| note.location.as_ref()).unwrap();
             let mut lines = [finding.location.line, other.line].map(|line| line as usize);
             lines.sort_unstable();
-            assert!(expected.contains(&lines), "{}", shown());
+            // Where a byte gets several values, the two writes that are shown may yet agree.
+            let raises =
+                |line: usize| matches!(sample.steps[line - FIRST_LINE], Step::Access { deed: Deed::Raise, .. });
+            assert!(expected.contains(&lines) || lines.into_iter().all(raises), "{}", shown());
         }
         if !found.is_empty() {
             assert_eq!(found, findings(&sample, Config { threads: 1, ..config }).unwrap(), "{}", shown());

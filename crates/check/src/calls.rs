@@ -8,8 +8,7 @@ use lanecl_abi::{CheckCall, called_by_kernels};
 
 use crate::checker::Checker;
 use crate::finding::Note;
-use crate::objects::Object;
-use crate::session::Session;
+use crate::session::{Object, Session};
 
 /// What the context pointer of compiled code must point to. The host may keep more of its own after this.
 pub type Context<'a, 'launch> = Option<&'a RefCell<Checker<'launch>>>;

@@ -3,14 +3,9 @@
 use lanecl_abi::block::{Words, word};
 
 use crate::follower::Follower;
-use crate::objects::{LOCAL_BASE, Object, Started};
 use crate::pointers::Pointers;
-use crate::session::Session;
+use crate::session::{LOCAL_BASE, Object, OutOfMemory, Session, Started};
 use crate::trace::Trace;
-
-/// The checks had to give up, for want of memory for the thing that is named.
-#[derive(Debug)]
-pub struct OutOfMemory(pub &'static str);
 
 pub struct Checker<'a> {
     pub(crate) session: &'a Session,

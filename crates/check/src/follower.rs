@@ -9,14 +9,13 @@ use lanecl_ir::abi::{fence, order};
 
 use crate::bytes::Bitmap;
 use crate::finding::Note;
+use crate::locked;
 use crate::meetings::{Arrivals, AsyncCopy, Copies, Fault};
-use crate::objects::{LOCAL_BASE, Started};
 use crate::races::epoch::Epoch;
 use crate::races::launch::LaunchWriter;
 use crate::races::ordered::{Atomicity, Attempt, OrderedRaces, is_wide};
 use crate::races::{Access, Class, Run, for_each_access, stamp};
-use crate::restrict::Aliases;
-use crate::session::{Detector, Session, locked};
+use crate::session::{Aliases, Detector, LOCAL_BASE, Session, Started};
 use crate::trace::{OwnWrites, Record};
 
 /// The barrier flags that fence global memory, and local memory.
@@ -130,8 +129,10 @@ impl<'a> Follower<'a> {
 
     /// Each access must lie in one page.
     fn add_to_launch(&mut self, accesses: &[Access]) {
-        if let Races::ByMaps(map, _) = &mut self.races {
-            self.is_out_of_memory |= map.add(accesses).is_none();
+        if let Races::ByMaps(map, _) = &mut self.races
+            && map.add(accesses).is_none()
+        {
+            (self.races, self.is_out_of_memory) = (Races::Unsought, true);
         }
     }
 
@@ -169,7 +170,8 @@ impl<'a> Follower<'a> {
         if let (Some(touched), Some(part)) = (&mut self.touched, part) {
             run.ranges().for_each(|range| touched[part].insert(range));
         }
-        self.aliases.iter_mut().for_each(|aliases| aliases.add(self.session, object, run));
+        self.is_out_of_memory |=
+            self.aliases.as_mut().is_some_and(|aliases| aliases.add(self.session, object, run).is_none());
     }
 
     /// For accesses whose size is an operand.

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use lanecl_abi::check::catalogue::{Extent, UNBOUNDED, id};
 use rustc_hash::FxHashMap;
 
-use crate::objects::Started;
-use crate::session::Session;
+use crate::session::{Session, Started};
 
 /// No object lies below this, so such an address comes from null.
 const FIRST_PAGE: u64 = 4096;

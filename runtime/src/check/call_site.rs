@@ -8,13 +8,26 @@ use super::{Finding, Location};
 /// The return addresses are gathered at once, and looked up only for a report.
 pub(crate) struct CallSite(Backtrace);
 
-/// Whether a function is lanecl's own or the loader's, or a wrapper of the API.
+fn is_api(function: &str) -> bool {
+    function.strip_prefix("cl").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}
+
+/// Whether a function has no name, or is lanecl's own or the C++ bindings'.
 fn is_plumbing(function: &str) -> bool {
-    let is_api = function.strip_prefix("cl").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let starts = ["cl::", "std::", "core::", "alloc::", "__rust", "unknown>"];
-    is_api
-        || function.contains("lanecl")
-        || starts.iter().any(|start| function.trim_start_matches('<').starts_with(start))
+    let starts = ["cl::", "lanecl", "std::", "core::", "unknown>"];
+    starts.iter().any(|start| function.trim_start_matches('<').starts_with(start))
+}
+
+/// The standard library gives frames only as text: `N: FUNCTION`, and perhaps a line `at PLACE`.
+fn frames(text: &str) -> Vec<(&str, Option<&str>)> {
+    let mut frames: Vec<(&str, Option<&str>)> = Vec::new();
+    for line in text.lines().map(str::trim) {
+        match (line.strip_prefix("at "), frames.last_mut()) {
+            (Some(place), Some(frame)) => frame.1 = Some(place),
+            _ => frames.push((line.split_once(": ").map_or(line, |(_, function)| function), None)),
+        }
+    }
+    frames
 }
 
 /// Reads `FILE:LINE` or `FILE:LINE:COLUMN`.
@@ -32,19 +45,14 @@ impl CallSite {
 
     /// The innermost place in the host's own code. Without debug information, only its function is known.
     pub(crate) fn locate(&self) -> Location {
-        // The standard library gives frames only as text: `N: FUNCTION`, and perhaps a line `at PLACE`.
         let text = self.0.to_string();
-        let mut lines = text.lines().map(str::trim);
-        let function = lines.by_ref().filter_map(|line| Some(line.split_once(": ")?.1)).find(|name| !is_plumbing(name));
-        let file = function.map_or(Finding::HOST.into(), |name| {
-            format!("<host, in {}>", name.split(['(', '<']).next().unwrap_or(name))
-        });
-        let place = lines.next().and_then(|line| parse_place(line.strip_prefix("at ")?));
-        let is_interpreted = text.contains("_PyEval_");
-        match place.filter(|place| Path::new(&place.file).is_file()) {
-            Some(place) if !is_interpreted => place,
-            // A place in an interpreter says nothing of the script.
-            _ => Location { file: if is_interpreted { Finding::HOST.into() } else { file }, ..Location::default() },
-        }
+        let (frames, unknown) = (frames(&text), |file: String| Location { file, ..Location::default() });
+        let callers = frames.split(|(function, _)| is_api(function)).next_back().unwrap_or_default();
+        // A place in an interpreter says nothing of the script.
+        let caller = callers.iter().find(|(function, _)| !is_plumbing(function)).filter(|_| !text.contains("_PyEval_"));
+        let Some(&(function, place)) = caller else { return unknown(Finding::HOST.into()) };
+        let place = place.and_then(parse_place).filter(|place| Path::new(&place.file).is_file());
+        place
+            .unwrap_or_else(|| unknown(format!("<host, in {}>", function.split(['(', '<']).next().unwrap_or(function))))
     }
 }

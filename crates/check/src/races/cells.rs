@@ -24,6 +24,7 @@ impl Default for Cells {
 
 #[cold]
 fn allocate(plane: &mut Vec<Stamp>, cell_bits: u32) -> Option<()> {
+    crate::take_room(size_of::<Stamp>() * (PAGE >> cell_bits))?;
     plane.try_reserve_exact(PAGE >> cell_bits).ok()?;
     plane.resize(PAGE >> cell_bits, EMPTY);
     Some(())

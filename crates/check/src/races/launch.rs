@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::page::Page;
 use super::{Access, Owners, Race};
 use crate::bytes::PAGE;
-use crate::session::locked;
+use crate::locked;
 
 const CHUNK_PAGES: usize = 32;
 
@@ -90,6 +90,7 @@ impl LaunchWriter<'_> {
 
     #[cold]
     fn fetch(&mut self, number: usize) -> Option<&Arc<Chunk>> {
+        crate::take_room(CHUNK_PAGES * PAGE)?;
         let mut chunks = locked(&self.map.chunks);
         chunks.try_reserve(1).and(self.known.try_reserve(1)).ok()?;
         let chunk = chunks.entry(number).or_insert_with(|| with_spare(Vec::pop).flatten().unwrap_or_default());

@@ -12,7 +12,6 @@ pub mod epoch;
 pub mod launch;
 pub mod ordered;
 mod page;
-pub mod report;
 mod runs;
 mod values;
 
@@ -54,7 +53,7 @@ impl Class {
         matches!(self, Self::Write | Self::AtomicWrite)
     }
 
-    fn is_atomic(self) -> bool {
+    pub fn is_atomic(self) -> bool {
         self >= Self::AtomicWrite
     }
 
@@ -65,7 +64,7 @@ impl Class {
     }
 }
 
-/// An id above a site. Of two accesses that race, the one with the larger stamp is blamed.
+/// An id above a site.
 pub type Stamp = u64;
 
 #[inline]

@@ -30,7 +30,7 @@ fn differences(old: &[u8], new: &[u8]) -> u64 {
 impl Values {
     /// `None` if memory has run out.
     pub fn new() -> Option<Box<Self>> {
-        bytemuck::allocation::try_zeroed_box().ok()
+        crate::take_room(size_of::<Self>()).and_then(|()| bytemuck::allocation::try_zeroed_box().ok())
     }
 
     pub fn clear(&mut self) {

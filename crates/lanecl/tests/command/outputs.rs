@@ -88,9 +88,10 @@ fn a_run_that_fails_saves_nothing() {
 fn printf_past_its_limit_gives_a_clean_start_and_a_warning() {
     let source = r#"kernel void k() {
         for (int i = 0; i < 100; i++) printf("%50000d\n", (int)get_global_id(0) * 100 + i);
+        barrier(CLK_LOCAL_MEM_FENCE);
         printf("%d\n", -1);
     }"#;
-    let [out, err] = Folder::with(&[("k.cl", source)]).run("lanecl run k.cl --global 8 --local 1 --check", 0);
+    let [out, err] = Folder::with(&[("k.cl", source)]).run("LANECL_THREADS=1 lanecl run k.cl --global 8 --local 1", 0);
     let all = (0..8).flat_map(|item| (item * 100..item * 100 + 100).chain([-1]));
     assert!(out.split_whitespace().zip(all).all(|(word, number)| word.parse() == Ok(number)));
     assert!(out.len() > 15 << 20 && err.contains("printf in kernel 'k' passed a launch's 16 MiB"), "{err}");

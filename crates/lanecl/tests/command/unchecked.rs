@@ -56,7 +56,7 @@ fn a_launch_that_never_ends_fails_however_its_process_does() {
 
 #[test]
 fn a_fault_is_reported_though_it_keeps_its_launch_from_ending() {
-    let wait = "until grep -qs 'past the end' \"$LANECL_JOURNAL_2\"/*; do sleep 0.05; done";
+    let wait = "until grep -qs 'past the end' \"$LANECL_JOURNAL_3\"/*; do sleep 0.05; done";
     let run = after_a_sound_run(&[], &format!("$P any 'while (x[i] != 7) i++;' finish & {wait}; kill -9 $!"));
     assert_eq!(
         (run.code, run.each("/kind"), causes(&run)),
@@ -89,14 +89,17 @@ fn a_process_that_cannot_write_its_findings_fails_the_run() {
         assert_eq!((run.code, causes(&run)), (125, json!(["lanecl-failed"])), "{steps}");
         assert!(run.err.contains("error: out-of-bounds"), "{run:?}");
     }
-    assert_eq!(after_a_sound_run(&[], "rm -r \"$LANECL_JOURNAL_2\"").code, 125);
+    assert_eq!(after_a_sound_run(&[], "rm -r \"$LANECL_JOURNAL_3\"").code, 125);
 }
 
 #[test]
 fn a_race_detector_without_memory_fails_the_run() {
-    let sparse = "'for (size_t n = i; n < 65536; n += 4) ((global char *)x)[n * 4096] = 1;'";
-    let run = after_a_sound_run(&[], &format!("$P any little-memory large {sparse} finish"));
-    assert!(run.code == 125 && run.err.contains("out of memory for the race detector"), "{run:?}");
+    let scattered = "for (size_t n = 0; n < 65536; n++) for (size_t k = i; k < 600; k += 4) ((global char *)x)[n * 4096 + k * k * k % 4091] = 1;";
+    // A release calls for the other detector.
+    for body in [scattered.into(), format!("atomic_xchg(x + 1023, 1); {scattered}")] {
+        let run = after_a_sound_run(&[], &format!("$P any little-memory large '{body}' finish"));
+        assert!(run.code == 125 && run.err.contains("out of memory for the race detector"), "{run:?}");
+    }
 }
 
 #[test]

@@ -93,10 +93,11 @@ fn check_passes_a_sound_program_and_reports_a_faulty_one() {
     assert_eq!(folder.json("report.json")["kernels"], json!(["k"]));
     for (body, kind) in [("x[i + 1] = 1;", "out-of-bounds"), ("x[i / 2] = i;", "data-race")] {
         let ([_, err], report) = (check(body, 1), folder.json("report.json"));
-        assert!(err.contains("<source>:2:") && err.contains(kind), "{err}");
+        assert!(err.contains(".cl:2:") && err.contains(kind), "{err}");
         assert_eq!((&report["findings"][0]["kind"], &report["unchecked"]), (&json!(kind), &json!([])));
     }
-    assert_eq!(folder.files(), ["report.json"]);
+    let sources = std::fs::read_dir(folder.0.path().join("lanecl-sources")).unwrap();
+    assert_eq!([sources.count(), folder.files().len()], [2, 3], "a report, and the two faulty kernels");
 }
 
 #[test]

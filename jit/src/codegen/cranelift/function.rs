@@ -131,7 +131,10 @@ impl Lowering<'_> {
         let mut body = self.source[block].body.iter().copied().peekable();
         while let Some(value) = body.next() {
             match body.peek().and_then(|&next| Some((next, self.load_for(value, next)?))) {
-                Some((user, regs)) => (self.regs[user.index()], _) = (regs, body.next()),
+                Some((user, (loaded, regs))) => {
+                    (self.regs[value.index()], self.regs[user.index()]) = (smallvec![loaded], regs);
+                    body.next();
+                }
                 None => self.regs[value.index()] = self.inst(value),
             }
         }

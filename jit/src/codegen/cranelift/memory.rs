@@ -35,15 +35,17 @@ impl Lowering<'_> {
     }
 
     /// A scalar load together with its only use, where that is cheaper than the two apart. Cranelift would join them
-    /// only if nothing that follows from them had two uses.
-    pub fn load_for(&mut self, load: Value, user: Value) -> Option<Regs> {
+    /// only if nothing that follows from them had two uses. It gives both values, since a later instruction may look
+    /// through the use to the load.
+    pub fn load_for(&mut self, load: Value, user: Value) -> Option<(Reg, Regs)> {
         let (inst, next) = (&self.source[load], &self.source[user]);
         let is_word = matches!(inst.op, Op::Load(_)) && matches!(inst.ty, Type::I32 | Type::I64);
         (is_word && self.is_last_use[load.index()] && next.args[..] == [load]).then_some(())?;
         match next.op {
             Op::Cast(Cast::SExt) => {
                 let pointer = self.scalar(inst.args[0]);
-                Some(smallvec![self.out.ins().sload32(FLAGS, pointer, 0)])
+                let wide = self.out.ins().sload32(FLAGS, pointer, 0);
+                Some((self.out.ins().ireduce(types::I32, wide), smallvec![wide]))
             }
             // As a float it goes straight to a vector register.
             Op::Splat => {
@@ -51,7 +53,8 @@ impl Lowering<'_> {
                     (self.scalar(inst.args[0]), if inst.ty == Type::I32 { types::F32 } else { types::F64 });
                 let scalar = self.out.ins().load(float, FLAGS, pointer, 0);
                 let vector = self.out.ins().splat(filled(float), scalar);
-                Some(smallvec![self.bitcast(vector, reg_type(next.ty)); reg_count(next.ty)])
+                let copies = smallvec![self.bitcast(vector, reg_type(next.ty)); reg_count(next.ty)];
+                Some((self.bitcast(scalar, lane_type(inst.ty)), copies))
             }
             _ => None,
         }

@@ -1,5 +1,4 @@
-//! The race detector's shadow memory: for each piece of memory, one earlier write and one earlier read, and
-//! the value that was last written.
+//! For each piece of memory: an earlier plain write, read and atomic write, and the value that was last written.
 
 use rustc_hash::FxHashMap;
 
@@ -9,8 +8,8 @@ const PAGE: usize = 1 << PAGE_BITS;
 const COARSEST: u32 = 4;
 const CACHED: usize = 64;
 
-/// The bits of two [`super::Stamp`]s, or 0: the write and the read.
-pub type Cell = [u64; 2];
+/// The bits of three [`super::Stamp`]s, or 0: the plain write, the read and the atomic write.
+pub type Cell = [u64; 3];
 
 struct Page {
     piece_bits: u32,
@@ -22,6 +21,7 @@ impl Page {
     #[cold]
     fn split(&mut self, piece_bits: u32) -> Option<()> {
         let (count, mut cells) = (PAGE >> piece_bits, Vec::new());
+        crate::take_room(count * size_of::<Cell>() + PAGE)?;
         cells.try_reserve_exact(count).ok()?;
         let inherited =
             |index: usize| self.cells.get(index >> (self.piece_bits - piece_bits)).copied().unwrap_or_default();

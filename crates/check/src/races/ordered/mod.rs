@@ -1,5 +1,5 @@
-//! The race detector for kernels that release and acquire. Each access is compared with the write and the read that its
-//! bytes remember.
+//! The race detector for kernels that release and acquire. Each access is compared with the few that its bytes
+//! remember.
 
 mod cells;
 mod order;
@@ -94,7 +94,7 @@ impl OrderedRaces {
                 break;
             };
             let value = attempt.value.and_then(|value| value.get(done..done + held.len()));
-            let is_same = value.is_some_and(|value| value == held) && Stamp(cell[0]).atomicity() == Atomicity::Plain;
+            let is_same = value.is_some_and(|value| value == held) && cell[2] == 0;
             value.into_iter().for_each(|value| held.copy_from_slice(value));
             done += held.len();
             if let Some((earlier, wrote)) = attempt.enter(&self.order, cell, is_same)
@@ -128,28 +128,29 @@ impl Attempt<'_> {
     /// Records this access in a cell. Gives one there that it races with, and whether that one wrote. `is_same` says that
     /// it stores what the cell's write did.
     #[inline(always)]
-    fn enter(&self, order: &Order, [write, read]: &mut Cell, is_same: bool) -> Option<(Stamp, bool)> {
-        let stamp = Stamp::new(order.now, self.item, self.site, self.atomicity);
-        let (earlier_write, earlier_read) = (Stamp(*write), Stamp(*read));
-        let write_is_open = self.is_concurrent(order, earlier_write);
-        let read_is_open = self.is_concurrent(order, earlier_read);
-        let with_write = (write_is_open && self.conflicts(order, earlier_write)).then_some((earlier_write, true));
+    fn enter(&self, order: &Order, cell: &mut Cell, is_same: bool) -> Option<(Stamp, bool)> {
+        let (stamp, is_plain) =
+            (Stamp::new(order.now, self.item, self.site, self.atomicity), self.atomicity == Atomicity::Plain);
+        let earlier = cell.map(Stamp);
+        let [write_is_open, read_is_open, update_is_open] = earlier.map(|earlier| self.is_concurrent(order, earlier));
+        let with_write = write_is_open.then_some((earlier[0], true));
+        let with_update = (update_is_open && self.conflicts(order, earlier[2])).then_some((earlier[2], true));
+        let ([write, read, update], earlier_read) = (cell, earlier[1]);
+        // A concurrent access stays, since later ones are the more likely to be concurrent with it too.
         if !self.writes {
-            // A concurrent access stays, since later ones are the more likely to be concurrent with it too.
-            let stays =
-                read_is_open && (earlier_read.atomicity() == Atomicity::Plain || self.atomicity != Atomicity::Plain);
-            let shared = if self.atomicity == Atomicity::Plain { Stamp::SHARED } else { 0 };
+            let stays = read_is_open && (earlier_read.atomicity() == Atomicity::Plain || !is_plain);
             let is_own_again = !read_is_open && self.hides_reader(order, earlier_read);
-            *read = if stays || is_own_again { *read | shared } else { stamp.0 };
-            return with_write;
+            *read = if stays || is_own_again { *read | if is_plain { Stamp::SHARED } else { 0 } } else { stamp.0 };
+            return with_write.or(with_update);
         }
-        let are_atomic = self.atomicity != Atomicity::Plain && earlier_write.atomicity() != Atomicity::Plain;
-        if !(write_is_open && (are_atomic || is_same)) {
-            *write = stamp.0;
+        match is_plain {
+            true if !(write_is_open && is_same) => (*write, *update) = (stamp.0, 0),
+            false if !update_is_open => *update = stamp.0,
+            _ => {}
         }
         let with_read = (read_is_open && self.conflicts(order, earlier_read)) || self.hides_reader(order, earlier_read);
         let with_read = with_read.then_some((earlier_read, false));
-        if is_same { with_read.or(with_write) } else { with_write.or(with_read) }
+        if is_same { with_read.or(with_write) } else { with_write.or(with_update).or(with_read) }
     }
 
     /// Whether there was an earlier access that does not happen before this one.

@@ -91,7 +91,7 @@ fn check_old(output: &Output, Options { command, baseline, .. }: &Options) -> Re
 /// Whether a file starts as one of our formats does.
 fn is_report(start: &[u8]) -> bool {
     let text = String::from_utf8_lossy(start);
-    text.starts_with("{\n  \"exit_code\": ")
+    text.starts_with('{') && text.lines().skip(1).take(2).any(|line| line.starts_with("  \"exit_code\": "))
         || text.starts_with(lcov::START)
         || text.starts_with("<?xml") && text.contains(&format!("<testsuite name=\"{TOOL}\""))
         || text.starts_with('{')

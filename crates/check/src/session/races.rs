@@ -2,11 +2,10 @@
 
 use lanecl_abi::check::Kind;
 
-use super::{Class, Party, Race};
+use super::{LOCAL_BASE, Session};
 use crate::finding::{Finding, Note};
 use crate::ids::Agent;
-use crate::objects::LOCAL_BASE;
-use crate::session::Session;
+use crate::races::{Class, Party, Race};
 
 fn verb(party: Party) -> &'static str {
     match party.class {
@@ -19,9 +18,13 @@ fn verb(party: Party) -> &'static str {
 
 impl Session {
     #[cold]
-    pub(crate) fn report_race(&self, race: Race) {
+    pub(crate) fn report_race(&self, mut race: Race) {
         if race.is_benign && !self.checks.strict {
             return;
+        }
+        // One pair of places makes one finding, whichever of them ran first.
+        if race.barrier.is_none() && race.other.site > race.blamed.site {
+            (race.blamed, race.other) = (race.other, race.blamed);
         }
         let agents = [race.blamed, race.other].map(|party| self.ids.agent(party.id));
         // Addresses differ from run to run, but their order within an object does not.

@@ -1,24 +1,29 @@
 //! One checked launch, and what has been found in it.
 
+mod objects;
+mod races;
+mod restrict;
+
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use lanecl_abi::block::Words;
 use lanecl_abi::check::catalogue::{Catalogue, Mark, Sharing};
 use lanecl_abi::check::{Checks, Kind, Location};
 use lanecl_abi::{Arg, NdRange};
 use lanecl_ir::{GlobalId, KernelArg, KernelInfo, Module};
+use objects::Found;
+pub(crate) use objects::{LOCAL_BASE, Object, Started};
+pub(crate) use restrict::Aliases;
 use rustc_hash::FxHashMap;
 
 use crate::bytes::{Bitmap, Footprint};
-use crate::checker::OutOfMemory;
 use crate::finding::Finding;
 use crate::ids::Ids;
-use crate::objects::{self, Found, Object, Started};
+use crate::locked;
 use crate::races::launch::LaunchMap;
 use crate::races::ordered::OrderedRaces;
-use crate::restrict::Aliases;
 
 /// Of the faults at one place, the one with the lowest is shown: its work-item's linear global id, and what breaks a tie.
 type Rank = (u64, [u64; 5]);
@@ -55,10 +60,10 @@ pub struct Session {
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) ids: Ids,
     kernel: String,
-    pub(crate) info: KernelInfo,
-    pub(crate) planned: Vec<Object>,
+    info: KernelInfo,
+    planned: Vec<Object>,
     pub(crate) started: OnceLock<Started>,
-    pub(crate) found: Mutex<Found>,
+    found: Mutex<Found>,
     pub(crate) detector: Option<Detector>,
     pub(crate) aliases: Mutex<Aliases>,
     /// The parts of its [`Footprint`], and the coverage counters.
@@ -67,9 +72,9 @@ pub struct Session {
     findings: Mutex<Option<Findings>>,
 }
 
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// The checks had to give up, for want of memory for the thing that is named.
+#[derive(Debug)]
+pub struct OutOfMemory(pub &'static str);
 
 impl Session {
     pub fn new(kernel: CheckedKernel, range: NdRange, args: &[Arg], words: &Words) -> Self {

@@ -9,9 +9,10 @@ use lanecl_abi::check::catalogue::{Extent, UNBOUNDED, id, origin};
 use lanecl_ir::{ArgKind, KernelInfo, Space};
 use rustc_hash::FxHashMap;
 
+use super::{CheckedKernel, Session};
 use crate::finding::Target;
+use crate::locked;
 use crate::memory::{HostMemory, Mapped, Region, Written};
-use crate::session::{CheckedKernel, Session, locked};
 
 /// Local memory has addresses from here on for the race detector, whichever arena holds it.
 pub const LOCAL_BASE: usize = 1 << 62;

@@ -4,14 +4,17 @@
 //! that was written through one is then touched through the other. Reading a byte and then overwriting it, as a kernel
 //! that runs in place does, is safe on real devices when the new value depends on the old, so only strict mode reports it.
 
+use std::collections::hash_map::Entry;
+
+use bytemuck::allocation::zeroed_box;
 use lanecl_abi::check::Kind;
 use lanecl_abi::check::catalogue::id;
 use rustc_hash::FxHashMap;
 
+use super::Session;
 use crate::bytes::{PAGE, by_pages};
 use crate::finding::Note;
 use crate::races::{Party, Run};
-use crate::session::Session;
 
 /// For each byte, the objects through which it was last written and last read. They are arguments, with small ids.
 type Users = [[u8; 2]; PAGE];
@@ -22,16 +25,19 @@ pub struct Aliases {
 }
 
 impl Aliases {
-    /// The launch must run on one thread.
-    pub fn add(&mut self, session: &Session, object: u32, run: &Run) {
+    /// The launch must run on one thread. `None` if memory has run out.
+    pub fn add(&mut self, session: &Session, object: u32, run: &Run) -> Option<()> {
         let Some(own) = u8::try_from(object & (id::INDEX | id::FOUND)).ok().filter(|_| session.is_aliased(object))
         else {
-            return;
+            return Some(());
         };
         for index in 0..run.count {
             let (address, mut clash) = (run.address(index), None);
             for part in by_pages(address..address + run.bytes) {
-                let page = self.pages.entry(part.start / PAGE).or_insert_with(bytemuck::allocation::zeroed_box);
+                let page = match self.pages.entry(part.start / PAGE) {
+                    Entry::Occupied(page) => page.into_mut(),
+                    Entry::Vacant(page) => page.insert(crate::take_room(size_of::<Users>()).map(|()| zeroed_box())?),
+                };
                 for users in &mut page[part.start % PAGE..][..part.len()] {
                     let counted = 1 + usize::from(run.class.writes() && session.checks.strict);
                     let is_rival = |&side: &usize| users[side] != 0 && session.must_be_apart(own, users[side]);
@@ -43,6 +49,7 @@ impl Aliases {
                 report(session, Party::new(run.stamp_at(index.into()), run.class), [own, other], wrote, address);
             }
         }
+        Some(())
     }
 }
 
