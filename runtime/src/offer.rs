@@ -24,13 +24,15 @@ pub const REQUIRED_CHECKS: &str = "LANECL_REQUIRED_CHECKS";
 pub const FOLDER_PREFIX: &str = "lanecl-offer-";
 /// In that folder: the [`Variables`], in `postcard`'s format.
 const SAVED: &str = "saved-variables";
-/// The variables by which the command may offer the library.
-const SEARCH_PATHS: &[&str] = if cfg!(windows) {
-    &["PATH", "OCL_ICD_FILENAMES"]
+/// The variable by which the command offers the library to a loader.
+const LOADER_PATH: &str = if cfg!(windows) { "OCL_ICD_FILENAMES" } else { "OCL_ICD_VENDORS" };
+/// The variable by which it offers the library in a loader's place.
+const LINKER_PATH: &str = if cfg!(windows) {
+    "PATH"
 } else if cfg!(target_os = "macos") {
-    &["DYLD_LIBRARY_PATH", "OCL_ICD_VENDORS"]
+    "DYLD_LIBRARY_PATH"
 } else {
-    &["LD_LIBRARY_PATH", "OCL_ICD_VENDORS"]
+    "LD_LIBRARY_PATH"
 };
 
 pub type Variables = BTreeMap<String, OsString>;
@@ -54,7 +56,7 @@ pub fn save(folder: &Path, variables: &Variables) -> std::io::Result<()> {
 
 /// A process that is not under the command touches no file here.
 fn saved() -> Option<Variables> {
-    let lists = Vec::from_iter(SEARCH_PATHS.iter().filter_map(env::var_os));
+    let lists = Vec::from_iter([LINKER_PATH, LOADER_PATH].iter().filter_map(env::var_os));
     let paths: Vec<PathBuf> = host::own_path().into_iter().chain(lists.iter().flat_map(env::split_paths)).collect();
     let is_ours = |folder: &&Path| {
         folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FOLDER_PREFIX.as_bytes()))
@@ -63,10 +65,10 @@ fn saved() -> Option<Variables> {
     postcard::from_bytes(&std::fs::read(folder.join(SAVED)).ok()?).ok()
 }
 
-/// Whether the command has offered this process a copy of the library, and this code is in another.
+/// Whether this process's loader finds a copy of the library that the command offers, and this code is in another.
 pub fn another_copy_is_offered() -> bool {
-    let offered = variables().get(OFFERED).and_then(|path| canonicalize(path).ok());
-    offered.is_some_and(|offered| {
-        host::own_path().and_then(|own| canonicalize(own).ok()).is_some_and(|own| own != offered)
-    })
+    let Some(offered) = variables().get(OFFERED).and_then(|path| canonicalize(path).ok()) else { return false };
+    let searched = env::var_os(LOADER_PATH).and_then(|path| canonicalize(path).ok());
+    searched.is_some_and(|searched| searched.parent() == offered.parent())
+        && host::own_path().and_then(|own| canonicalize(own).ok()).is_some_and(|own| own != offered)
 }

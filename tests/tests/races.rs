@@ -143,7 +143,9 @@ fn reference(sample: &Sample) -> BTreeSet<[usize; 2]> {
             }
             continue;
         };
-        for item in (0..items).filter(|item| item % sample.size % at.every == 0 && item % sample.size < at.below) {
+        for item in
+            (0..items).filter(|item| (item % sample.size).is_multiple_of(at.every) && item % sample.size < at.below)
+        {
             let (owner, id) = [(None, item), (Some(item / sample.size), item % sample.size)][space];
             let (element, clock) =
                 (((id ^ at.flip) * at.stride + at.offset) % (BYTES / at.bytes), &clocks[space][item]);

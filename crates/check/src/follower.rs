@@ -316,7 +316,11 @@ impl<'a> Follower<'a> {
         for (epoch, own) in epochs.iter_mut().zip(FLAGS) {
             match flags & own {
                 0 => epoch.end_phase(site),
-                _ => epoch.end(self.base, |race| is_meant.then(|| self.session.report_race(race)).unwrap_or_default()),
+                _ => epoch.end(self.base, |race| {
+                    if is_meant {
+                        self.session.report_race(race);
+                    }
+                }),
             }
         }
     }

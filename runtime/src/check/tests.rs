@@ -41,6 +41,15 @@ fn only_a_buffer_without_contents_has_unset_bytes_and_only_for_that_check() {
 }
 
 #[test]
+fn the_rest_of_a_large_buffer_stays_unset_around_what_is_written() {
+    let queue = queue(Checks::ALL);
+    let buffer = unset_buffer(&queue, 300_001);
+    run(&queue, Command::fill(span(&buffer, 65_535, 2), &[7]).unwrap());
+    run(&queue, Command::copy(span(&buffer, 65_536, 2), span(&buffer, 299_999, 2)).unwrap());
+    assert_eq!(set_bytes(&buffer), [65_535, 65_536, 299_999]);
+}
+
+#[test]
 fn a_copy_carries_unset_bytes_until_all_are_replaced() {
     let queue = queue(Checks::ALL);
     let (fresh, target) = (unset_buffer(&queue, 8), Memory::zeroed(queue.context().clone(), 6).unwrap());

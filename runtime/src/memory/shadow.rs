@@ -1,5 +1,6 @@
 //! What checked mode knows about a memory object. Its sub-buffers and the images over it share that.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -10,11 +11,17 @@ use super::{Access, Mapping, Memory, Storage};
 use crate::check::{Mapped, Region, Written};
 use crate::{Lock, Result};
 
+/// The shadow of a new buffer is marked as unset in blocks of this size, when they are first needed. Some programs make
+/// buffers as large as all of memory, and hardly touch them.
+const MARKED_AT_ONCE: usize = 64 << 10;
+
 pub(super) struct Shadow {
     /// The object's.
     addresses: Range<usize>,
     /// A byte for each of the object's, as [`Region::shadow`] describes.
     bits: Option<Storage>,
+    /// The blocks of `bits` that are still zero, although their bytes are unset.
+    unmarked: Lock<BTreeSet<usize>>,
     /// `None` if its bytes always count as set.
     written: Lock<Option<Written>>,
     /// How many launches have found it partly set.
@@ -26,29 +33,29 @@ pub(super) struct Shadow {
 impl Shadow {
     /// For an object whose bytes always count as set.
     pub(super) fn new(start: *mut u8, size: usize) -> Self {
-        let (bits, written, reviews, mappings) = Default::default();
-        Self { addresses: start as usize..start as usize + size, bits, written, reviews, mappings }
+        let (bits, unmarked, written, reviews, mappings) = Default::default();
+        Self { addresses: start as usize..start as usize + size, bits, unmarked, written, reviews, mappings }
     }
 
     /// For a buffer that only commands can write. One that is set may yet have unset bytes copied into it.
     pub(super) fn followed(start: *mut u8, size: usize, is_set: bool) -> Result<Self> {
-        let bits = Storage::new(size)?;
-        if !is_set {
-            // SAFETY: the storage is new, and has this size.
-            unsafe { bits.start().write_bytes(BUFFER_SHADOW, size) };
-        }
+        let unmarked = Lock::new((0..if is_set { 0 } else { size.div_ceil(MARKED_AT_ONCE) }).collect());
         let written = Lock::new(Some(if is_set { Written::All } else { Written::Nothing }));
-        Ok(Self { bits: Some(bits), written, ..Self::new(start, size) })
+        Ok(Self { bits: Some(Storage::new(size)?), unmarked, written, ..Self::new(start, size) })
     }
 
     /// The shadow of these bytes, if it is followed. Whatever orders accesses to the object orders those to this.
     fn bits(&self, addresses: &Range<usize>) -> Option<(*mut u8, Written)> {
         let is_inside = self.addresses.start <= addresses.start && addresses.end <= self.addresses.end;
         assert!(is_inside, "the bytes are outside the object");
-        Some((
-            self.bits.as_ref()?.start().wrapping_add(addresses.start - self.addresses.start),
-            (*self.written.lock())?,
-        ))
+        let (bits, written) = (self.bits.as_ref()?, (*self.written.lock())?);
+        let (start, end) = (addresses.start - self.addresses.start, addresses.end - self.addresses.start);
+        let blocks = start / MARKED_AT_ONCE..end.div_ceil(MARKED_AT_ONCE);
+        for first in self.unmarked.lock().extract_if(blocks, |_| true).map(|block| block * MARKED_AT_ONCE) {
+            // SAFETY: the block is inside the storage, and nothing has been given its address yet.
+            unsafe { bits.start().add(first).write_bytes(BUFFER_SHADOW, MARKED_AT_ONCE.min(bits.len() - first)) };
+        }
+        Some((bits.start().wrapping_add(start), written))
     }
 
     /// The same, if any of the object may be unset.
@@ -77,7 +84,7 @@ impl Shadow {
     }
 
     pub(super) fn is_all_set(&self) -> bool {
-        self.unset_bits(&self.addresses).is_none()
+        self.written.lock().is_none_or(|written| written == Written::All)
     }
 
     /// For bytes that have been copied here from an address in another object, or in this one.

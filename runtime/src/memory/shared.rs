@@ -11,7 +11,7 @@ impl Command {
     pub fn map_shared(context: &Arc<Context>, address: usize, size: usize, purpose: Purpose) -> Self {
         let is_coarse = context.shared.lock().is_coarse(address);
         let uses = move || {
-            let rows = vec![address..address + size];
+            let rows = Vec::from_iter(std::iter::once(address..address + size));
             // The host may write fine-grained memory whether or not it is mapped.
             let is_read_only = purpose == Purpose::Reading && is_coarse;
             Uses { host: is_read_only.then_some((HostUse::ReadMapping, rows)), ..Uses::named("a mapping") }

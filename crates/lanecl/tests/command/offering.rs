@@ -31,9 +31,13 @@ fn an_installation_runs_and_goes_without_trace() {
 #[test]
 fn an_installed_copy_stands_back_for_the_offered_one() {
     let folder = Folder::with(&[]);
-    let installed = "env -u LD_LIBRARY_PATH OCL_ICD_VENDORS=etc/OpenCL/vendors/ $HOST copies";
-    let [out, _] = folder.run(&format!("lanecl install --prefix . >/dev/null; lanecl exec {installed}"), 9);
+    folder.run("lanecl install --prefix .", 0);
+    let beside = "cp etc/OpenCL/vendors/lanecl.icd $OCL_ICD_VENDORS; env -u LD_LIBRARY_PATH \"$@\"";
+    let [out, _] = folder.run(&format!("lanecl exec sh -c '{beside}' sh $HOST copies"), 9);
     assert!(out.contains(": error -"), "{out}");
+    // A program that points its loader elsewhere finds only that copy.
+    let instead = "lanecl exec env -u LD_LIBRARY_PATH OCL_ICD_VENDORS=etc/OpenCL/vendors/ $HOST copies";
+    assert_eq!(folder.run(instead, 0)[0], COPIES);
     assert_eq!(folder.run("LANECL_LIBRARY=lib/lanecl/liblanecl.so lanecl exec $HOST copies", 0)[0], COPIES);
 }
 

@@ -83,6 +83,8 @@ pub struct Order {
     /// What any work-item of the group knows, and a barrier tells the rest.
     known_to_any: Knowledge,
     releases: Vec<Release>,
+    /// For each work-item of this group, the indices of its releases.
+    releases_by: Vec<Vec<usize>>,
     mailboxes: FxHashMap<usize, Mailbox>,
 }
 
@@ -114,6 +116,8 @@ impl Order {
         self.sub_groups.resize(items.div_ceil(1 << self.sub_group_bits), Team::default());
         self.items.clear();
         self.items.resize(items, Item::default());
+        self.releases_by.iter_mut().for_each(Vec::clear);
+        self.releases_by.resize(items, Vec::new());
     }
 
     /// The linear id of the work-group that ran at a time, and when the next one started.
@@ -196,8 +200,10 @@ impl Order {
         let by_fence = self.items[item as usize].fence;
         let own = releases(how).then(|| (self.publish(item), is_wide(within)));
         for (published, is_wide) in by_fence.into_iter().chain(own) {
-            self.is_full = self.is_full || self.releases.try_reserve(1).and(self.mailboxes.try_reserve(1)).is_err();
+            let room = self.releases.try_reserve(1).and(self.releases_by[item as usize].try_reserve(1));
+            self.is_full = self.is_full || room.and(self.mailboxes.try_reserve(1)).is_err();
             if self.is_full {
+                self.releases_by.fill(Vec::new());
                 (self.releases, self.mailboxes) = Default::default();
                 return;
             }
@@ -208,7 +214,10 @@ impl Order {
                 Some(last) if last.first >= self.group_start && last.published.own <= published.own => {
                     (last.last, last.published) = (time, published)
                 }
-                _ => self.releases.push(release),
+                _ => {
+                    self.releases_by[item as usize].push(self.releases.len());
+                    self.releases.push(release);
+                }
             }
             let news = self.known(item).join(Knowledge { time, objects: object });
             let mailbox = self.mailboxes.entry(address).or_default();
@@ -239,6 +248,9 @@ impl Order {
         if known.time < time {
             return false;
         }
+        if time >= self.group_start && !self.is_fenced(time, earlier, earlier, is_local) {
+            return self.finds_own_release(time, earlier, known);
+        }
         let (first, (_, group_end)) =
             (self.releases.partition_point(|release| release.last < time), self.group_at(time));
         let later = &self.releases[first..];
@@ -252,5 +264,14 @@ impl Order {
         // The release is usually the next after the access, or the last before the acquire, however many lie between.
         let mut pairs = later.iter().zip(later.iter().rev()).take(later.len().div_ceil(2));
         pairs.any(|(early, late)| publishes(early) || publishes(late))
+    }
+
+    /// An access that no barrier has followed yet can be published only by its own work-item.
+    fn finds_own_release(&self, time: u64, earlier: u32, known: Knowledge) -> bool {
+        let own = &self.releases_by[earlier as usize];
+        let later = &own[own.partition_point(|&index| self.releases[index].last < time)..];
+        let mut acquired =
+            later.iter().map(|&index| &self.releases[index]).take_while(|release| release.first <= known.time);
+        acquired.any(|release| release.object & known.objects != 0 && time <= release.published.own)
     }
 }
