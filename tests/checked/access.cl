@@ -38,3 +38,10 @@ kernel void integers_read_as_floats(global float *out, read_only image2d_t image
 kernel void unsigned_written_as_signed(write_only image2d_t image) {
     FAULT(write_imagei, write_imageui)(image, (int2)(get_global_id(0) % 8, get_global_id(0) / 8), 1); // access: as if it held signed
 }
+
+kernel void a_write_against_the_flags_is_carried_out(global uint *out, global uint *in) {
+    size_t i = get_global_id(0);
+    FAULT(in, out)[i] = 7; // access: write of 4 bytes to 'in', which is read-only
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    out[64 + i] = 1 / (((volatile global uint *)FAULT(in, out))[i] == 7);
+}

@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and copies: each runs only if it is sound, keeps its shadow, and goes into the trace.
 
 use lanecl_abi::CheckCall;
-use lanecl_abi::check::catalogue::Extent;
+use lanecl_abi::check::catalogue::{Extent, id};
 use lanecl_abi::check::{Kind, Touch, Use};
 use lanecl_ir::Binary::*;
 use lanecl_ir::*;
@@ -19,13 +19,36 @@ pub struct Side {
     /// [`Touch::READS`] and [`Touch::WRITES`].
     pub how: u64,
     is_alive: Option<Value>,
+    /// The bytes of the object that the access may reach, and whether it also has the right to.
+    reach: Value,
+    is_allowed: Option<Value>,
 }
 
 impl Instrumenter<'_> {
     fn side(&mut self, pointer: Value, bytes: Value, align: u32, how: u64) -> Side {
         let align = if self.checks(Kind::Misaligned) { align.max(1) } else { 1 };
         let extent = self.extent(pointer);
-        Side { pointer, extent, bytes, align, how, is_alive: self.is_alive(pointer, extent.object) }
+        let (reach, is_allowed) = self.reach(&extent, how);
+        Side { pointer, extent, bytes, align, how, is_alive: self.is_alive(pointer, extent.object), reach, is_allowed }
+    }
+
+    /// Devices do not enforce a buffer's flags, and programs count on that. So an access that only breaks those is reported
+    /// and still carried out, and the program goes on as it would there.
+    fn reach(&mut self, extent: &Extent<Value>, how: u64) -> (Value, Option<Value>) {
+        let allowed = match how {
+            Touch::READS => extent.readable,
+            Touch::WRITES => extent.writable,
+            _ => self.out.binary(UMin, extent.readable, extent.writable),
+        };
+        let is_variable = self.out.function.as_const(allowed).is_some();
+        if self.confined || is_variable || !self.checks(Kind::Access) || self.is_trusted(extent) {
+            return (allowed, None);
+        }
+        let flag = self.out.binary_const(And, extent.object, id::GLOBAL.into());
+        let is_buffer = self.out.compare_const(Compare::Ne, flag, 0);
+        let size = self.out.binary(UMax, extent.readable, extent.writable);
+        let reach = self.out.select(is_buffer, size, allowed);
+        (reach, Some(self.out.compare(Compare::Eq, reach, allowed)))
     }
 
     pub(super) fn access(&mut self, value: Value, inst: &Inst) -> Value {
@@ -96,12 +119,14 @@ impl Instrumenter<'_> {
             })
         };
         // One test for the whole vector keeps the test of each lane out of the usual path.
-        let all_are_sound = self.out.push(Op::Simd(Simd::InAllLanes), Type::BOOL, &[is_sound]);
+        let rights = sides.iter().filter_map(|side| side.is_allowed);
+        let is_faultless = rights.fold(is_sound, |x, y| self.out.binary(And, x, y));
+        let all_are_sound = self.out.push(Op::Simd(Simd::InAllLanes), Type::BOOL, &[is_faultless]);
         let lanes_to_run = |this: &mut Self, all: bool| {
             if all {
                 return this.out.constant(Type::BOOL, 1);
             }
-            let is_faulty = this.out.not(is_sound);
+            let is_faulty = this.out.not(is_faultless);
             this.when(is_faulty, false, |this| this.report_fault(sides, poison));
             is_sound
         };
@@ -118,12 +143,7 @@ impl Instrumenter<'_> {
 
     /// The conditions for a sound access that are not known to hold.
     fn tests(&mut self, side: &Side) -> Values {
-        let Side { extent, bytes, .. } = *side;
-        let size = match side.how {
-            Touch::READS => extent.readable,
-            Touch::WRITES => extent.writable,
-            _ => self.out.binary(UMin, extent.readable, extent.writable),
-        };
+        let Side { extent, bytes, reach: size, .. } = *side;
         let known = [extent.offset, bytes, size].map(|value| self.out.function.as_const(value));
         let is_sound = matches!(known, [Some(offset), Some(bytes), Some(size)]
             if offset <= size && bytes <= size - offset && offset.is_multiple_of(side.align.into()));
