@@ -63,8 +63,9 @@ fn link_for_linux() {
         false => println!("cargo::warning=with this linker, {loss}"),
     };
 
-    // The dispatch table must reach our functions, not the loader's of the same names.
-    pass(&["-Wl,-Bsymbolic-functions"]);
+    // The dispatch table must reach our functions, not the loader's of the same names. gdb must find our own list of
+    // code, and not that of another compiler in the process.
+    pass(&["-Wl,-Bsymbolic"]);
     // Pool threads and thread-local destructors outlive a `dlclose`, so the code has to stay.
     pass(&["-Wl,-z,nodelete"]);
 

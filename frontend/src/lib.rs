@@ -8,6 +8,7 @@ mod c;
 mod emit;
 mod library;
 mod options;
+mod rules;
 pub mod spirv;
 
 pub use c::{compile, compile_library, preprocess};
@@ -16,6 +17,7 @@ pub use library::{
     Space, Widths,
 };
 pub use options::{MacroOption, OptionError, Options, Standard};
+pub use rules::Rules;
 
 /// A translation unit and all that its meaning depends on.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +31,9 @@ pub struct Unit<'a> {
     /// The device's extension and feature macros, each defined as 1: `cl_khr_fp64`, `__opencl_c_images`,
     /// `__IMAGE_SUPPORT__`, `FP_FAST_FMAF`. Those that start with `__opencl_c_` are hidden before OpenCL C 2.0.
     pub features: &'a [&'a str],
+    /// Those that its compiler has, though it defines no macro for them.
+    pub hidden_features: &'a [&'a str],
+    pub rules: Rules,
     /// The value of `__OPENCL_VERSION__`.
     pub device_version: u32,
     /// Whether no other unit will be linked with this one. If so, what no kernel reaches is dropped, and using
@@ -36,6 +41,8 @@ pub struct Unit<'a> {
     pub whole_program: bool,
     /// Whether the module keeps the text of its lines, for reports.
     pub keeps_lines: bool,
+    /// Whether its functions describe their variables, for a debugger.
+    pub describes: bool,
     /// If the source is a [`Preprocessed::text`], the [`Preprocessed::origins`] that go with it.
     pub origins: &'a str,
 }
@@ -52,15 +59,22 @@ impl<'a> Unit<'a> {
             options,
             headers: &[],
             features: &[],
+            hidden_features: &[],
+            rules: Rules::default(),
             device_version: 300,
             whole_program: true,
             keeps_lines: false,
+            describes: false,
             origins: "",
         }
     }
 
     fn has(&self, feature: &str) -> bool {
         self.features.contains(&feature)
+    }
+
+    fn accepts(&self, feature: &str) -> bool {
+        self.has(feature) || self.hidden_features.contains(&feature)
     }
 }
 

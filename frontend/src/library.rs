@@ -7,6 +7,11 @@ use std::str::FromStr;
 pub trait Library {
     /// The overloads of `name`, or none if it is no built-in. A build asks once for each name that it calls.
     fn overloads(&self, name: &str) -> Vec<Signature>;
+
+    /// If a function, a type or a constant of the language is missing from this device: what it needs.
+    fn missing(&self, _name: &str) -> Option<&'static str> {
+        None
+    }
 }
 
 /// A library without functions.

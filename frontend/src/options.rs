@@ -71,6 +71,8 @@ pub struct Options {
     /// The option alone: see [`Options::needs_uniform_work_groups`].
     pub uniform_work_group_size: bool,
     pub no_subgroup_ifp: bool,
+    /// An unqualified pointer is private, even in OpenCL C 3.0.
+    pub no_generic_space: bool,
     pub kernel_arg_info: bool,
     pub debug: bool,
     pub no_warnings: bool,
@@ -103,6 +105,19 @@ const FOREIGN_PREFIXES: [&str; 9] =
     ["-cl-nv-", "-nv-", "-cl-intel-", "-cl-arm-", "-qcom-", "-fbin-", "-fno-bin-", "-save-temps", "-O5"];
 
 impl Options {
+    pub const NO_GENERIC_SPACE: &str = "-cl-ext=-__opencl_c_generic_address_space";
+
+    /// The words of a text of options, but for the macros and the folders.
+    pub fn flags(text: &str) -> Result<Vec<String>, OptionError> {
+        let (mut words, mut is_value) = (split(text)?, false);
+        words.retain(|word| {
+            let was_value = std::mem::replace(&mut is_value, matches!(&**word, "-D" | "-U" | "-I"));
+            is_value &= !was_value;
+            !was_value && !matches!(word.get(..2), Some("-D" | "-U" | "-I"))
+        });
+        Ok(words)
+    }
+
     /// Parses the options of a build or a compile.
     pub fn parse(text: &str) -> Result<Self, OptionError> {
         Self::from_words(split(text)?)
@@ -132,7 +147,9 @@ impl Options {
             } else if let Some(name) = word.strip_prefix("-cl-std=") {
                 options.standard = Standard::parse(name).ok_or_else(|| OptionError::UnknownStandard(name.into()))?;
             } else if FOREIGN_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
-                options.ignored.push(word);
+                // These two may have their value in the next word.
+                let value = matches!(&*word, "-cl-nv-arch" | "-cl-nv-maxrregcount").then(|| words.next()).flatten();
+                options.ignored.push(value.map_or(word.clone(), |value| format!("{word} {value}")));
             } else if !options.set_math_flag(&word) && !options.set_compile_flag(&word) {
                 return Err(OptionError::Unknown(word));
             }
@@ -201,6 +218,7 @@ impl Options {
             "-cl-opt-disable" | "-O0" => self.opt_disable = true,
             "-cl-mad-enable" => self.mad_enable = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            Self::NO_GENERIC_SPACE => self.no_generic_space = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             "-g" => self.debug = true,
             "-w" => self.no_warnings = true,

@@ -1,9 +1,11 @@
 //! What the compiler gives: plain data, which can be stored and then loaded by another process.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use lanecl_abi::HostCall;
-use lanecl_ir::{FileId, PrimaryMap};
+use lanecl_ir::debug::SourceFunction;
+use lanecl_ir::{FileId, Place, PlaceData, PrimaryMap};
 use serde::{Deserialize, Serialize};
 
 use crate::options::Barriers;
@@ -55,6 +57,20 @@ pub struct FunctionCode {
     pub name: String,
     /// Where its instructions lie.
     pub range: Range<usize>,
+    /// Code for a debugger is never stored.
+    #[serde(skip)]
+    pub debug: Option<Box<FunctionDebug>>,
+}
+
+/// How a function's machine code goes with its source. Its frame pointer points to its caller's, below the return address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FunctionDebug {
+    pub source: Option<Arc<SourceFunction>>,
+    pub places: PrimaryMap<Place, PlaceData>,
+    /// In order: an offset in the function, and the place of the instructions from there on.
+    pub lines: Vec<(u32, Place)>,
+    /// From the frame pointer to an array with the address of each of the source's variables, if there is one.
+    pub addresses: Option<i64>,
 }
 
 /// The eight bytes at `offset` are to hold a symbol's address plus `addend`, in little-endian order.

@@ -34,7 +34,7 @@ mod transforms;
 mod usage;
 mod vectorise;
 
-pub use artifact::{Artifact, FunctionCode, MachineCode, Relocation, Strategy, Symbol};
+pub use artifact::{Artifact, FunctionCode, FunctionDebug, MachineCode, Relocation, Strategy, Symbol};
 pub use assumptions::Assumptions;
 pub use error::Error;
 pub use functions::{Functions, Observer};

@@ -35,11 +35,13 @@ pub struct Options {
     pub proved: bool,
     /// Whether each loop tests the launch's stop flag.
     pub stoppable: bool,
+    /// Whether the artifact has what a debugger needs. It is for unoptimised code from Cranelift.
+    pub debug: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (barriers, lanes, sub_group_size, checks, confined, proved, stoppable) = Default::default();
-        Self { optimise: true, barriers, lanes, sub_group_size, checks, confined, proved, stoppable }
+        let (barriers, lanes, sub_group_size, checks, confined, proved, stoppable, debug) = Default::default();
+        Self { optimise: true, barriers, lanes, sub_group_size, checks, confined, proved, stoppable, debug }
     }
 }

@@ -109,7 +109,9 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
     if options.proved {
         functions.values_mut().for_each(define_as_if_checked);
     }
-    functions.values_mut().for_each(drop_hints);
+    // A debugger is shown one work-item's variables, and a sub-group has several in one vector.
+    let keeps_addresses = options.debug && (kernel.sub_group_size == 1 || !Usage::of(functions.values()).sub_groups);
+    functions.values_mut().for_each(|function| drop_hints(function, keeps_addresses));
     inline_callees(&mut functions, options, &facts);
     let mut functions = without_uncalled(functions);
     arguments::copy_structs(&mut functions[FunctionId::new(KERNEL)], &kernel.info);
@@ -119,6 +121,8 @@ pub fn prepare(module: &Module, kernel: &Kernel, options: &Options, target: &Tar
     functions.values_mut().for_each(loops::limit_nesting);
     let usage = Usage::of(functions.values());
     catalogue.iter_mut().for_each(|catalogue| note_synchronisation(&functions, &mut catalogue.sharing));
+    // The detector for such kernels finds a race as it happens, which is where a debugger should stop.
+    catalogue.iter_mut().for_each(|catalogue| catalogue.sharing.synchronises |= options.debug);
     let waits = match usage.polls && (options.optimise || may_wait(module, kernel, options, &facts)) {
         true => find_waits(&mut functions, &facts),
         false => Waits::None,

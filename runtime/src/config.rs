@@ -92,13 +92,33 @@ pub struct Config {
     pub keeps_groups: bool,
     /// Whether kernels run with denormal operands and results taken as zero.
     pub flushes_denormals: bool,
+    /// Whether each work-group finds garbage in its local memory.
+    pub garbles_local_memory: bool,
+    /// Whether gdb is told of the code. See [`Self::for_debugger`].
+    pub debug: bool,
 }
 
 impl Config {
     /// The part that shapes the code.
     pub fn options(&self) -> Options {
-        let Self { optimise, barriers, lanes, sub_group_size, checks, confined, proved, stoppable, .. } = *self;
-        Options { optimise, barriers, lanes, sub_group_size, checks, confined, proved, stoppable }
+        let Self { optimise, barriers, lanes, sub_group_size, checks, confined, proved, stoppable, debug, .. } = *self;
+        Options { optimise, barriers, lanes, sub_group_size, checks, confined, proved, stoppable, debug }
+    }
+
+    /// Code that runs one work-item at a time, in the order of the source, and keeps its variables in memory.
+    pub(crate) fn for_debugger(self) -> Self {
+        let (backend, tuning) = (Backend::Cranelift, Tuning::Off);
+        Self {
+            debug: true,
+            optimise: false,
+            backend,
+            tuning,
+            lanes: Some(1),
+            barriers: None,
+            cache: None,
+            threads: 1,
+            ..self
+        }
     }
 }
 
@@ -122,6 +142,8 @@ impl Default for Config {
             stoppable: false,
             keeps_groups: false,
             flushes_denormals: false,
+            garbles_local_memory: false,
+            debug: false,
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::allocation::{SharedMemory, Storage, Unset};
 use crate::check::Kind;
 use crate::graph::{Backlogs, Observer, QueueMode, Witness};
 use crate::history::History;
-use crate::{Allocation, Config, Destructors, Device, Label, Lock, Result, Settings, Sharing, ensure, limits};
+use crate::{Allocation, Config, Destructors, Hazard, Label, Lock, Result, Settings, Sharing, ensure, limits};
 
 /// The scope within which objects may be used together.
 pub struct Context {
@@ -55,6 +55,10 @@ impl Context {
         self.settings.config.checks.any()
     }
 
+    pub(crate) fn runs_commands_late(&self) -> bool {
+        self.settings.emulation.hazards.contains(Hazard::Late)
+    }
+
     pub(crate) fn observe_queue(&self, mode: QueueMode) -> Option<Box<dyn Observer>> {
         self.history.as_ref().map(|history| history.observe_queue(mode))
     }
@@ -63,21 +67,24 @@ impl Context {
         self.history.as_ref().map(History::observe_user_event)
     }
 
+    /// For a new buffer, or shared memory.
+    pub(crate) fn check_size(&self, size: usize) -> Result<()> {
+        let device = &self.settings.emulation;
+        let fits = size > 0 && device.can_allocate(size);
+        ensure!(fits, InvalidBufferSize, "size {size} is not between 1 and {}", device.max_allocation());
+        Ok(())
+    }
+
     /// Allocates shared virtual memory. An `alignment` of 0 asks for the default.
     pub fn allocate_shared(&self, size: usize, alignment: usize, sharing: Sharing, label: Label) -> Result<*mut u8> {
-        ensure!(
-            size > 0 && Device::can_allocate(size),
-            InvalidBufferSize,
-            "size {size} is not between 1 and {}",
-            Device::max_allocation()
-        );
+        self.check_size(size)?;
         ensure!(
             alignment == 0 || alignment.is_power_of_two() && alignment <= limits::BUFFER_ALIGNMENT,
             InvalidValue,
             "alignment {alignment} is not a power of two up to {}",
             limits::BUFFER_ALIGNMENT
         );
-        let storage = Storage::new(size)?;
+        let storage = Storage::new(size)?.garbled_if(self.settings.emulation.hazards.contains(Hazard::Garbage));
         let start = storage.start();
         let unset = self.settings.config.checks.contains(Kind::Uninitialized).then(|| Unset::mark(&storage));
         self.shared.lock().add(storage, sharing, label, unset.unwrap_or_default());

@@ -1,6 +1,6 @@
 //! The device: the CPU, or a share of its cores.
 
-use crate::host::{Machine, Origin};
+use crate::host::Origin;
 use crate::{Result, Settings, ensure};
 
 /// The CPU, or a sub-device. All share one pool: a sub-device bounds the threads that each of its commands uses.
@@ -41,17 +41,4 @@ impl Device {
         );
         Ok(counts.iter().map(|&count| Self { compute_units: count as u32 }).collect())
     }
-
-    /// The size of the largest memory object.
-    pub fn max_allocation() -> usize {
-        (Machine::get().memory as usize / 4).next_multiple_of(1 << 20).max(SMALLEST_MAX_ALLOCATION)
-    }
-
-    /// Whether a memory object may have `size` bytes. Small ones need no look at the machine.
-    pub(crate) fn can_allocate(size: usize) -> bool {
-        size <= SMALLEST_MAX_ALLOCATION || size <= Self::max_allocation()
-    }
 }
-
-/// The least that the specification allows.
-const SMALLEST_MAX_ALLOCATION: usize = 32 << 20;

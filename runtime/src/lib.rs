@@ -16,16 +16,21 @@
 //! | `cache` | the folder that keeps compiled code from run to run |
 //! | `check` | where findings go |
 //! | `history` | in checked mode, what orders the commands, and their races with each other and the host |
+//! | `emulation`, `like` | behaving like a GPU, and reading the description of one |
 //! | `inspect` | listings of IR, remarks and machine code |
+//! | `debugger` | telling gdb of compiled code |
+//! | `recording` | what a process tells `lanecl profile` |
 //! | `offer` | the variables that the `lanecl` command hands to its children |
 //! | `host` | the operating system and the CPU |
 
+mod alarm;
 mod allocation;
 mod background;
 mod cache;
 pub mod check;
 mod config;
 mod context;
+mod debugger;
 mod device;
 mod emulation;
 mod error;
@@ -36,12 +41,15 @@ mod history;
 mod host;
 mod inspect;
 mod launch;
+pub mod like;
 pub mod limits;
 mod memory;
 pub mod offer;
+mod overdue;
 mod pool;
 mod program;
 mod queue;
+pub mod recording;
 mod settings;
 mod stack;
 mod sync;
@@ -51,10 +59,9 @@ pub use allocation::{Access, Allocation, Label, Sharing};
 pub use config::{Backend, Config, Tuning};
 pub use context::Context;
 pub use device::Device;
-pub use emulation::Emulation;
+pub use emulation::{Emulation, Hazard};
 pub use error::{Code, Error, Result, contain_panic};
 pub use execute::stdout_has_failed;
-pub use features::{VERSION, extensions, has_feature, language_features, spirv_capabilities};
 pub use graph::{Command, Destructors, Event, Profile, QueueMode, Status};
 pub use host::{Activity, Machine, now_ns, vector_bytes};
 pub use inspect::{Listing, Stage, observe_stages};

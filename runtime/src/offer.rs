@@ -20,6 +20,10 @@ pub const LIBRARY: &str = "LANECL_LIBRARY";
 pub const OFFERED: &str = "LANECL_OFFERED";
 /// The checks that `lanecl check` asks for, in the form of `LANECL_CHECK`.
 pub const REQUIRED_CHECKS: &str = "LANECL_REQUIRED_CHECKS";
+/// The folder in which `lanecl profile` wants recordings.
+pub const RECORDING: &str = "LANECL_RECORDING";
+/// Which launches it wants counted: `all`, `some` or `none`.
+pub const COUNTED: &str = "LANECL_COUNTED_LAUNCHES";
 /// How the name of the command's temporary folder starts.
 pub const FOLDER_PREFIX: &str = "lanecl-offer-";
 /// In that folder: the [`Variables`], in `postcard`'s format.

@@ -1,11 +1,12 @@
 //! Command queues, which join a context and a device to the command graph.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::graph::{Backlog, Observer, Placement};
 use crate::pool::Pool;
 use crate::threads::Activity;
-use crate::{Command, Context, Device, Event, QueueMode, Result, ensure};
+use crate::{Command, Context, Device, Event, QueueMode, Result, ensure, overdue, recording};
 
 /// A command queue. Dropping it lets its commands run on.
 pub struct Queue {
@@ -13,6 +14,8 @@ pub struct Queue {
     device: Device,
     backlog: Arc<Backlog>,
     observer: Option<Box<dyn Observer>>,
+    /// Its number in the profiler's recording, if there is one.
+    number: Option<u64>,
 }
 
 impl Queue {
@@ -23,7 +26,9 @@ impl Queue {
 
     /// For commands that lanecl orders itself, so that the checks need not.
     pub fn unobserved(context: Arc<Context>, device: Device, mode: QueueMode) -> Self {
-        Self { backlog: context.backlogs.add(mode), context, device, observer: None }
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        let number = recording::is_wanted().then(|| COUNT.fetch_add(1, Relaxed));
+        Self { backlog: context.backlogs.add(mode), context, device, observer: None, number }
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -59,13 +64,20 @@ impl Queue {
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         Activity::check()?;
         self.check_wait_list(wait_list)?;
+        let command = if let Some(number) = self.number { recording::timed(command, number) } else { command };
+        let is_late = self.context.runs_commands_late();
         let submit = |command: Command| {
             let placement = Placement {
                 context_id: self.context.id,
                 context: command.has_task().then(|| self.context.clone() as _),
                 compute_units: self.device.compute_units(),
+                is_late,
             };
-            self.backlog.enqueue(command, placement, wait_list)
+            let event = self.backlog.enqueue(command, placement, wait_list)?;
+            if is_late {
+                overdue::set_alarm(&event);
+            }
+            Ok(event)
         };
         match &self.observer {
             Some(observer) => observer.enqueue(command, wait_list, self.mode(), &submit),
@@ -89,7 +101,8 @@ impl Queue {
 impl Command {
     /// Runs it now, apart from the host's queues, and waits for it.
     pub(crate) fn run(self, context: &Arc<Context>) -> Result<()> {
-        Queue::unobserved(context.clone(), Device::root(), QueueMode::default()).enqueue(self, &[])?.wait()
+        let queue = Queue::unobserved(context.clone(), Device::root(), QueueMode::default());
+        Queue { number: queue.number.map(|_| 0), ..queue }.enqueue(self, &[])?.wait()
     }
 }
 

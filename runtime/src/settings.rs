@@ -10,8 +10,9 @@ use crate::check::{self, Checks, Kind};
 use crate::config::{Backend, Config, Tuning};
 use crate::host;
 use crate::inspect::Listings;
+use crate::like::Description;
 use crate::offer::{self, Variables};
-use crate::{Emulation, limits};
+use crate::{Emulation, Hazard, limits};
 
 const MAX_THREADS: u64 = 1024;
 
@@ -30,6 +31,8 @@ pub struct Settings {
     pub required_checks: Checks,
     /// Whether a launch that runs on for long after a dropped access is stopped. The code must be stoppable.
     pub stops_after_fault: bool,
+    /// `LANECL_DEBUG`: whether programs are built for a debugger. By default those with `-g` are, if one is attached.
+    pub debug: Option<bool>,
 }
 
 impl Settings {
@@ -47,6 +50,12 @@ impl Settings {
         Reader::parse(variables).1
     }
 
+    /// The settings with more variables, and like this device whatever `LANECL_LIKE` says.
+    pub fn with(more: Variables, like: Option<&'static Description>) -> Self {
+        let variables = offer::variables().clone().into_iter().chain(more).collect();
+        Reader { variables: &variables, like, known: Vec::new(), complaints: Vec::new() }.settings()
+    }
+
     fn with_complaints() -> &'static (Self, Vec<String>) {
         static SETTINGS: OnceLock<(Settings, Vec<String>)> = OnceLock::new();
         SETTINGS.get_or_init(|| {
@@ -59,6 +68,7 @@ impl Settings {
 
 struct Reader<'a> {
     variables: &'a Variables,
+    like: Option<&'static Description>,
     /// The names that have been looked up.
     known: Vec<&'static str>,
     complaints: Vec<String>,
@@ -66,7 +76,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn parse(variables: &Variables) -> (Settings, Vec<String>) {
-        let mut reader = Reader { variables, known: vec![offer::LIBRARY], complaints: Vec::new() };
+        let mut reader =
+            Reader { variables, like: None, known: vec![offer::LIBRARY, offer::RECORDING], complaints: Vec::new() };
         let settings = reader.settings();
         reader.find_misspelt_names();
         (settings, reader.complaints)
@@ -135,6 +146,7 @@ impl Reader<'_> {
             quiet: false,
             required_checks,
             stops_after_fault: false,
+            debug: self.switch("LANECL_DEBUG"),
             log: self.switch("LANECL_LOG").unwrap_or(false),
             config: Config {
                 backend,
@@ -166,10 +178,13 @@ impl Reader<'_> {
 
     /// A profile, with what single variables change in it.
     fn emulation(&mut self) -> Emulation {
-        let names = Emulation::PROFILES.map(|(name, _)| name).join(", ");
+        let names = Emulation::PROFILES.join(", ");
         // Where no other device is on offer, a program that finds no GPU would skip its work.
         let plain = Emulation { is_gpu: self.is_set(offer::OFFERED), ..Emulation::NONE };
         let base = self.read("LANECL_PROFILE", &format!("one of {names}"), Emulation::profile).unwrap_or(plain);
+        let base = self.like.or_else(|| self.description()).map_or(base, Emulation::like);
+        let hazards =
+            self.read("LANECL_HAZARDS", &format!("0, 1 or a list of {}", Hazard::NAMES.join(", ")), Hazard::parse_set);
         let max_group_size = self.number("LANECL_MAX_GROUP_SIZE", 1, limits::WORK_GROUP_SIZE as u64);
         let shuffle = self.number("LANECL_SHUFFLE", 0, u64::MAX);
         let time_limit = self.read("LANECL_TIME_LIMIT", "a number of seconds, or 0 for no limit", |text| {
@@ -187,7 +202,17 @@ impl Reader<'_> {
             separate_memory: self.switch("LANECL_SEPARATE_MEMORY").unwrap_or(base.separate_memory),
             shuffle: shuffle.or(base.shuffle).filter(|&seed| seed != 0),
             time_limit: time_limit.or(base.time_limit).filter(|limit| !limit.is_zero()),
+            like: base.like,
+            impersonates: self.switch("LANECL_IMPERSONATE").unwrap_or(false),
+            hazards: hazards.unwrap_or_default(),
         }
+    }
+
+    fn description(&mut self) -> Option<&'static Description> {
+        let choice = self.read("LANECL_LIKE", "a file", |text| Some(text.to_owned()))?;
+        let opened = Description::open(&choice);
+        self.complaints.extend(opened.as_ref().err().map(|reason| format!("LANECL_LIKE: {reason}")));
+        opened.ok().map(|all| all[0])
     }
 
     fn number(&mut self, name: &'static str, least: u64, most: u64) -> Option<u64> {
@@ -252,7 +277,11 @@ mod tests {
             parse("PROFILE=amd SUB_GROUP_SIZE=32 SHUFFLE=0 TIME_LIMIT=0.25 LOCAL_MEMORY=-1 CHECK=access,data-race");
         assert_eq!(
             emulation,
-            Emulation { shuffle: None, time_limit: Some(Duration::from_millis(250)), ..Emulation::AMD }
+            Emulation {
+                shuffle: None,
+                time_limit: Some(Duration::from_millis(250)),
+                ..Emulation::profile("amd").unwrap()
+            }
         );
         let Config { sub_group_size, stoppable, keeps_groups, checks, .. } = emulation.adapt(config);
         assert_eq!((sub_group_size, stoppable, keeps_groups), (Some(32), true, false));

@@ -22,8 +22,8 @@
     BUILTIN T prefix##cmpxchg(volatile T *p, T expected, T value) {                                        \
         return __lanecl_atomic_compare_exchange(p, expected, value, LOCKING);                              \
     }
-LEGACY(int, atomic_)
-LEGACY(uint, atomic_)
+// The specification has only `atom_` for 64 bits, and NVIDIA's compiler has both.
+EACH_WIDE_INTEGER(LEGACY, atomic_)
 EACH_WIDE_INTEGER(LEGACY, atom_)
 
 BUILTIN float atomic_xchg(volatile float *p, float value) {

@@ -8,6 +8,7 @@
 #include "relational.cl"
 #include "common.cl"
 #include "math/math.cl"
+#include "math/loosen.cl"
 #include "geometric.cl"
 #include "vector_data.cl"
 #include "atomic.cl"

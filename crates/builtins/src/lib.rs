@@ -8,7 +8,9 @@
 
 mod conversion;
 mod features;
+mod loosen;
 pub mod pipe;
+mod restricted;
 mod table;
 
 use std::collections::HashSet;
@@ -18,6 +20,8 @@ use lanecl_ir::{Linkage, Linker, Module};
 
 use conversion::Conversion;
 pub use features::{EXTENSIONS, Extension, FEATURES, MAX_WORK_GROUP_SIZE};
+pub use loosen::loosen;
+pub use restricted::{Restricted, liberty};
 use table::Table;
 
 /// For each name in the library's source, a line for each overload.
@@ -36,7 +40,7 @@ impl Library for Builtins {
     fn overloads(&self, name: &str) -> Vec<Signature> {
         match name.strip_prefix("convert_") {
             Some(rest) => Conversion::parse(rest).map_or_else(Vec::new, |conversion| conversion.overloads()),
-            None if name.starts_with(RELAXED) => Vec::new(),
+            None if name.starts_with(RELAXED) || name == "__loosen" => Vec::new(),
             None => defined_overloads(name),
         }
     }

@@ -62,6 +62,11 @@ impl Piece {
 pub struct Bytes(Vec<Piece>);
 
 impl Bytes {
+    pub fn count(&self) -> usize {
+        let ones = |bits: &PageBits| bits.iter().map(|word| word.count_ones() as usize).sum();
+        self.0.iter().map(|Piece(range, bits)| bits.as_deref().map_or(range.len(), ones)).sum()
+    }
+
     fn push(&mut self, piece: Piece) {
         match self.0.last_mut() {
             Some(Piece(last, None)) if piece.1.is_none() && last.end == piece.0.start => last.end = piece.0.end,

@@ -19,7 +19,10 @@ impl<'a> Checker<'a> {
     /// `None` if the session has not been started.
     pub fn new(session: &'a Session) -> Option<Self> {
         let started = session.started.get()?;
-        let trace = session.checks.traces().then(|| (Trace::new(), Box::new(Follower::new(session, started))));
+        let trace = session
+            .checks
+            .traces()
+            .then(|| (Trace::new(session.is_immediate), Box::new(Follower::new(session, started))));
         Some(Self { session, started, pointers: Pointers::default(), trace })
     }
 

@@ -8,6 +8,7 @@ use lanecl_abi::check::trace::{COPY_IDS, COPY_OPERANDS, Event, Tag};
 use lanecl_ir::abi::{fence, order};
 
 use crate::bytes::Bitmap;
+use crate::costs::Counter;
 use crate::finding::Note;
 use crate::locked;
 use crate::meetings::{Arrivals, AsyncCopy, Copies, Fault};
@@ -37,12 +38,16 @@ pub struct Follower<'a> {
     /// What has been read, written and updated, if the host wants to know.
     touched: Option<[Bitmap; 3]>,
     counts: Vec<u64>,
+    costs: Option<Counter>,
+    started: &'a Started,
     /// What is added to the running work-group's local ids, and to keys in local memory.
     base: u64,
     local_shift: u64,
     /// For each operand, each lane's.
     operands: Vec<[u64; 64]>,
     own_writes: OwnWrites,
+    /// Always empty.
+    spare_list: Vec<Access<'static>>,
     pub is_out_of_memory: bool,
 }
 
@@ -56,7 +61,7 @@ impl<'a> Follower<'a> {
             ),
             Some(Detector::Ordered(races)) => Races::Ordered(locked(races)),
         };
-        let (arrivals, copies, operands, own_writes) = Default::default();
+        let (arrivals, copies, operands, own_writes, spare_list) = Default::default();
         Self {
             session,
             races,
@@ -65,10 +70,13 @@ impl<'a> Follower<'a> {
             aliases: started.has_restricted_aliases.then(|| locked(&session.aliases)),
             touched: started.memory.wants_footprint().then(Default::default),
             counts: vec![0; session.catalogue.counters.len()],
+            costs: session.checks.costs.then(Counter::default),
+            started,
             base: 0,
             local_shift: 0,
             operands,
             own_writes,
+            spare_list,
             is_out_of_memory: false,
         }
     }
@@ -101,9 +109,13 @@ impl<'a> Follower<'a> {
     }
 
     pub fn read(&mut self, mut words: &[u64]) {
-        let mut for_launch = Vec::with_capacity(words.len() / 8);
+        let mut for_launch = std::mem::take(&mut self.spare_list);
         let is_local_access = |record: &Record| record.tag.is_local() && record.shape.bytes != 0;
         while let (all, Some(record)) = (words, Record::take(&mut words)) {
+            if self.costs.is_some() {
+                self.count_costs(&record);
+                continue;
+            }
             if let (Races::ByMaps(_, epochs), true) = (&mut self.races, is_local_access(&record)) {
                 words = epochs[1].keep(all, is_local_access);
                 continue;
@@ -125,6 +137,30 @@ impl<'a> Follower<'a> {
             }
         }
         self.add_to_launch(&for_launch);
+        // This keeps the allocation, and changes the lifetime.
+        for_launch.clear();
+        self.spare_list = for_launch.into_iter().map(|access| Access::new(access.run)).collect();
+    }
+
+    /// Images have a layout and a cache of their own on a GPU, so they are left out.
+    fn count_costs(&mut self, record: &Record) {
+        let Some(costs) = self.costs.as_mut().filter(|_| record.active != 0) else { return };
+        match record.tag.event() {
+            Event::Branch => costs.branch(record),
+            Event::Work => self
+                .session
+                .catalogue
+                .work
+                .get(record.tag.site() as usize)
+                .into_iter()
+                .for_each(|done| costs.work(record, done)),
+            event if Class::of(event).is_some() && record.shape.bytes != 0 && record.object & id::IMAGE == 0 => {
+                let object = self.started.objects.get((record.object & id::INDEX) as usize);
+                let object = object.filter(|_| record.object & (id::FOUND | id::VARIABLE) == 0);
+                costs.access(record, object.map_or(0, |object| object.region.start as u64));
+            }
+            _ => {}
+        }
     }
 
     /// Each access must lie in one page.
@@ -363,5 +399,6 @@ impl<'a> Follower<'a> {
 impl Drop for Follower<'_> {
     fn drop(&mut self) {
         self.session.add_totals(self.touched.take(), &self.counts);
+        self.costs.take().into_iter().for_each(|costs| self.session.add_costs(costs.by_site));
     }
 }

@@ -8,6 +8,7 @@
 mod bytes;
 mod calls;
 mod checker;
+mod costs;
 mod finding;
 mod follower;
 mod ids;
@@ -24,6 +25,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use bytes::{Bytes, Footprint};
 pub use calls::{Context, address_of};
 pub use checker::Checker;
+pub use costs::{Costs, TRANSACTION_BYTES};
 pub use finding::{Finding, Note, Target};
 pub use lanecl_abi::check::catalogue::{Mark, Sharing};
 pub use lanecl_abi::check::{Checks, Kind, Location, printable};

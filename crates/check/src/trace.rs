@@ -16,12 +16,14 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new() -> Self {
+    /// An immediate one is full after each record.
+    pub fn new(is_immediate: bool) -> Self {
+        let limit = CONTROL_WORDS + if is_immediate { 0 } else { RECORD_WORDS };
         let mut storage = vec![0; CONTROL_WORDS + RECORD_WORDS + SLACK_WORDS];
         let start = NonNull::from(&mut storage[..]).cast();
         let trace = Self { start, _storage: storage };
         // SAFETY: the control words are inside the storage.
-        unsafe { start.cast().write([CONTROL_WORDS, CONTROL_WORDS + RECORD_WORDS].map(|at| trace.address() + 8 * at)) };
+        unsafe { start.cast().write([CONTROL_WORDS, limit].map(|at| trace.address() + 8 * at)) };
         trace
     }
 

@@ -15,6 +15,11 @@ impl Info {
         Self(items.into_iter().flat_map(|item| item.into().0).collect())
     }
 
+    /// A number of this answer's width.
+    pub fn with_number(&self, number: u64) -> Option<Self> {
+        number.to_le_bytes().get(..self.0.len()).map(Self::from)
+    }
+
     /// A string, from its bytes without the final 0.
     pub fn text(bytes: &[u8]) -> Self {
         Self(SmallVec::from_vec([bytes, &[0]].concat()))

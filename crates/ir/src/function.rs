@@ -2,14 +2,15 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::debug::SourceFunction;
 use crate::{Block, FileId, KernelInfo, Linkage, Op, Space, Type, Value, Variable};
 
-/// An instruction, and the value that it yields.
 /// A position in the source, as an index into the function's `places`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place(u32);
@@ -39,6 +40,7 @@ pub struct VariableData {
 
 pub type Values = SmallVec<[Value; 4]>;
 
+/// An instruction, and the value that it yields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub op: Op,
@@ -161,6 +163,8 @@ pub struct Function {
     pub places: PrimaryMap<Place, PlaceData>,
     /// What passes have to say about the function as a whole, for people to read. It has no bearing on the meaning.
     pub remarks: Vec<&'static str>,
+    /// Only in a build for a debugger. The text form leaves it out.
+    pub source: Option<Arc<SourceFunction>>,
     pub(crate) floating: FxHashMap<(Op, Type), Value>,
 }
 
@@ -180,6 +184,7 @@ impl Function {
             variables: PrimaryMap::new(),
             places: PrimaryMap::new(),
             remarks: Vec::new(),
+            source: None,
             floating: FxHashMap::default(),
         };
         function.add_block();
@@ -285,9 +290,21 @@ impl Function {
 impl Hash for Function {
     fn hash<H: Hasher>(&self, state: &mut H) {
         // The table of floating values follows from the instructions.
-        let Self { name, linkage, inline, kernel, result, insts, blocks, variables, places, remarks, floating: _ } =
-            self;
-        (name, linkage, inline, kernel, result, insts, blocks, variables, places, remarks).hash(state);
+        let Self {
+            name,
+            linkage,
+            inline,
+            kernel,
+            result,
+            insts,
+            blocks,
+            variables,
+            places,
+            remarks,
+            source,
+            floating: _,
+        } = self;
+        (name, linkage, inline, kernel, result, insts, blocks, variables, places, remarks, source).hash(state);
     }
 }
 

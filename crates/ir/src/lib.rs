@@ -15,6 +15,7 @@ pub mod abi;
 mod builder;
 pub mod cfg;
 mod compact;
+pub mod debug;
 mod entities;
 mod function;
 mod kernel;

@@ -202,7 +202,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// What checked mode could not tell from the other operations. Without checks, these do nothing.
+    /// What checked mode or a debugger could not tell from the other operations. Otherwise these do nothing.
     Hint {
         /// `(image: pointer, x, y, z, is_outside)`, all but the first `i32`.
         ImageAccess = "image_access",
@@ -217,6 +217,9 @@ named_enum! {
         AsyncWait = "async_wait",
         /// `(is_faulty: bool, which: constant i32)`: a test that the JIT has added.
         Arithmetic = "bad_arithmetic",
+        /// `(pointer, number: constant i32)`: for a debugger, the address of one of the function's
+        /// [variables](crate::debug::SourceFunction::variables).
+        Described = "described",
     }
 }
 

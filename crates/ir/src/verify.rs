@@ -190,6 +190,7 @@ fn atomic_takes(op: Atomic, ty: Type, operands: &[Type]) -> bool {
 fn hint_takes(hint: Hint, ty: Type, args: &[Type]) -> bool {
     match (hint, args) {
         (Hint::ImageAccess, &[image, Type::I32, Type::I32, Type::I32, Type::I32])
+        | (Hint::Described, &[image, Type::I32])
         | (Hint::ImageType, &[image, Type::I32, Type::I32]) => is_pointer(image) && ty.is_void(),
         (Hint::Subscript | Hint::AsyncWait, [Type::I64, Type::I64]) | (Hint::Arithmetic, [Type::BOOL, Type::I32]) => {
             ty.is_void()

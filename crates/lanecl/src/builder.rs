@@ -1,12 +1,14 @@
 //! Devices with other settings than the environment's.
 
+use std::path::Path;
 use std::time::Duration;
 
-use lanecl_runtime::{Emulation, Settings};
+use lanecl_runtime::like::Description;
+use lanecl_runtime::{self as rt, Emulation, Settings};
 
-use crate::{Device, Kind};
+use crate::{Device, Kind, Result};
 
-/// A set of ways to behave like a GPU. It imitates limits, and no particular product.
+/// A description of a GPU that lanecl has. For any other, there is [`DeviceBuilder::like`].
 ///
 /// Each of the GPUs also runs work-groups in a shuffled order, and has a time limit of 60 seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,12 +16,24 @@ use crate::{Device, Kind};
 pub enum Profile {
     /// The CPU as it is.
     Cpu,
-    /// Sub-groups of 32, work-groups of up to 1,024, and 48 KiB of local memory.
+    /// An H100, as measured: work-groups of up to 1,024, 48 KiB of local memory, and no sub-group functions.
     Nvidia,
     /// Sub-groups of 64, work-groups of up to 256, and 64 KiB of local memory.
     Amd,
     /// Sub-groups of 16, work-groups of up to 256, 32 KiB of local memory, and no `double`.
     Mobile,
+}
+
+/// Something that the specification allows and a GPU does, though a CPU would not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Hazard {
+    /// New memory that the program has not set holds garbage.
+    Garbage,
+    /// Division and the built-in functions are about as inexact as they may be.
+    Precision,
+    /// A command starts only when the host waits for it, or for one that depends on it.
+    Late,
 }
 
 /// The settings of a new [`Device`]. Those that it leaves open come from the `LANECL_*` variables.
@@ -35,7 +49,9 @@ pub enum Profile {
 #[must_use]
 pub struct DeviceBuilder {
     checks: Option<Vec<Kind>>,
-    profile: Option<Profile>,
+    emulation: Option<Emulation>,
+    hazards: Option<Vec<Hazard>>,
+    impersonates: bool,
     time_limit: Option<Duration>,
 }
 
@@ -80,7 +96,35 @@ impl DeviceBuilder {
 
     /// Behaves like a kind of GPU.
     pub fn profile(self, profile: Profile) -> Self {
-        Self { profile: Some(profile), ..self }
+        let name = match profile {
+            Profile::Cpu => "cpu",
+            Profile::Nvidia => "nvidia",
+            Profile::Amd => "amd",
+            Profile::Mobile => "mobile",
+        };
+        Self { emulation: Emulation::profile(name), ..self }
+    }
+
+    /// Behaves like the first GPU in a file of what `clinfo` printed. `FILE:N` or `FILE:NAME` picks another device.
+    ///
+    /// ```
+    /// let device = lanecl::Device::builder().like("devices/nvidia.clinfo");
+    /// assert!(device.unwrap_err().to_string().contains("cannot read devices/nvidia.clinfo"));
+    /// ```
+    pub fn like(self, file: impl AsRef<Path>) -> Result<Self> {
+        let all = Description::open(&file.as_ref().to_string_lossy());
+        let all = all.map_err(|reason| crate::Error::new(rt::Error::new(rt::Code::InvalidValue, reason)))?;
+        Ok(Self { emulation: Some(Emulation::like(all[0])), ..self })
+    }
+
+    /// Also takes the GPU's name, and defines the macros of its compiler.
+    pub fn impersonate(self) -> Self {
+        Self { impersonates: true, ..self }
+    }
+
+    /// Has these hazards, and no others.
+    pub fn hazards(self, hazards: &[Hazard]) -> Self {
+        Self { hazards: Some(hazards.into()), ..self }
     }
 
     /// Ends a launch that runs for longer than this with an error, whatever the profile's limit. Zero means no limit.
@@ -105,15 +149,17 @@ impl DeviceBuilder {
         if let Some(kinds) = &self.checks {
             settings.config.checks = settings.required_checks.union(kinds.iter().map(|kind| kind.inner()).collect());
         }
-        if let Some(profile) = self.profile {
-            settings.config.sub_group_size = None;
-            settings.emulation = match profile {
-                Profile::Cpu => Emulation::NONE,
-                Profile::Nvidia => Emulation::NVIDIA,
-                Profile::Amd => Emulation::AMD,
-                Profile::Mobile => Emulation::MOBILE,
-            };
+        let Emulation { hazards, impersonates, .. } = settings.emulation;
+        if let Some(emulation) = self.emulation {
+            (settings.config.sub_group_size, settings.emulation) = (None, emulation);
         }
+        let inner = |hazard: Hazard| match hazard {
+            Hazard::Garbage => rt::Hazard::Garbage,
+            Hazard::Precision => rt::Hazard::Precision,
+            Hazard::Late => rt::Hazard::Late,
+        };
+        settings.emulation.hazards = self.hazards.map_or(hazards, |own| own.into_iter().map(inner).collect());
+        settings.emulation.impersonates = impersonates || self.impersonates;
         if let Some(limit) = self.time_limit {
             settings.emulation.time_limit = (!limit.is_zero()).then_some(limit);
         }

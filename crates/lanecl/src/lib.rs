@@ -49,7 +49,7 @@ mod source;
 
 pub use arg::Arg;
 pub use buffer::Buffer;
-pub use builder::{DeviceBuilder, Profile};
+pub use builder::{DeviceBuilder, Hazard, Profile};
 /// Types that are plain bytes, and so can be a buffer's elements or a kernel's arguments.
 #[doc(no_inline)]
 pub use bytemuck::Pod;

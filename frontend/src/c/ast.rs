@@ -18,6 +18,8 @@ pub struct Program {
     pub exprs: Vec<Expr>,
     pub objects: Vec<Object>,
     pub functions: Vec<Function>,
+    /// The functions that only a call has declared, each with the error for reaching it.
+    pub undeclared: rustc_hash::FxHashMap<FunctionId, String>,
 }
 
 macro_rules! arena {

@@ -24,7 +24,7 @@ use self::diagnostics::{Diagnostics, Failed, Result};
 use self::preprocessor::{Blame, Tokens};
 use self::source::{Pos, Sources};
 use self::token::Names;
-use crate::{Library, LibraryUnit, Options, Outcome, Preprocessed, Standard, Unit};
+use crate::{Library, LibraryUnit, Options, Outcome, Preprocessed, Rules, Standard, Unit};
 
 /// Compiles a unit. Built-ins that it calls are imports of the module, for the library to define.
 pub fn compile(unit: &Unit<'_>, library: &dyn Library) -> Outcome<lanecl_ir::Module> {
@@ -83,8 +83,14 @@ struct Dialect {
     is_library: bool,
     whole_program: bool,
     keeps_lines: bool,
+    describes: bool,
+    rules: Rules,
+    /// Whether there can be values of `half` here, and whether built-ins take them.
     fp16: bool,
+    fp16_library: bool,
     fp64: bool,
+    /// In OpenCL C 1.1, strictly read, no pragma has enabled `double` yet.
+    fp64_is_disabled: bool,
     single_precision_constant: bool,
     generic_space: bool,
     global_variables: bool,
@@ -96,16 +102,20 @@ impl Dialect {
     fn new(unit: &Unit<'_>) -> Self {
         let standard = unit.options.standard;
         // OpenCL C 2.0 brought these, and 3.0 made them optional.
-        let has = |feature| standard == Standard::Cl20 || (standard > Standard::Cl20 && unit.has(feature));
+        let has = |feature| standard == Standard::Cl20 || (standard > Standard::Cl20 && unit.accepts(feature));
         Self {
             standard,
             is_library: false,
             whole_program: unit.whole_program,
             keeps_lines: unit.keeps_lines,
-            fp16: unit.has("cl_khr_fp16"),
+            describes: unit.describes,
+            rules: unit.rules,
+            fp16: unit.has("cl_khr_fp16") && !unit.rules.is_strict,
+            fp16_library: unit.has("cl_khr_fp16"),
+            fp64_is_disabled: unit.rules.is_strict && standard < Standard::Cl12,
             fp64: unit.has("cl_khr_fp64"),
             single_precision_constant: unit.options.single_precision_constant,
-            generic_space: has(GENERIC_SPACE),
+            generic_space: has(GENERIC_SPACE) && !unit.options.no_generic_space,
             global_variables: has(GLOBAL_VARIABLES),
             pipes: has(PIPES),
             read_write_images: has(READ_WRITE_IMAGES),

@@ -81,6 +81,16 @@ impl Spirv {
         })
     }
 
+    /// The numbers of the capabilities that it declares.
+    pub fn capabilities(&self) -> impl Iterator<Item = u32> {
+        self.declarations().filter(|inst| inst.op == Op::Capability).filter_map(|inst| inst.words.first().copied())
+    }
+
+    /// Major and minor.
+    pub fn version(&self) -> (u32, u32) {
+        (self.words[1] >> 16 & 0xff, self.words[1] >> 8 & 0xff)
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }

@@ -17,10 +17,15 @@ use crate::functions::Functions;
 use crate::target::{Generator, Target};
 
 /// Compiles a kernel's entry, which is the first function, and what it calls. They must be legal for the target.
-pub fn generate(functions: &mut Functions, target: &Target, assumptions: Assumptions) -> Result<MachineCode, Error> {
+pub fn generate(
+    functions: &mut Functions,
+    target: &Target,
+    assumptions: Assumptions,
+    debug: bool,
+) -> Result<MachineCode, Error> {
     match target.description().generator {
         Generator::X64 => x64::compile(functions, target, assumptions.race_free),
-        Generator::Cranelift { triple, flags } => cranelift::compile(functions, target, triple, flags),
+        Generator::Cranelift { triple, flags } => cranelift::compile(functions, target, triple, flags, debug),
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod access;
 mod control;
+mod costs;
 mod coverage;
 mod define;
 mod extents;
@@ -112,6 +113,9 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
         if is_own && checks.coverage {
             coverage::add_counters(function, &mut catalogue);
         }
+        if is_own && checks.costs {
+            costs::add_counters(function, module, &names, &mut catalogue);
+        }
         if is_own && checks.strict && checks.contains(Kind::Arithmetic) {
             strict::add_tests(function, &names);
         }
@@ -137,11 +141,12 @@ pub fn instrument(functions: &mut Functions, module: &Module, kernel: &KernelInf
     catalogue
 }
 
-/// Without checks, hints have no use.
-pub fn drop_hints(function: &mut Function) {
+/// Without checks, hints have no use, but for the addresses that a debugger is to get.
+pub fn drop_hints(function: &mut Function, keeps_addresses: bool) {
     if function.insts.values().any(|inst| matches!(inst.op, Op::Hint(_))) {
         ssa::expand_insts(function, |out, value| match out.function[value].op {
             Op::Hint(Hint::AsyncCopy) => out.function[value].args.last().copied(),
+            Op::Hint(Hint::Described) if keeps_addresses => None,
             Op::Hint(_) => Some(value),
             _ => None,
         });
@@ -343,6 +348,7 @@ impl<'a> Instrumenter<'a> {
                 self.poisons.extend(poison.map(|poison| (value, poison)));
             }
             Op::Call(callee) => return self.call(callee, inst),
+            Op::Hint(Hint::Described) => self.out.function[self.out.block].body.push(value),
             Op::Hint(hint) => return self.hint(hint, &inst.args),
             Op::LifetimeStart if self.checks(Kind::Uninitialized) => {
                 analysis::variable_at(self.out.function, inst.args[0])

@@ -91,7 +91,7 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn into_artifact(mut self) -> Result<Artifact, Error> {
-        let code = codegen::generate(&mut self.functions, self.target, self.assumptions)?;
+        let code = codegen::generate(&mut self.functions, self.target, self.assumptions, self.kernel.options.debug)?;
         self.functions.values().for_each(|function| self.remarks.add_general(function));
         Ok(Artifact {
             target: *self.target,

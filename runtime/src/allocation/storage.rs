@@ -47,6 +47,14 @@ impl Storage {
         self
     }
 
+    pub(crate) fn garbled_if(self, holds: bool) -> Self {
+        if holds {
+            // SAFETY: it owns these bytes.
+            unsafe { super::garble(self.start, self.len) };
+        }
+        self
+    }
+
     pub(crate) fn start(&self) -> *mut u8 {
         self.start
     }

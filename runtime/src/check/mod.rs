@@ -17,7 +17,7 @@ pub use report::{print, report_failed_call, report_missing_gpu};
 pub(crate) use sources::Sources;
 pub use sources::TEXT;
 pub(crate) use uses::HostUse;
-pub use uses::Uses;
+pub use uses::{Counted, Launch, Uses};
 
 #[cfg(test)]
 mod tests;

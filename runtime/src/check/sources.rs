@@ -37,6 +37,10 @@ impl Sources {
         )
     }
 
+    pub(crate) fn files(&self) -> &[SourceFile] {
+        &self.0
+    }
+
     /// The text that a finding's places are in, if any is.
     pub(crate) fn text_of(&self, finding: &Finding) -> Option<&Arc<str>> {
         let location = finding.locations().find(|location| location.file == TEXT)?;

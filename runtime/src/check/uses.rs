@@ -38,3 +38,17 @@ impl Uses {
         Self { name: name.into(), ..Self::default() }
     }
 }
+
+/// What the profiler is told of a launch.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Launch {
+    pub program: u64,
+    pub kernel: String,
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+    /// If it ran the code that counts: how many work-items shared an instruction.
+    pub width: Option<u32>,
+}
+
+/// A launch, with the counts at each of its places.
+pub type Counted = (Launch, Vec<(super::Location, lanecl_check::Costs)>);

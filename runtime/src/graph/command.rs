@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lanecl_jit::Strategy;
 
 use super::callbacks::in_host_code;
-use crate::check::{Finding, Footprint, Uses};
+use crate::check::{Counted, Finding, Footprint, Uses};
 use crate::threads::FloatMode;
 use crate::{Lock, Result};
 
@@ -28,6 +28,11 @@ pub(crate) trait Task: Send + Sync {
 
     /// After `finish`: the bytes that it has touched, if [`Self::uses`] could not tell.
     fn footprint(&self) -> Option<Footprint> {
+        None
+    }
+
+    /// Only the profiler asks, once it has run.
+    fn launch(&self) -> Option<Counted> {
         None
     }
 }

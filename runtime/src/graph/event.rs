@@ -24,6 +24,8 @@ pub(crate) struct Placement {
     pub(crate) context: Option<Arc<dyn Send + Sync>>,
     /// The most threads that may run it.
     pub(crate) compute_units: u32,
+    /// Whether it is held back until [`Event::demand`].
+    pub(crate) is_late: bool,
 }
 
 type Events = SmallVec<[Arc<Event>; 2]>;
@@ -39,6 +41,7 @@ pub struct Event {
     bounded: bool,
     pub(super) calls_host: bool,
     is_user: bool,
+    is_late: bool,
     is_profiled: bool,
     strategy: Option<Strategy>,
     /// Only in checked mode.
@@ -63,6 +66,8 @@ struct State {
     /// The work is done, and the end waits only for the destructor callbacks of the command's objects.
     awaits_destructors: bool,
     has_sleepers: bool,
+    /// It is late, and has all its edges, but has not been submitted.
+    is_held: bool,
     error: Option<Error>,
     findings: Vec<Finding>,
     profile: Profile,
@@ -79,6 +84,7 @@ impl Event {
             bounded: command.bounded,
             calls_host: command.calls_host,
             is_user: false,
+            is_late: placement.is_late,
             is_profiled,
             strategy: command.strategy,
             witness: OnceLock::new(),
@@ -98,7 +104,8 @@ impl Event {
     }
 
     /// The status, for a host that may be polling it: the command is started without a wait.
-    pub fn poll(&self) -> Status {
+    pub fn poll(self: &Arc<Self>) -> Status {
+        self.demand();
         let status = self.status();
         if status.has_ended() {
             self.note_seen();
@@ -123,7 +130,7 @@ impl Event {
         self.state.lock().findings.clone()
     }
 
-    pub fn profile(&self) -> Result<Profile> {
+    pub fn profile(self: &Arc<Self>) -> Result<Profile> {
         ensure!(!self.is_user, ProfilingInfoNotAvailable, "a user event has no profile");
         ensure!(self.is_profiled, ProfilingInfoNotAvailable, "the event's queue was made without profiling");
         ensure!(self.poll() == Status::COMPLETE, ProfilingInfoNotAvailable, "the command is not complete");
@@ -139,7 +146,7 @@ impl Event {
     }
 
     /// Calls `callback` once the event has reached `status`: with that status, or with the failure's.
-    pub fn on_status(&self, status: Status, callback: impl FnOnce(Status) + Send + 'static) -> Result<()> {
+    pub fn on_status(self: &Arc<Self>, status: Status, callback: impl FnOnce(Status) + Send + 'static) -> Result<()> {
         let witness = self.witness.get().filter(|_| status.has_ended()).cloned();
         let callback = move |reached: Status| {
             witness.into_iter().for_each(|witness| witness.seen());
@@ -207,6 +214,27 @@ impl Event {
 
     /// Says that all edges are added.
     pub(super) fn submit(self: &Arc<Self>) {
+        match self.is_late {
+            true => self.state.lock().is_held = true,
+            false => self.release(),
+        }
+    }
+
+    /// Lets a late command start, and those that it depends on.
+    #[inline]
+    pub(crate) fn demand(self: &Arc<Self>) {
+        let mut pending = if self.is_late { vec![self.clone()] } else { return };
+        while let Some(event) = pending.pop() {
+            let mut state = event.state.lock();
+            if std::mem::take(&mut state.is_held) {
+                pending.extend(state.waits_for.iter().cloned());
+                drop(state);
+                event.release();
+            }
+        }
+    }
+
+    fn release(self: &Arc<Self>) {
         if self.blockers.fetch_sub(1, AcqRel) > 1 {
             if self.execution.is_large() {
                 // Small commands ahead of this one must not hold it up.

@@ -20,6 +20,7 @@ impl Event {
     pub fn wait(self: &Arc<Self>) -> Result<()> {
         if !self.status().has_ended() {
             Activity::check()?;
+            self.demand();
             self.help_until_ended();
         }
         self.note_seen();

@@ -40,3 +40,9 @@ pub use system::now_ns;
 pub(crate) use system::{Executable, cpu_time_ns, current_cpu, files, is_mapped, on_exit, own_path, use_huge_pages};
 pub(crate) use thread::{Origin, stack_room};
 pub(crate) use topology::Topology;
+
+/// Whether a debugger is attached. Only Linux has the file that tells.
+pub(crate) fn is_traced() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().any(|line| line.strip_prefix("TracerPid:").is_some_and(|id| id.trim() != "0"))
+}

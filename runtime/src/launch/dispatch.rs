@@ -28,6 +28,8 @@ pub struct Runner<'a> {
     pub worker: &'a Worker<'a>,
     pub checker: Option<RefCell<Checker<'a>>>,
     pub stop_flag: Option<&'a AtomicBool>,
+    /// How many bytes of local memory get garbage before each work-group.
+    pub garbled_bytes: usize,
 }
 
 /// A subrange, and the code that runs it.
@@ -179,7 +181,11 @@ impl Dispatch {
         let has_groups = self.subrange.layout == Layout::Groups;
         let checker = runner.checker.as_ref().filter(|checker| has_groups && checker.borrow().minds_groups());
         let one_at_a_time = match has_groups {
-            true => checker.is_some() || variant.artifact.strategy.barriers == Some(Barriers::Fibers),
+            true => {
+                checker.is_some()
+                    || runner.garbled_bytes > 0
+                    || variant.artifact.strategy.barriers == Some(Barriers::Fibers)
+            }
             false => variant.interleaves(),
         };
         // Code without a loop never looks at the flag, and one thread may get a whole range in one call.
@@ -191,6 +197,9 @@ impl Dispatch {
             let count = if has_groups { length } else { ((length - 1) >> variant.artifact.strategy.lanes.ilog2()) + 1 };
             // SAFETY: the caller's promise, and the arena has the size that the words give.
             unsafe {
+                if runner.garbled_bytes > 0 {
+                    crate::allocation::garble(arena.add(ARENA_PADDING as usize), runner.garbled_bytes);
+                }
                 if let Some(checker) = checker {
                     checker.borrow_mut().start_group(
                         position,

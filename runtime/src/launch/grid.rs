@@ -27,6 +27,7 @@ pub(super) struct Rules {
     pub(super) prefers_small_groups: bool,
     pub(super) compute_units: u32,
     pub(super) max_group_size: u64,
+    pub(super) max_item_sizes: [u64; 3],
 }
 
 impl Grid<'_> {
@@ -77,11 +78,13 @@ fn check_local(local: [u64; 3], global: [u64; 3], dimensions: usize, rules: Rule
         let matches = local == required && required[dimensions..].iter().all(|&size| size == 1);
         ensure!(matches, InvalidWorkGroupSize, "local size {shown:?} is not the kernel's required {required:?}");
     }
-    ensure!(local.iter().all(|&size| size <= most), InvalidWorkItemSize, "local size {shown:?} exceeds {most}");
+    let sides = rules.max_item_sizes;
+    let fits = local.iter().zip(sides).all(|(&size, side)| size <= side);
+    ensure!(fits, InvalidWorkItemSize, "local size {shown:?} exceeds {sides:?}");
     let items: u64 = local.iter().product();
     ensure!((1..=most).contains(&items), InvalidWorkGroupSize, "local size {shown:?} is not 1 to {most} work-items");
     if let Some((count, size)) = rules.sub_groups {
-        let matches = items.div_ceil(size.into()) == count.into();
+        let matches = items.div_ceil(size.into()) == u64::from(count);
         ensure!(matches, InvalidWorkGroupSize, "local size {shown:?} is not the required {count} sub-groups of {size}");
     }
     if rules.uniform {
@@ -101,7 +104,8 @@ fn spread(global: [u64; 3], rules: Rules) -> Option<[u64; 3]> {
         threads /= groups;
         size / groups
     });
-    (local.iter().product::<u64>() <= rules.max_group_size).then_some(local)
+    let fits = local.iter().zip(rules.max_item_sizes).all(|(&size, side)| size <= side);
+    (fits && local.iter().product::<u64>() <= rules.max_group_size).then_some(local)
 }
 
 /// Groups that fill their vectors along x, and are many enough for the threads to balance.
@@ -109,12 +113,13 @@ fn choose_local(global: [u64; 3], items: u64, rules: Rules) -> [u64; 3] {
     const MULTIPLE: u64 = WORK_GROUP_MULTIPLE as u64;
     let target =
         1 << (items / (4 * u64::from(rules.compute_units))).clamp(2 * MULTIPLE, 256).min(rules.max_group_size).ilog2();
-    let mut room = target;
-    let local = global.map(|size| {
-        let power_of_two = room.min(1 << size.trailing_zeros());
+    let mut room: u64 = target;
+    let local = [0, 1, 2].map(|axis| {
+        let (size, most) = (global[axis], room.min(1 << rules.max_item_sizes[axis].ilog2()));
+        let power_of_two = most.min(1 << size.trailing_zeros());
         // The search is slow beside a small launch, so it is skipped where it cannot help.
         let is_good = power_of_two >= room.min(MULTIPLE) || rules.ignores_groups;
-        let divisor = || (1..=room.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
+        let divisor = || (1..=most.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
         let local = if is_good { power_of_two } else { divisor() };
         room = 1 << (room / local).ilog2();
         local
@@ -124,8 +129,8 @@ fn choose_local(global: [u64; 3], items: u64, rules: Rules) -> [u64; 3] {
     }
     // No useful divisor, as with a prime: have a ragged last group, or one group for each row.
     match global[0] {
-        width if !rules.uniform => [width.min(target), 1, 1],
-        width if width > local[0] && width <= rules.max_group_size => [width, 1, 1],
+        width if !rules.uniform => [width.min(target).min(rules.max_item_sizes[0]), 1, 1],
+        width if width > local[0] && width <= rules.max_group_size.min(rules.max_item_sizes[0]) => [width, 1, 1],
         _ => local,
     }
 }
@@ -143,6 +148,7 @@ mod tests {
         prefers_small_groups: false,
         compute_units: 2,
         max_group_size: 1024,
+        max_item_sizes: [1024, 1024, 64],
     };
 
     fn local(global: &[usize], local: Option<&[usize]>, rules: Rules) -> Result<[u64; 3]> {

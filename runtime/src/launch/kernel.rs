@@ -143,7 +143,12 @@ impl Kernel {
             (kind, Argument::Pointer(0)) if MEMORY.contains(&kind) => {
                 Value::Plain(Arg::Buffer { address: 0, bytes: 0 })
             }
-            (kind, Argument::Pointer(address)) if MEMORY.contains(&kind) => Value::Plain(Arg::Pointer(address)),
+            (kind, Argument::Pointer(address)) if MEMORY.contains(&kind) => {
+                let reaches_host = self.context.settings().emulation.has_shared_memory("FINE_GRAIN_SYSTEM");
+                let is_shared = || self.context.shared_allocation(address).is_some();
+                ensure!(reaches_host || is_shared(), InvalidArgValue, "the device reaches only memory from clSVMAlloc");
+                Value::Plain(Arg::Pointer(address))
+            }
             (kind, Argument::Memory(memory)) => {
                 self.context.check_owns(memory.context(), "the memory object")?;
                 let arg = match (kind, memory.shape()) {
@@ -174,10 +179,46 @@ impl Kernel {
     }
 
     fn local_bytes_with(&self, values: &[Value]) -> u64 {
-        values.iter().fold(self.executable.code.reach(self.index).locals.bytes, |sum, value| match value {
-            Value::Plain(Arg::Local(bytes)) => sum.saturating_add(*bytes as u64),
-            _ => sum,
-        })
+        let code = &self.executable.code;
+        let is_described = self.context.settings().emulation.like.is_some();
+        let own = if is_described { code.own_local_bytes(self.index) } else { code.reach(self.index).locals.bytes };
+        own.saturating_add(local_argument_bytes(values))
+    }
+
+    /// Fails if no launch could fit the device, whatever its arguments and its range.
+    pub fn check_fit(&self) -> Result<()> {
+        let (device, size) =
+            (&self.context.settings().emulation, self.facts().info.required_group_size.unwrap_or([1; 3]));
+        let (most, sides) = (device.max_group_size as u64, device.max_item_sizes());
+        let fits = size.iter().zip(sides).all(|(&own, side)| own <= side) && size.iter().product::<u64>() <= most;
+        ensure!(
+            fits,
+            InvalidWorkGroupSize,
+            "it requires work-groups of {size:?}, and they have at most {most} work-items, within {sides:?}"
+        );
+        self.check_memory(&[])
+    }
+
+    fn check_memory(&self, values: &[Value]) -> Result<()> {
+        let device = &self.context.settings().emulation;
+        let (mut local, mut most) = (self.local_bytes_with(values), device.local_memory);
+        if let Some(vendor) = device.vendor() {
+            // Its own variables have a limit of their own, which the build has checked.
+            local = vendor.static_local_bytes.map_or(local, |_| local_argument_bytes(values));
+            most -= vendor.reserved_local_bytes.min(most);
+            let (private, most) = (self.private_bytes(), device.max_private_bytes());
+            ensure!(
+                private < most,
+                OutOfResources,
+                "a work-item needs {private} bytes of private memory, and has under {most}"
+            );
+        }
+        ensure!(
+            local <= most,
+            OutOfResources,
+            "the kernel needs {local} bytes of local memory, and a group has {most}"
+        );
+        Ok(())
     }
 
     /// Checks that a launch on `queue` could be made, and gives its range, or `None` if that is empty.
@@ -186,14 +227,22 @@ impl Kernel {
         if let Some(index) = values.iter().position(|value| matches!(value, Value::Unset)) {
             return Err(self.blame(index, Code::InvalidKernelArgs, "it has not been set"));
         }
+        let (device, required) = (&self.context.settings().emulation, self.facts().info.required_group_size);
+        let needs_size = required.is_some() && device.vendor().is_some_and(|vendor| vendor.needs_local_size);
+        ensure!(
+            !needs_size || grid.local.is_some(),
+            InvalidWorkGroupSize,
+            "the kernel's required local size must be given"
+        );
         grid.resolve(Rules {
-            required: self.facts().info.required_group_size,
+            required,
             sub_groups: self.facts().info.required_sub_groups.map(|count| (count, self.facts().sub_group_size)),
-            uniform: self.executable.notes[self.index].needs_uniform_groups,
+            uniform: self.executable.notes[self.index].needs_uniform_groups || !device.has_non_uniform_groups(),
             ignores_groups: self.facts().ignores_groups,
             prefers_small_groups: self.facts().prefers_small_groups,
             compute_units: queue.device().compute_units(),
-            max_group_size: self.context.settings().emulation.max_group_size as u64,
+            max_group_size: device.max_group_size as u64,
+            max_item_sizes: device.max_item_sizes(),
         })
     }
 
@@ -216,12 +265,7 @@ impl Kernel {
         let values = self.values.lock();
         let Some(range) = self.range(queue, grid, &values)? else { return Ok(Command::nothing()) };
         let emulation = &self.context.settings().emulation;
-        let (local, most) = (self.local_bytes_with(&values), emulation.local_memory);
-        ensure!(
-            local <= most,
-            OutOfResources,
-            "the kernel needs {local} bytes of local memory, and a group has {most}"
-        );
+        self.check_memory(&values)?;
 
         let mut args = SmallVec::<[Arg; 8]>::new();
         for (index, value) in values.iter().enumerate() {
@@ -245,7 +289,10 @@ impl Kernel {
         };
         let (picos_per_item, items) =
             (self.executable.notes[self.index].picos_per_item.clone(), range.global.iter().product());
-        let mut code = &self.executable.code;
+        let profiled = self.executable.profiled.as_ref();
+        let counting = profiled.and_then(|profiled| profiled.for_launch(&self.executable.code, self.index));
+        let (mut code, is_checked) =
+            (counting.unwrap_or(&self.executable.code), self.executable.is_checked || counting.is_some());
         // Shared memory may be freed under a buffer.
         if code.may_be_proved() && !objects.iter().any(|memory| memory.is_over_shared_memory()) {
             code = code.for_launch(self.index, &range, &args, cost_ns(items, &picos_per_item))?;
@@ -256,11 +303,29 @@ impl Kernel {
                 .inspect_err(|error| _ = check::report_failed_launch(&self.facts().name, error))?,
         };
         let output = Output::of(self.facts());
-        let task = KernelTask { launch, items, picos_per_item, output, _objects: objects, _constructors: constructors };
-        if !self.executable.is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {
+        let summary = profiled.map(|profiled| {
+            let (kernel, width) = (self.facts().name.clone(), counting.map(|_| launch.strategy().lanes));
+            Box::new(check::Launch {
+                program: profiled.program,
+                kernel,
+                global: range.global,
+                local: range.local,
+                width,
+            })
+        });
+        let task = KernelTask {
+            launch,
+            items,
+            picos_per_item,
+            output,
+            summary,
+            _objects: objects,
+            _constructors: constructors,
+        };
+        if !is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {
             return Ok(task.into_command());
         }
-        let checked = self.executable.is_checked.then(|| values.iter().map(Value::pointee).collect());
+        let checked = is_checked.then(|| values.iter().map(Value::pointee).collect());
         Supervised::command(task, code, self.index, checked, &self.context)
     }
 }
@@ -276,6 +341,13 @@ impl Value {
             _ => Pointee::Nothing,
         }
     }
+}
+
+fn local_argument_bytes(values: &[Value]) -> u64 {
+    values.iter().fold(0, |sum, value| match value {
+        Value::Plain(Arg::Local(bytes)) => sum.saturating_add(*bytes as u64),
+        _ => sum,
+    })
 }
 
 fn whole(memory: &Memory) -> Arg<'static> {

@@ -10,7 +10,6 @@ mod reversal;
 mod shuffle;
 mod subranges;
 mod supervised;
-mod watchdog;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,7 +20,7 @@ pub use kernel::{Argument, Kernel};
 pub use prepared::Launch;
 use smallvec::SmallVec;
 
-use crate::check::Finding;
+use crate::check::{self, Counted, Finding};
 use crate::execute::{Output, STACK_RESERVE, with_worker};
 use crate::graph::Task;
 use crate::host::{FloatMode, stack_room};
@@ -40,6 +39,8 @@ struct KernelTask {
     items: u64,
     picos_per_item: Arc<AtomicU64>,
     output: Output,
+    /// Only for the profiler.
+    summary: Option<Box<check::Launch>>,
     _objects: SmallVec<[Arc<Memory>; 4]>,
     /// Holds the program's finalizers back.
     _constructors: Option<Arc<crate::program::Constructors>>,
@@ -86,5 +87,9 @@ impl Task for KernelTask {
         self.launch.account(busy_ns);
         self.output.write_out();
         Vec::new()
+    }
+
+    fn launch(&self) -> Option<Counted> {
+        Some((*self.summary.clone()?, self.launch.session().map(|session| session.costs()).unwrap_or_default()))
     }
 }

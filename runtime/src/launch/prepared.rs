@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use lanecl_abi::block::{Words, word};
+use lanecl_abi::block::{ARENA_PADDING, Words, word};
 use lanecl_abi::{Arg, NdRange};
 use lanecl_check::{CheckedKernel, Checker, HostMemory, Kind, Session};
 use lanecl_jit::{Key, KnownArg, Layout, Strategy, Summary, axes};
@@ -26,6 +26,7 @@ pub struct Launch {
     words: Words,
     reversal: Option<Reversal>,
     flushes_denormals: bool,
+    garbled_bytes: usize,
     session: Option<Box<Session>>,
     stop_flag: Option<Box<AtomicBool>>,
     _variables: Arc<Variables>,
@@ -61,6 +62,7 @@ impl Launch {
         let items = range.global.iter().try_fold(1u64, |items, &size| items.checked_mul(size));
         ensure!(items.is_some(), OutOfResources, "the global size {:?} has over 2^64 work-items", range.global);
         let mut words = launch_words(program, index, range, args)?;
+        let local_bytes = (words[usize::from(word::FRAMES)] - ARENA_PADDING) as usize;
         if config.checks.contains(Kind::Uninitialized) {
             add_local_shadow(&mut words)?;
         }
@@ -98,6 +100,7 @@ impl Launch {
             words,
             reversal,
             flushes_denormals: config.flushes_denormals,
+            garbled_bytes: if config.garbles_local_memory && !kernel.ignores_groups { local_bytes } else { 0 },
             session,
             stop_flag,
             _variables: program.compiler.variables.clone(),
@@ -163,7 +166,8 @@ impl Launch {
     /// # Safety
     /// The memory that the arguments name must be alive, and the kernel must stay within it.
     pub(crate) unsafe fn run(&self, units: Range<u64>, worker: &Worker) -> Result<()> {
-        let mut runner = Runner { words: &self.words, worker, checker: None, stop_flag: self.stop_flag.as_deref() };
+        let (stop_flag, garbled_bytes) = (self.stop_flag.as_deref(), self.garbled_bytes);
+        let mut runner = Runner { words: &self.words, worker, checker: None, stop_flag, garbled_bytes };
         if let Some(session) = &self.session {
             let checker = Checker::new(session).ok_or_else(|| error!(OutOfResources, "the checks were not begun"))?;
             (runner.words, runner.checker) = (checker.words(), Some(checker.into()));
@@ -219,6 +223,7 @@ fn session(
         axes: if let Layout::Range { dimension, .. } = layout { Some(axes(dimension)) } else { None },
         checks: program.compiler.config.checks,
         confined: program.compiler.config.confined,
+        is_immediate: program.compiler.config.debug,
         catalogue: program.catalogue(index)?,
         module: &program.compiler.module,
         local_offsets: &program.reach(index).locals.offsets,

@@ -9,13 +9,13 @@ use lanecl_check::Session;
 use super::KernelTask;
 use super::checked_memory::{self, LaunchMemory, Pointee};
 use super::shuffle::Shuffle;
-use super::watchdog::Alarm;
+use crate::alarm::Alarm;
 use crate::check::journal::{self, Pending, Timeout};
-use crate::check::{self, Finding, Footprint, Kind, Location, Sources, Uses, printable};
+use crate::check::{self, Counted, Finding, Footprint, Kind, Location, Sources, Uses, printable};
 use crate::error::out_of_memory;
 use crate::graph::Task;
 use crate::program::Compiled;
-use crate::{Command, Context, Error, Lock, Result, bail, contain_panic};
+use crate::{Command, Context, Error, Lock, Result, bail, contain_panic, debugger};
 
 /// A faulty read gives zero, which can keep a loop from ending. A launch that runs this long after one is suspect.
 const PATIENCE_AFTER_FAULT: Duration = Duration::from_secs(3);
@@ -38,6 +38,8 @@ struct Shared {
     task: KernelTask,
     kernel: String,
     sources: Option<Arc<Sources>>,
+    /// A debugger may hold it up for any time, and stops at its findings.
+    is_debugged: bool,
     stop: OnceLock<Stop>,
     findings: OnceLock<Vec<Finding>>,
     after_fault: Lock<Option<Alarm>>,
@@ -96,6 +98,12 @@ impl Shared {
                 journal::append_finding(&sighting, self.sources.as_ref().and_then(|sources| sources.text_of(finding)));
             }
         }
+        if self.is_debugged {
+            if !finding.is_ignored() {
+                debugger::stop_at_finding(&finding.to_string());
+            }
+            return;
+        }
         let mut alarm = self.after_fault.lock();
         if alarm.is_none() && matches!(finding.kind, Kind::OutOfBounds | Kind::Access) {
             let (shared, fault) = (self.clone(), format!("{}: {}", finding.location, printable(&finding.message)));
@@ -131,6 +139,7 @@ impl Supervised {
                 task,
                 kernel,
                 sources: program.sources.clone(),
+                is_debugged: program.compiler.config.debug,
                 stop,
                 findings,
                 after_fault,
@@ -156,7 +165,7 @@ impl Supervised {
             let on_fault = move |finding: &Finding| shared.upgrade().into_iter().for_each(|it| it.notice(finding));
             task.launch.begin_checks(Box::new(LaunchMemory::now(context, arguments, session.sharing(), on_fault)));
         }
-        let alarm = context.settings().emulation.time_limit.map(|limit| {
+        let alarm = context.settings().emulation.time_limit.filter(|_| !self.shared.is_debugged).map(|limit| {
             let shared = self.shared.clone();
             Alarm::after(limit, move || shared.stop(Stop::TimeLimit(limit)))
         });
@@ -228,6 +237,10 @@ impl Task for Supervised {
             checked_memory::uses(context, kernel, session.parameters(), arguments, session.sharing())
         };
         self.checked.as_ref().zip(self.shared.session()).map(uses).unwrap_or_default()
+    }
+
+    fn launch(&self) -> Option<Counted> {
+        Task::launch(&self.shared.task)
     }
 
     fn footprint(&self) -> Option<Footprint> {

@@ -93,6 +93,12 @@ impl Format {
         all.filter(move |format| format.find().is_some_and(|layout| layout.suits(kind) && layout.allows(is_written)))
     }
 
+    /// Whether a device with these settings has it, if we do.
+    pub fn is_on(self, device: &crate::Emulation) -> bool {
+        let is_lacked = device.vendor().is_some_and(|vendor| vendor.missing_orders.contains(&self.order));
+        !is_lacked && (!self.find().is_some_and(Layout::is_depth) || device.accepts("cl_khr_depth_images"))
+    }
+
     fn find(self) -> Option<Layout> {
         let &(_, _, family, components) = ORDERS.iter().find(|order| order.1 == self.order)?;
         let &(_, encoding, bytes) = CHANNELS.iter().find(|channel| channel.0 == self.channel)?;
@@ -139,7 +145,7 @@ impl Layout {
     }
 
     fn allows(self, is_written: bool) -> bool {
-        !is_written || self.family != Family::Srgb || crate::has_feature("cl_khr_srgb_image_writes")
+        !is_written || self.family != Family::Srgb
     }
 
     /// Whether an image of one layout may view the pixels of the other: they differ at most in what the numbers mean.

@@ -9,7 +9,8 @@ use lanecl_ir::abi::ImageDescriptor;
 
 use super::{Backing, Contents, Format, Memory, Rect, Shape, Usage, Window};
 use crate::host::FloatMode;
-use crate::{Code, Command, Context, Device, Result, bail, ensure, error, limits};
+use crate::like::Limit;
+use crate::{Code, Command, Context, Emulation, Result, bail, ensure, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageKind {
@@ -23,24 +24,25 @@ pub enum ImageKind {
 
 impl ImageKind {
     /// The most pixels, rows and slices.
-    fn max_size(self) -> [usize; 3] {
-        use limits::{IMAGE_2D_SIDE as SIDE, IMAGE_3D_SIDE, IMAGE_ARRAY_SIZE, IMAGE_BUFFER_SIZE};
-        match self {
-            Self::OneD => [SIDE, 1, 1],
-            Self::OneDBuffer => [IMAGE_BUFFER_SIZE, 1, 1],
-            Self::OneDArray => [SIDE, 1, IMAGE_ARRAY_SIZE],
-            Self::TwoD => [SIDE, SIDE, 1],
-            Self::TwoDArray => [SIDE, SIDE, IMAGE_ARRAY_SIZE],
-            Self::ThreeD => [IMAGE_3D_SIDE; 3],
-        }
+    fn max_size(self, device: &Emulation) -> [usize; 3] {
+        use Limit::*;
+        let limits = match self {
+            Self::OneD => [Some(Image2dWidth), None, None],
+            Self::OneDBuffer => [Some(ImageBufferSize), None, None],
+            Self::OneDArray => [Some(Image2dWidth), None, Some(ImageArraySize)],
+            Self::TwoD => [Some(Image2dWidth), Some(Image2dHeight), None],
+            Self::TwoDArray => [Image2dWidth, Image2dHeight, ImageArraySize].map(Some),
+            Self::ThreeD => [Image3dWidth, Image3dHeight, Image3dDepth].map(Some),
+        };
+        limits.map(|limit| limit.map_or(1, |limit| device.limit(limit) as usize))
     }
 
     pub fn has_rows(self) -> bool {
-        self.max_size()[1] > 1
+        self.max_size(&Emulation::NONE)[1] > 1
     }
 
     pub fn has_slices(self) -> bool {
-        self.max_size()[2] > 1
+        self.max_size(&Emulation::NONE)[2] > 1
     }
 
     pub fn is_array(self) -> bool {
@@ -70,13 +72,14 @@ impl Image {
     }
 
     /// Checks a request, and fills in its pitches. Also gives the box of all its pixels.
-    fn checked(self) -> Result<(Self, Rect)> {
+    fn checked(self, device: &Emulation) -> Result<(Self, Rect)> {
         let Self { kind, format, size, .. } = self;
         let layout = format.layout()?;
         ensure!(!size.contains(&0), InvalidImageSize, "the image's size {size:?} is empty");
-        let most = kind.max_size();
+        let most = kind.max_size(device);
         ensure!((0..3).all(|axis| size[axis] <= most[axis]), InvalidImageSize, "size {size:?} exceeds {most:?}");
         ensure!(layout.suits(kind), ImageFormatNotSupported, "{format} is only for 2D images and their arrays");
+        ensure!(format.is_on(device), ImageFormatNotSupported, "the device does not support {format}");
         let pixel = layout.pixel_size();
         let slice_pitch = if kind.has_slices() { self.slice_pitch } else { 0 };
         let whole = Rect::new([0; 3], [size[0] * pixel, size[1], size[2]], self.row_pitch, slice_pitch)
@@ -91,17 +94,22 @@ impl Image {
     }
 
     /// The same for an image over a buffer's bytes, where a wrong alignment has another code.
-    fn checked_over(self, start: *mut u8) -> Result<Self> {
+    fn checked_over(self, start: *mut u8, device: &Emulation) -> Result<Self> {
         let (pixel, row_pitch) = (self.format.layout()?.pixel_size(), self.row_pitch);
         if self.kind != ImageKind::TwoD {
-            return Ok(self.checked()?.0);
+            return Ok(self.checked(device)?.0);
         }
+        let is_offered = device.accepts("cl_khr_image2d_from_buffer");
+        ensure!(is_offered, InvalidOperation, "the device cannot make a 2D image from a buffer");
+        let pixels = device.enforced(Limit::ImagePitchAlignment).unwrap_or(1).max(1) as usize;
+        let is_aligned = (if row_pitch == 0 { self.size[0] } else { row_pitch / pixel }).is_multiple_of(pixels);
+        ensure!(is_aligned, InvalidImageFormatDescriptor, "the row pitch is not a multiple of {pixels} pixels");
         ensure!(
             row_pitch.is_multiple_of(pixel) && start.addr().is_multiple_of(pixel),
             InvalidImageFormatDescriptor,
             "the buffer's address {start:p} and the row pitch {row_pitch} are not both multiples of a pixel's {pixel} bytes"
         );
-        Ok(self.checked()?.0)
+        Ok(self.checked(device)?.0)
     }
 
     fn bytes(&self) -> usize {
@@ -151,12 +159,13 @@ impl Memory {
     /// # Safety
     /// As for [`Memory::buffer`], for all the bytes that the request describes.
     pub unsafe fn image(context: Arc<Context>, usage: Usage, request: Image, contents: Contents) -> Result<Arc<Self>> {
-        let (image, whole) = request.checked()?;
-        let (bytes, most) = (image.bytes(), Device::max_allocation);
+        let device = &context.settings().emulation;
+        let (image, whole) = request.checked(device)?;
+        let (bytes, most) = (image.bytes(), || device.max_allocation());
         // The host's padding takes none of our memory.
         let pixels = image.pixel_size() * image.size.iter().product::<usize>();
         let bytes = if matches!(contents, Contents::Borrowed(_)) { pixels } else { bytes };
-        ensure!(Device::can_allocate(bytes), MemObjectAllocationFailure, "the image's {bytes} bytes exceed {}", most());
+        ensure!(device.can_allocate(bytes), MemObjectAllocationFailure, "the image's {bytes} bytes exceed {}", most());
         let backing = Backing::new(&context, image.bytes(), contents)?;
         // SAFETY: the caller's promise.
         unsafe { Self::new(context, usage, Shape::Image(image), image.bytes(), backing).filled(contents, whole) }
@@ -166,7 +175,7 @@ impl Memory {
     pub fn image_view(self: &Arc<Self>, usage: Usage, request: Image) -> Result<Arc<Self>> {
         let image = match (&self.shape, request.kind) {
             (Shape::Buffer, ImageKind::OneDBuffer | ImageKind::TwoD) => {
-                let image = request.checked_over(self.start())?;
+                let image = request.checked_over(self.start(), &self.context.settings().emulation)?;
                 let (needs, has) = (image.bytes(), self.size);
                 ensure!(needs <= has, InvalidImageSize, "the image needs {needs} bytes, but its buffer has {has}");
                 image

@@ -22,7 +22,8 @@ pub use transfer::{Rect, Window};
 
 use crate::allocation::{Access, Storage};
 use crate::check::Kind;
-use crate::{Command, Context, Destructors, Device, Lock, Result, bail, ensure, limits};
+use crate::like::Limit;
+use crate::{Command, Context, Destructors, Hazard, Lock, Result, bail, ensure};
 
 /// What kernels and the host may do with a memory object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,16 +89,22 @@ impl Backing {
     /// The bytes of a new object. If they are not those of `contents`, the caller copies those in.
     fn new(context: &Context, size: usize, contents: Contents) -> Result<Self> {
         let is_separate = context.settings().emulation.separate_memory;
+        let garbles =
+            matches!(contents, Contents::Unset) && context.settings().emulation.hazards.contains(Hazard::Garbage);
         let host = match contents {
             // An object over shared memory must stay the same memory.
             Contents::Borrowed(start) if is_separate && context.shared_bytes_from(start as usize).is_some() => {
                 return Ok(Self::Borrowed(start));
             }
             Contents::Borrowed(start) => Self::Borrowed(start),
-            Contents::Unset => Self::Owned(Storage::new(size)?.expecting_output()),
+            Contents::Unset if !is_separate => Self::Owned(Storage::new(size)?.expecting_output().garbled_if(garbles)),
             _ => Self::Owned(Storage::new(size)?),
         };
-        Ok(if is_separate { Self::Separate { device: Storage::new(size)?, host: Box::new(host) } } else { host })
+        let device = is_separate.then(|| Storage::new(size)).transpose()?;
+        Ok(match device {
+            Some(device) => Self::Separate { device: device.garbled_if(garbles), host: Box::new(host) },
+            None => host,
+        })
     }
 
     fn start(&self) -> *mut u8 {
@@ -157,12 +164,7 @@ impl Memory {
     /// A pointer in `contents` must be valid for `size` bytes: now if they are copied, and for the object's life if
     /// they are borrowed.
     pub unsafe fn buffer(context: Arc<Context>, usage: Usage, size: usize, contents: Contents) -> Result<Arc<Self>> {
-        ensure!(
-            size > 0 && Device::can_allocate(size),
-            InvalidBufferSize,
-            "size {size} is not between 1 and {}",
-            Device::max_allocation()
-        );
+        context.check_size(size)?;
         if let Some(start) = contents.source() {
             let left = context.shared_bytes_from(start as usize).unwrap_or(size);
             ensure!(size <= left, InvalidBufferSize, "size {size} exceeds the {left} bytes of shared memory there");
@@ -196,16 +198,20 @@ impl Memory {
 
     /// A buffer that is a part of this one.
     pub fn sub_buffer(self: &Arc<Self>, usage: Usage, origin: usize, size: usize) -> Result<Arc<Self>> {
-        const ALIGNMENT: usize = limits::BUFFER_ALIGNMENT;
+        let device = &self.context.settings().emulation;
+        let bits = device
+            .like
+            .map_or(Some(device.limit(Limit::BaseAlignmentBits)), |_| device.enforced(Limit::BaseAlignmentBits));
+        let alignment = bits.map_or(1, |bits| bits as usize / 8).max(1);
         self.check_is_buffer()?;
         ensure!(!matches!(self.backing, Backing::View { .. }), InvalidMemObject, "the buffer is itself a sub-buffer");
         ensure!(size > 0, InvalidBufferSize, "the region's size is 0");
         self.bytes(Rect::span(origin, size)?)?;
         let view = self.view(usage, Shape::Buffer, origin, size)?;
         ensure!(
-            origin.is_multiple_of(ALIGNMENT),
+            origin.is_multiple_of(alignment),
             MisalignedSubBufferOffset,
-            "origin {origin} is not a multiple of {ALIGNMENT}"
+            "origin {origin} is not a multiple of {alignment}"
         );
         Ok(view)
     }
@@ -236,10 +242,10 @@ impl Memory {
 
     /// An empty pipe. The built-in library owns its layout.
     pub fn pipe(context: Arc<Context>, pipe: Pipe) -> Result<Arc<Self>> {
-        let Pipe { packet_size, packets } = pipe;
-        let is_valid = (1..=limits::PIPE_PACKET_SIZE).contains(&packet_size) && packets > 0;
+        let (Pipe { packet_size, packets }, device) = (pipe, &context.settings().emulation);
+        let is_valid = (1..=device.limit(Limit::PipePacketSize)).contains(&packet_size.into()) && packets > 0;
         let size = lanecl_builtins::pipe::size(packet_size, packets);
-        let Some(size) = size.filter(|&size| is_valid && Device::can_allocate(size)) else {
+        let Some(size) = size.filter(|&size| is_valid && device.can_allocate(size)) else {
             bail!(InvalidPipeSize, "a pipe cannot hold {packets} packets of {packet_size} bytes");
         };
         let (storage, header) = (Storage::new(size)?, lanecl_builtins::pipe::header(packets));

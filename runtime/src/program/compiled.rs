@@ -65,6 +65,12 @@ impl Compiled {
         self.kernels()[kernel].reach(&self.compiler.module)
     }
 
+    /// The size of a kernel's own local variables. The library's are our affair, and so is padding.
+    pub(crate) fn own_local_bytes(&self, kernel: usize) -> u64 {
+        let locals = self.reach(kernel).locals.offsets.keys().map(|&id| &self.compiler.module.globals[id]);
+        locals.filter(|global| !global.name.starts_with("cl.")).map(|global| global.size).sum()
+    }
+
     /// The first place in a kernel, for a report that is about all of it.
     pub(crate) fn kernel_location(&self, kernel: usize) -> Location {
         let module = &self.compiler.module;

@@ -12,7 +12,7 @@ use super::variant::Variant;
 use crate::background::Shared;
 use crate::config::{Config, Tuning};
 use crate::execute::{Code, Variables};
-use crate::{cache, inspect};
+use crate::{cache, debugger, inspect, recording};
 
 /// The most memory that the passes have been seen to take for an instruction.
 const BYTES_PER_INSTRUCTION: usize = 2048;
@@ -122,6 +122,7 @@ impl Compiler {
     }
 
     pub(super) fn compile(&self, kernel: usize, key: Key, choose: Choose) -> Result<Variant, Error> {
+        let _span = recording::Span::start(|| format!("compiling kernel '{}'", self.kernels[kernel].name));
         let (prepared, started) = (self.prepare(kernel)?, Instant::now());
         let plan = prepared.summary.plan(key, choose);
         let observe = |stage, functions: &_| inspect::report_ir(self.config.dump, stage, functions);
@@ -138,6 +139,8 @@ impl Compiler {
         if self.config.tuning != Tuning::ByTrial {
             artifact.changes.clear();
         }
-        Ok(Variant { artifact, code, compile_ns })
+        let _registration =
+            self.config.debug.then(|| debugger::register(&artifact.code, code.bytes(), &self.module)).flatten();
+        Ok(Variant { artifact, _registration, code, compile_ns })
     }
 }

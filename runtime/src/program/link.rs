@@ -10,14 +10,18 @@ use lanecl_jit::SUB_GROUP_SIZES;
 
 use super::compiled::Compiled;
 use super::constructors::Constructors;
-use super::unit::{Dialect, Unit};
-use crate::{Config, Context, Result, bail, error};
+use super::dialect::Dialect;
+use super::fit;
+use super::profiled::Profiled;
+use super::unit::Unit;
+use crate::{Config, Context, Hazard, Result, bail, error, recording};
 
 /// Linked units, and what their options say about the kernels.
 #[derive(Default)]
 pub(super) struct Linked {
     module: Module,
     opt_disable: bool,
+    debug: bool,
     /// Every unit allows it, or the link does.
     pub(super) denorms_are_zero: bool,
     /// By the kernel's name.
@@ -34,6 +38,9 @@ impl Linked {
         let (mut notes, mut room) = (HashMap::new(), Room::default());
         let mut modules = units.iter().map(|unit| {
             let mut module = unit.module(dialect, whole_program && units.len() == 1, &mut room, log)?;
+            if dialect.device.hazards.contains(Hazard::Precision) {
+                lanecl_builtins::loosen(&mut module, unit.options.correctly_rounded_divide_sqrt);
+            }
             if unit.options.unsafe_math {
                 lanecl_builtins::relax(&mut module);
             }
@@ -52,22 +59,27 @@ impl Linked {
         Ok(Self {
             module,
             opt_disable,
+            debug: units.iter().any(|unit| dialect.describes(&unit.options)),
             denorms_are_zero: units.iter().all(|unit| unit.options.denorms_are_zero),
             notes,
         })
     }
 
     pub(super) fn into_executable(mut self, context: &Context, config: Config) -> Result<Executable> {
-        let max_group_size = context.settings().emulation.max_group_size as u64;
+        let device = &context.settings().emulation;
+        let config = if self.debug { config.for_debugger() } else { config };
         for function in self.module.functions.values_mut() {
             if let Some(kernel) = &mut function.kernel {
-                fit_sub_groups(&function.name, kernel, config.sub_group_size, max_group_size)?;
+                fit::sub_group_size(&function.name, kernel, device)?;
+                fit_sub_groups(&function.name, kernel, config.sub_group_size, device.max_group_size as u64)?;
             }
         }
         lanecl_builtins::link(&mut self.module);
         let config = Config {
             optimise: config.optimise && !self.opt_disable,
-            flushes_denormals: self.denorms_are_zero,
+            // The CPU has one switch for floats and doubles.
+            flushes_denormals: self.denorms_are_zero
+                || !(device.fp64 || device.has_flag("SINGLE_FP_CONFIG", "CL_FP_DENORM")),
             ..config
         };
         let code = match Compiled::new(self.module, config) {
@@ -75,11 +87,13 @@ impl Linked {
             Err(reason @ lanecl_jit::Error::OutOfMemory(_)) => return Err(reason.into()),
             Err(reason) => bail!(BuildProgramFailure, "{reason}"),
         };
+        fit::program(&code, device)?;
         let names = code.kernels().iter().map(|kernel| &kernel.name);
         Ok(Executable {
             notes: names.clone().map(|name| self.notes.remove(name).unwrap_or_default()).collect(),
             indices: Arc::new(names.cloned().zip(0..).collect()),
             constructors: Constructors::of(code.kernels()).map(Arc::new),
+            profiled: recording::is_wanted().then(|| Profiled::new(&code)),
             code,
             is_checked: config.checks.any(),
         })
@@ -113,12 +127,16 @@ pub(crate) struct Executable {
     /// Absent if no kernel is an initializer or a finalizer.
     pub(crate) constructors: Option<Arc<Constructors>>,
     pub(crate) is_checked: bool,
+    /// Only under `lanecl profile`.
+    pub(crate) profiled: Option<Profiled>,
 }
 
 impl Executable {
     pub(super) fn with_checks(&self, checks: Checks, confined: bool) -> Self {
+        let code = self.code.with_checks(checks, confined);
         Self {
-            code: self.code.with_checks(checks, confined),
+            profiled: self.profiled.as_ref().map(|_| Profiled::new(&code)),
+            code,
             notes: self.notes.iter().map(|notes| KernelNotes { picos_per_item: Arc::default(), ..*notes }).collect(),
             indices: self.indices.clone(),
             constructors: self.constructors.clone(),

@@ -7,8 +7,11 @@ mod binary;
 mod compiled;
 mod compiler;
 mod constructors;
+mod dialect;
+mod fit;
 mod forecast;
 mod link;
+mod profiled;
 mod proofs;
 mod requests;
 mod steady;
@@ -24,18 +27,19 @@ use std::sync::Arc;
 pub use binary::{BinaryKind, checksum};
 pub use compiled::Compiled;
 pub(crate) use constructors::Constructors;
+use dialect::Dialect;
 use lanecl_abi::check::Checks;
 use lanecl_frontend::spirv::{SpecializeError, Spirv};
 use lanecl_frontend::{Header, OptionError, Options};
 pub(crate) use link::Executable;
 use link::Linked;
 pub(crate) use tuning::{Choice, Trial};
-use unit::{Dialect, Source, Unit};
+use unit::{Source, Unit};
 pub(crate) use variant::Variant;
 pub use version::driver_version;
 
 use crate::stack::run_compiler;
-use crate::{Code, Config, Context, Error, Lock, Result, bail, ensure, error};
+use crate::{Code, Config, Context, Error, Lock, Result, bail, ensure, error, recording};
 
 /// A longer source takes the front end about as long as the pool's threads take to start, so the two overlap.
 const SHORT_SOURCE: usize = 1000;
@@ -131,6 +135,8 @@ impl Program {
 
     /// A program from SPIR-V. Only its framing is checked here, and the rest by the build.
     pub fn from_il(context: Arc<Context>, bytes: &[u8]) -> Result<Self> {
+        let takes_il = context.settings().emulation.spirv_versions().next().is_some();
+        ensure!(takes_il, InvalidOperation, "the device takes no SPIR-V");
         check_room(bytes.len(), 2)?;
         let spirv = Spirv::parse(bytes).map_err(|reason| error!(InvalidValue, "{reason}"))?;
         Ok(Self::new(context, Origin::Il(bytes.into(), Lock::new(spirv)), None))
@@ -168,14 +174,16 @@ impl Program {
             crate::background::start_threads();
         }
         self.advance(option_text, Code::BuildProgramFailure, |before, log| {
+            let (dialect, invalid) = (Dialect::new(&self.context, &config), Code::InvalidBuildOptions);
             let units = match before {
                 Some(binary) => binary.units,
-                None => vec![Arc::new(Unit::new(self.origin.source()?, option_text, Code::InvalidBuildOptions)?)],
+                None => vec![Arc::new(Unit::new(self.origin.source()?, option_text, dialect, invalid)?)],
             };
             let options = units.first().map(|unit| unit.parse_options(option_text)).transpose()?.unwrap_or_default();
-            log.push_str(&options.warnings());
-
-            let linked = Linked::from_units(&units, Dialect::new(&self.context, &config), true, log)?;
+            if dialect.device.vendor().is_none_or(|vendor| vendor.options.is_none()) {
+                log.push_str(&options.warnings());
+            }
+            let linked = Linked::from_units(&units, dialect, true, log)?;
             let config = Config { optimise: config.optimise && !options.opt_disable, ..config };
             Product::executable(units, linked, &self.context, config)
         })
@@ -194,7 +202,7 @@ impl Program {
     pub fn compile(&self, option_text: &str, headers: &[Header]) -> Result<()> {
         let source = self.origin.source()?;
         self.advance(option_text, Code::CompileProgramFailure, |_, log| {
-            let unit = Unit::new(source, option_text, Code::InvalidCompilerOptions)?.into_object(
+            let unit = Unit::new(source, option_text, self.dialect(), Code::InvalidCompilerOptions)?.into_object(
                 self.dialect(),
                 headers,
                 log,
@@ -252,7 +260,7 @@ impl Program {
         // Finalizers may run here, so the lock goes first.
         drop((state, replaced));
 
-        let mut log = String::new();
+        let (mut log, _span) = (String::new(), recording::Span::start(|| recording::BUILD.into()));
         let outcome = run_compiler(|| step(before, &mut log));
         if let Err(error) = &outcome
             && !log.contains(error.message())

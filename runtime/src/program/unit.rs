@@ -9,7 +9,8 @@ use lanecl_ir::{Module, Room};
 
 use super::binary::{Language, StoredUnit};
 use super::check_room;
-use crate::{Code, Config, Context, Error, Result, ensure, error, features};
+use super::dialect::Dialect;
+use crate::{Code, Error, Result, ensure, error};
 
 #[derive(Clone)]
 pub(super) enum Source {
@@ -23,19 +24,6 @@ impl Source {
     fn parse_options(&self, text: &str, invalid: Code) -> Result<Options> {
         let parsed = if matches!(self, Self::C(_)) { Options::parse(text) } else { Options::parse_for_il(text) };
         parsed.map_err(|reason| Error::new(invalid, reason.to_string()))
-    }
-}
-
-/// What the settings change in how a unit is read.
-#[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    fp64: bool,
-    keeps_lines: bool,
-}
-
-impl Dialect {
-    pub(super) fn new(context: &Context, config: &Config) -> Self {
-        Self { fp64: context.settings().emulation.fp64, keeps_lines: config.checks.any() }
     }
 }
 
@@ -54,8 +42,12 @@ pub(super) struct Unit {
 
 impl Unit {
     /// `invalid` is the code for options that cannot be parsed.
-    pub(super) fn new(source: Source, option_text: &str, invalid: Code) -> Result<Self> {
-        let options = source.parse_options(option_text, invalid)?;
+    pub(super) fn new(source: Source, option_text: &str, dialect: Dialect, invalid: Code) -> Result<Self> {
+        let is_c = matches!(source, Source::C(_));
+        let option_text = &if is_c { dialect.options(option_text, invalid)? } else { option_text.into() };
+        let mut options = source.parse_options(option_text, invalid)?;
+        // The vendor's own options draw no warning.
+        options.ignored.retain(|_| dialect.device.vendor().is_none_or(|vendor| vendor.options.is_none()));
         Ok(Self {
             source,
             option_text: option_text.into(),
@@ -68,8 +60,8 @@ impl Unit {
 
     /// Refuses a unit whose text was made for a device that reads the source differently.
     pub(super) fn from_stored(stored: &StoredUnit, dialect: Dialect) -> Result<Self> {
-        let built_for = if dialect.fp64 { "without" } else { "with" };
-        let suits = stored.fp64.is_none_or(|fp64| fp64 == dialect.fp64);
+        let built_for = if dialect.device.fp64 { "without" } else { "with" };
+        let suits = stored.fp64.is_none_or(|fp64| fp64 == dialect.device.fp64);
         ensure!(suits, InvalidBinary, "the binary is for a device {built_for} cl_khr_fp64, which LANECL_FP64 sets");
         let source = match stored.language {
             Language::C => Source::C(stored.text.into()),
@@ -77,7 +69,7 @@ impl Unit {
                 Source::Spirv(Spirv::parse(stored.text).map_err(|reason| error!(InvalidBinary, "{reason}"))?)
             }
         };
-        let unit = Self::new(source, stored.options, Code::InvalidBinary)?;
+        let unit = Self::new(source, stored.options, dialect.for_binary(), Code::InvalidBinary)?;
         // The macros have had their effect, and the warnings their audience.
         let options = Options { macros: Vec::new(), no_warnings: true, ..unit.options };
         let (text, origins) = (stored.text.into(), stored.origins.into());
@@ -89,7 +81,7 @@ impl Unit {
         let language = if matches!(self.source, Source::C(_)) { Language::C } else { Language::Spirv };
         let Preprocessed { text, origins, depends_on_fp64 } = self.stored(dialect, &[])?;
         // SPIR-V means the same on every device that can run it.
-        let fp64 = depends_on_fp64.then_some(dialect.fp64 || language == Language::Spirv);
+        let fp64 = depends_on_fp64.then_some(dialect.device.fp64 || language == Language::Spirv);
         Ok(StoredUnit { language, options: &self.option_text, text, fp64, origins })
     }
 
@@ -126,20 +118,22 @@ impl Unit {
     }
 
     fn compile(&self, dialect: Dialect, headers: &[Header], whole_program: bool, log: &mut String) -> Result<Module> {
+        let dialect = if self.is_from_binary { dialect.for_binary() } else { dialect };
         let source = match &self.source {
             Source::C(source) => source,
             Source::Spirv(spirv) => {
-                let is_supported = dialect.fp64 || !spirv.needs_fp64();
-                ensure!(is_supported, BuildProgramFailure, "SPIR-V: Float64 needs cl_khr_fp64, which the device lacks");
+                dialect.check_spirv(spirv)?;
                 return spirv
                     .translate(&Builtins, whole_program)
                     .map_err(|reason| error!(BuildProgramFailure, "{reason}"));
             }
         };
-        let outcome = frontend::compile(&self.input(dialect, source, headers, whole_program), &Builtins);
+        let features = dialect.device.macros();
+        let input = frontend::Unit { whole_program, ..self.input(dialect, &features, source, headers) };
+        let outcome = dialect.with_library(self.options.standard, |library| frontend::compile(&input, library));
         let has_headers = outcome.read_files || !headers.is_empty();
         let mut module = logged(outcome, log)?;
-        if dialect.keeps_lines && !self.is_from_binary {
+        if input.keeps_lines && !self.is_from_binary {
             keep_all_lines(&mut module, source);
         }
         if has_headers {
@@ -154,7 +148,8 @@ impl Unit {
         }
         let stored = match &self.source {
             Source::C(source) => {
-                logged(frontend::preprocess(&self.input(dialect, source, headers, false)), &mut String::new())?
+                let features = dialect.device.macros();
+                logged(frontend::preprocess(&self.input(dialect, &features, source, headers)), &mut String::new())?
             }
             Source::Spirv(spirv) => {
                 check_room(spirv.word_count(), 8)?;
@@ -167,18 +162,21 @@ impl Unit {
     fn input<'a>(
         &'a self,
         dialect: Dialect,
+        features: &'a [&'a str],
         source: &'a [u8],
         headers: &'a [Header],
-        whole_program: bool,
     ) -> frontend::Unit<'a> {
-        let (features, device_version) =
-            (features::macros(dialect.fp64), 100 * features::VERSION.0 + 10 * features::VERSION.1);
+        let describes = dialect.describes(&self.options);
+        let (vendor, (major, minor)) = (dialect.device.vendor(), dialect.device.version());
         frontend::Unit {
             headers,
             features,
-            device_version,
-            whole_program,
-            keeps_lines: dialect.keeps_lines,
+            hidden_features: vendor.map_or(&[], |vendor| vendor.hidden_features),
+            rules: vendor.map(|vendor| vendor.rules).unwrap_or_default(),
+            device_version: 100 * major + 10 * minor,
+            whole_program: false,
+            keeps_lines: dialect.keeps_lines || describes,
+            describes,
             origins: self.stored.get().filter(|_| self.is_from_binary).map_or("", |stored| &stored.origins),
             ..frontend::Unit::new(source, &self.options)
         }

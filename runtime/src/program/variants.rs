@@ -166,7 +166,7 @@ mod tests {
             remarks: Default::default(),
         };
         let code = Code::load(&artifact.code, &Variables::new(&Default::default()).unwrap()).unwrap();
-        Arc::new(Variant { artifact, code, compile_ns: COMPILE_NS })
+        Arc::new(Variant { artifact, code, compile_ns: COMPILE_NS, _registration: None })
     }
 
     fn find(variants: &mut Variants, key: &Key) -> (Choice, Option<Request>) {

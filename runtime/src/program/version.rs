@@ -10,7 +10,9 @@ pub fn driver_version(settings: &Settings) -> String {
         (env!("CARGO_PKG_VERSION"), emulation.max_group_size, emulation.local_memory);
     let fp64 = if emulation.fp64 { ".fp64" } else { "" };
     let fma = if crate::config::has_fma() { ".fma" } else { "" };
-    format!("{release}+sg{sub_group_size}.wg{group_size}.lm{local_memory}{fp64}{fma}")
+    let like = emulation.like.map(|device| format!(".like{:08x}", device.fingerprint())).unwrap_or_default();
+    let named = if emulation.impersonates && emulation.like.is_some() { ".named" } else { "" };
+    format!("{release}+sg{sub_group_size}.wg{group_size}.lm{local_memory}{fp64}{fma}{like}{named}")
 }
 
 #[cfg(test)]
@@ -23,7 +25,7 @@ mod tests {
     #[test]
     fn each_setting_that_changes_a_build_changes_the_version() {
         let plain = Settings { emulation: Emulation::NONE, config: Config::default(), ..*Settings::get() };
-        let emulations = Emulation::PROFILES.map(|(_, profile)| profile).into_iter().chain([
+        let emulations = Emulation::PROFILES.map(|name| Emulation::profile(name).unwrap()).into_iter().chain([
             Emulation { fp64: false, ..Emulation::NONE },
             Emulation { max_group_size: 64, ..Emulation::NONE },
             Emulation { local_memory: 4096, ..Emulation::NONE },

@@ -35,9 +35,35 @@ use threads::{WORLD, World};
 pub struct Context {
     id: u64,
     backlogs: Backlogs,
+    is_late: bool,
+}
+
+mod recording {
+    pub fn is_wanted() -> bool {
+        false
+    }
+
+    pub fn timed(command: crate::Command, _: u64) -> crate::Command {
+        command
+    }
+}
+
+/// The alarm may ring at any time.
+mod overdue {
+    pub fn set_alarm(event: &std::sync::Arc<crate::Event>) {
+        let event = event.clone();
+        shuttle::thread::spawn(move || {
+            event.demand();
+            crate::pool::Pool::get().flush();
+        });
+    }
 }
 
 impl Context {
+    fn runs_commands_late(&self) -> bool {
+        self.is_late
+    }
+
     fn observe_queue(&self, _: QueueMode) -> Option<Box<dyn graph::Observer>> {
         None
     }
@@ -137,6 +163,17 @@ fn each_unit_runs_once_and_commands_keep_their_order() {
         queue.finish();
         assert!(trace.lock()[..7].iter().all(|&unit| unit < 7));
         assert_eq!((sorted(&trace), Arc::strong_count(&trace)), (Vec::from_iter(0..14), 1));
+    });
+}
+
+#[test]
+fn late_commands_keep_their_order_whoever_starts_them() {
+    explore(|| {
+        let (context, trace) = (Context { is_late: true, ..Context::default() }, Trace::default());
+        let queue = Queue::new(context.into(), Device, QueueMode::default());
+        (0..3).for_each(|first| drop(queue.enqueue(units(&trace, first, 1), &[]).unwrap()));
+        queue.finish();
+        assert_eq!(*trace.lock(), [0, 1, 2]);
     });
 }
 

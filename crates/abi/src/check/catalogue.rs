@@ -105,6 +105,14 @@ pub struct Mark {
     pub branch: Option<(u32, u8)>,
 }
 
+/// The arithmetic that one work-item does at a site, each time that it passes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Work {
+    pub site: u32,
+    pub operations: u32,
+    pub float_operations: u32,
+}
+
 /// How a kernel's work-items work together, which decides how its races are sought.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sharing {
@@ -132,6 +140,8 @@ pub struct Catalogue {
     pub variables: Vec<Variable>,
     /// What each coverage counter stands for.
     pub counters: Vec<Vec<Mark>>,
+    /// For the profiler, what each counted block does.
+    pub work: Vec<Vec<Work>>,
     pub sharing: Sharing,
 }
 

@@ -51,7 +51,7 @@ impl Kind {
     }
 }
 
-/// A set of kinds, and two modes that go with them.
+/// A set of kinds, and the modes that go with them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Checks {
     kinds: EnumSet<Kind>,
@@ -59,6 +59,8 @@ pub struct Checks {
     pub strict: bool,
     /// Whether lines and branches are counted.
     pub coverage: bool,
+    /// Whether the profiler's counts are made.
+    pub costs: bool,
 }
 
 impl Checks {
@@ -68,7 +70,7 @@ impl Checks {
     pub const BOUNDS: Self = Self::of(enum_set!(Kind::OutOfBounds | Kind::Access));
 
     const fn of(kinds: EnumSet<Kind>) -> Self {
-        Self { kinds, strict: false, coverage: false }
+        Self { kinds, strict: false, coverage: false, costs: false }
     }
 
     /// Reads `0`, or else words with commas between them: kinds, `1` for all, `strict` and `coverage`. A mode without
@@ -93,7 +95,7 @@ impl Checks {
 
     /// Whether accesses go into the [trace](super::trace).
     pub fn traces_accesses(self) -> bool {
-        !self.kinds.is_disjoint(Kind::DataRace | Kind::Restrict | Kind::HostRace)
+        !self.kinds.is_disjoint(Kind::DataRace | Kind::Restrict | Kind::HostRace) || self.costs
     }
 
     pub fn traces(self) -> bool {
@@ -108,7 +110,7 @@ impl Checks {
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         let (strict, coverage) = (self.strict || other.strict, self.coverage || other.coverage);
-        Self { kinds: self.kinds | other.kinds, strict, coverage }
+        Self { kinds: self.kinds | other.kinds, strict, coverage, costs: self.costs || other.costs }
     }
 
     pub fn any(self) -> bool {

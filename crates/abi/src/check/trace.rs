@@ -31,6 +31,10 @@ pub enum Event {
     AsyncWait,
     /// For coverage. The site is the number of a counter.
     Count,
+    /// For the profiler. The site is an index into the catalogue's work.
+    Work,
+    /// For the profiler. The key is 1 for a lane that takes the branch, and 0 for any other.
+    Branch,
 }
 
 /// The target and the source, their steps, an element's bytes, their number, the event, and how many watched bytes the
@@ -63,7 +67,7 @@ impl Tag {
     #[inline]
     pub fn event(self) -> Event {
         use Event::*;
-        const ALL: [Event; 12] = [
+        const ALL: [Event; 14] = [
             Read,
             Write,
             AtomicRead,
@@ -76,6 +80,8 @@ impl Tag {
             AsyncCopy,
             AsyncWait,
             Count,
+            Work,
+            Branch,
         ];
         ALL.get((self.0 >> Self::EVENT & 15) as usize).copied().unwrap_or(Count)
     }

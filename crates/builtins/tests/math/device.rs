@@ -52,6 +52,11 @@ impl Device {
         Self { name: "relaxed", program: support::build_with(&source(Format::Float, calls), lanecl_builtins::relax) }
     }
 
+    pub fn loosened(format: Format, calls: &[&str]) -> Self {
+        let loosen = |module: &mut _| lanecl_builtins::loosen(module, false);
+        Self { name: "loosened", program: support::build_with(&source(format, calls), loosen) }
+    }
+
     pub fn without_fma(format: Format, calls: &[&str]) -> Self {
         let outcome = with_unit(&source(format, calls), |unit| lanecl_frontend::compile(&unit, &UNFUSED.exports));
         let mut module = outcome.output.expect(&outcome.log);

@@ -145,3 +145,17 @@ fn relaxed_functions_meet_their_bounds() {
     }
     assert!(device.run(5, &xs, &ys).iter().all(|sine| sine.abs() <= 1.0));
 }
+
+#[test]
+fn loosened_functions_come_near_their_bounds_and_keep_them() {
+    for (format, default_samples) in [(Format::Float, 5000), (Format::Double, 100)] {
+        let samples = std::env::var("LANECL_MATH_SAMPLES").map_or(default_samples, |text| text.parse().unwrap());
+        let calls: Vec<&str> = FUNCTIONS.iter().map(|function| function.call).collect();
+        let device = [Device::loosened(format, &calls)];
+        for (index, function) in FUNCTIONS.iter().enumerate().filter(|(_, function)| function.bound(format) > 0.0) {
+            let worst = measure(&device, index, format, samples).unwrap_or_else(|failure| panic!("{failure}"));
+            let is_loosened = !function.call.contains('&') && function.bound(format) >= 4.0;
+            assert!(!is_loosened || worst > function.bound(format) / 2.0, "{}: {worst}", function.call);
+        }
+    }
+}

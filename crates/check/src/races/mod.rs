@@ -13,6 +13,7 @@ pub mod launch;
 pub mod ordered;
 mod page;
 mod runs;
+mod series;
 mod values;
 
 use lanecl_abi::check::trace::{Event, Tag};

@@ -2,13 +2,16 @@
 
 use super::cells::Cells;
 use super::runs::Runs;
+use super::series::Series;
 use super::values::Values;
-use super::{Access, Class, Owners, Race};
+use super::{Access, Class, Owners, Race, Run};
 use crate::bytes::PAGE;
 
 #[derive(Default)]
 pub struct Page {
     runs: Runs,
+    /// More runs. They join the others only if the page may have a race.
+    series: [Option<Series>; 2],
     cells: Option<Box<Cells>>,
     /// Whether the cells are in use, and the runs not.
     is_dense: bool,
@@ -28,25 +31,40 @@ impl Page {
             }
             self.values.as_mut()?.note(access);
         }
-        if !self.is_dense && self.runs.add(&access.run) {
+        if self.series.iter_mut().flatten().any(|series| series.add(&access.run)) {
             return Some(());
         }
-        self.make_dense(owners)?.add(&access.run, owners)
+        let known = self.runs.as_slice().len();
+        self.add_run(&access.run, owners)?;
+        if let (true, Some(free)) =
+            (self.runs.as_slice().len() > known.max(2), self.series.iter_mut().find(|it| it.is_none()))
+        {
+            *free = Series::foreseen(self.runs.as_slice());
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn add_run(&mut self, run: &Run, owners: Owners) -> Option<()> {
+        if !self.is_dense && self.runs.add(run) {
+            return Some(());
+        }
+        self.make_dense(owners)?.add(run, owners)
     }
 
     /// Reads what adding an access will need, to bring it into the cache.
     #[inline]
     pub(super) fn touch(&self, access: &Access) -> u64 {
         let values = self.values.as_ref().filter(|_| access.run.class == Class::Write);
-        values.map_or(0, |values| values.touch(access.run.start % PAGE))
-            ^ self.runs.iter().last().map_or(0, |run| run.stamp)
+        let last = self.runs.as_slice().last().filter(|_| self.series[0].is_none());
+        values.map_or(0, |values| values.touch(access.run.start % PAGE)) ^ last.map_or(0, |run| run.stamp)
     }
 
     #[inline]
     fn make_dense(&mut self, owners: Owners) -> Option<&mut Cells> {
         let cells = self.cells.get_or_insert_default();
         if !std::mem::replace(&mut self.is_dense, true) {
-            std::mem::take(&mut self.runs).iter().try_for_each(|run| cells.add(run, owners))?;
+            std::mem::take(&mut self.runs).as_slice().iter().try_for_each(|run| cells.add(run, owners))?;
         }
         Some(cells)
     }
@@ -58,7 +76,12 @@ impl Page {
             [Class::Write, Class::Write] => self.values.as_ref().is_some_and(|values| values.has_repeats),
             [first, second] => has(first) && has(second),
         };
-        if !Class::CONFLICTS.into_iter().any(may_conflict) || !(self.is_dense || self.runs.may_race(owners)) {
+        if !Class::CONFLICTS.into_iter().any(may_conflict) {
+            return Some(());
+        }
+        let series = std::mem::take(&mut self.series).into_iter().flatten();
+        series.flat_map(Series::runs).try_for_each(|run| self.add_run(&run, owners))?;
+        if !(self.is_dense || self.runs.may_race(owners)) {
             return Some(());
         }
         self.make_dense(owners)?;
@@ -80,7 +103,7 @@ impl Page {
             return;
         }
         self.runs.clear();
-        self.is_dense = false;
+        (self.series, self.is_dense) = Default::default();
         self.cells.iter_mut().for_each(|cells| cells.clear());
         self.values.iter_mut().for_each(|values| values.clear());
     }

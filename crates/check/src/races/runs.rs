@@ -10,7 +10,7 @@ use crate::bytes::{PAGE, by_pages};
 use crate::trace::Record;
 
 /// `count` elements of `bytes`, which start `step` apart. Each one's stamp is `stamp_step` above the one before's.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Run {
     pub start: usize,
     pub step: usize,
@@ -142,8 +142,8 @@ impl Runs {
         has_room
     }
 
-    pub fn iter(&self) -> std::slice::Iter<'_, Run> {
-        self.all.iter()
+    pub fn as_slice(&self) -> &[Run] {
+        &self.all
     }
 
     pub fn clear(&mut self) {

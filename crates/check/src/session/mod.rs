@@ -19,6 +19,7 @@ pub(crate) use restrict::Aliases;
 use rustc_hash::FxHashMap;
 
 use crate::bytes::{Bitmap, Footprint};
+use crate::costs::Costs;
 use crate::finding::Finding;
 use crate::ids::Ids;
 use crate::locked;
@@ -41,6 +42,8 @@ pub struct CheckedKernel<'a> {
     pub checks: Checks,
     /// Whether a pointer into none of the kernel's objects is a fault.
     pub confined: bool,
+    /// Whether each fault is to be found while its work-item is still there.
+    pub is_immediate: bool,
     pub catalogue: Arc<Catalogue>,
     pub module: &'a Module,
     /// Where each of its local variables starts, after the arena's padding.
@@ -57,6 +60,8 @@ pub(crate) enum Detector {
 pub struct Session {
     pub checks: Checks,
     pub(crate) confined: bool,
+    pub(crate) is_immediate: bool,
+    costs: Mutex<FxHashMap<u32, Costs>>,
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) ids: Ids,
     kernel: String,
@@ -79,7 +84,7 @@ pub struct OutOfMemory(pub &'static str);
 impl Session {
     pub fn new(kernel: CheckedKernel, range: NdRange, args: &[Arg], words: &Words) -> Self {
         let (planned, ids) = (objects::plan(&kernel, args, words), Ids::new(range, kernel.axes));
-        let CheckedKernel { checks, confined, catalogue, .. } = kernel;
+        let CheckedKernel { checks, confined, is_immediate, catalogue, .. } = kernel;
         let detector = checks.contains(Kind::DataRace).then(|| match catalogue.sharing {
             Sharing { synchronises: true, .. } => {
                 Detector::Ordered(Box::new(OrderedRaces::new(kernel.sub_group_size, ids.local_bits).into()))
@@ -93,6 +98,8 @@ impl Session {
         Self {
             checks,
             confined,
+            is_immediate,
+            costs: Mutex::default(),
             catalogue,
             ids,
             kernel,
@@ -131,6 +138,16 @@ impl Session {
         all_touched.iter_mut().zip(touched.into_iter().flatten()).for_each(|(all, more)| all.extend(more));
         all_counts.resize(counts.len(), 0);
         all_counts.iter_mut().zip(counts).for_each(|(all, more)| *all += more);
+    }
+
+    pub(crate) fn add_costs(&self, by_site: FxHashMap<u32, Costs>) {
+        let mut all = locked(&self.costs);
+        by_site.into_iter().for_each(|(site, more)| *all.entry(site).or_default() += more);
+    }
+
+    /// The profiler's counts, for each place.
+    pub fn costs(&self) -> Vec<(Location, Costs)> {
+        locked(&self.costs).iter().filter_map(|(&site, &costs)| Some((self.location(site)?, costs))).collect()
     }
 
     /// The bytes of global memory that it touched, if the host wanted to know.

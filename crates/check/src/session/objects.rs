@@ -162,7 +162,7 @@ impl Session {
             has_aliases |= is_changed && aliases().next().is_some();
             has_restricted_aliases |= is_aliased && args[index].is_restrict && self.checks.contains(Kind::Restrict);
             arguments[index].is_aliased = is_aliased;
-            arguments[index].settle(is_changed, memory.wants_footprint());
+            arguments[index].settle(is_changed, memory.wants_footprint() || self.checks.costs);
         }
         let mut words = words.clone();
         for (object, position) in arguments.iter().zip(arg_positions(&self.info)) {

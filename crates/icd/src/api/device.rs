@@ -14,7 +14,7 @@ pub struct Device {
 object!(Device, InvalidDevice, "device", parent);
 
 pub fn device_type() -> u64 {
-    let rt::Emulation { is_cpu, is_gpu, .. } = rt::Settings::get().emulation;
+    let rt::Emulation { is_cpu, is_gpu, .. } = *emulation();
     (u64::from(is_cpu) * CL_DEVICE_TYPE_CPU) | (u64::from(is_gpu) * CL_DEVICE_TYPE_GPU)
 }
 
@@ -60,6 +60,7 @@ pub fn partition(
 ) -> Result<()> {
     let device = device.get()?;
     let scheme = properties.require("properties")?;
+    ensure!(emulation().can_partition(), InvalidValue, "the device cannot be partitioned");
     ensure!(device.inner.compute_units() > 1, InvalidValue, "a device of one compute unit cannot be partitioned");
     let (parts, partition) = match scheme {
         CL_DEVICE_PARTITION_EQUALLY => {
@@ -98,6 +99,7 @@ pub fn release(device: Raw<Device>) -> Result<()> {
 pub fn timers(device: Raw<Device>, on_device: Out<u64>, on_host: Out<u64>) -> Result<()> {
     device.get()?;
     ensure!(!on_device.is_null() && !on_host.is_null(), InvalidValue, "a place for a timestamp is null");
+    ensure!(super::device_like::has_host_timer(), InvalidOperation, "the platform has no host timer");
     let now = rt::now_ns();
     on_device.write(now);
     on_host.write(now);

@@ -3,21 +3,31 @@
 use std::ffi::CString;
 use std::sync::OnceLock;
 
-use lanecl_runtime::{Machine, Settings, has_feature, limits, spirv};
+use lanecl_runtime::like::Limit;
+use lanecl_runtime::{Machine, limits, spirv};
 
-use super::platform;
 use super::prelude::*;
+use super::{device_like, platform};
 
 pub fn info(device: Raw<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
     let families = [identity, execution, memory, images_and_pipes, arithmetic, language, intermediate_language];
-    partitioning(&device, name).or_else(|| families.iter().find_map(|family| family(name))).ok_or_else(|| unknown(name))
+    let own = partitioning(&device, name).or_else(|| families.iter().find_map(|family| family(name)));
+    device_like::adapt(name, own).ok_or_else(|| unknown(name))
+}
+
+fn has_feature(name: &str) -> bool {
+    emulation().has_feature(name)
+}
+
+fn limit(which: Limit) -> usize {
+    emulation().limit(which) as usize
 }
 
 fn partitioning(device: &Ref<Device>, name: u32) -> Option<Info> {
-    let units = device.inner.compute_units();
+    let units = if emulation().can_partition() { device.inner.compute_units() } else { 1 };
     Some(match name {
-        CL_DEVICE_MAX_COMPUTE_UNITS => units.into(),
+        CL_DEVICE_MAX_COMPUTE_UNITS => device.inner.compute_units().into(),
         CL_DEVICE_PARENT_DEVICE => (&device.parent).into(),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => if units > 1 { units } else { 0 }.into(),
         CL_DEVICE_PARTITION_PROPERTIES if units == 1 => 0isize.into(),
@@ -33,14 +43,14 @@ fn partitioning(device: &Ref<Device>, name: u32) -> Option<Info> {
 fn identity(name: u32) -> Option<Info> {
     Some(match name {
         CL_DEVICE_TYPE => super::device::device_type().into(),
-        CL_DEVICE_NAME => format!("lanecl on {}", Machine::get().cpu_name).into(),
+        CL_DEVICE_NAME => emulation().device_name().into(),
         CL_DEVICE_VENDOR => platform::NAME.into(),
         // Khronos has assigned us none, and programs take a CPU maker's id for that maker's GPU.
         CL_DEVICE_VENDOR_ID => 0u32.into(),
         CL_DEVICE_PLATFORM => platform::the_platform().into(),
         CL_DEVICE_PROFILE => platform::PROFILE.into(),
         CL_DEVICE_VERSION => platform::version_text().into(),
-        CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
+        CL_DEVICE_NUMERIC_VERSION => platform::numeric_version().into(),
         CL_DRIVER_VERSION => rt::driver_version(rt::Settings::get()).into(),
         CL_DEVICE_EXTENSIONS => platform::extension_names(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extension_versions(),
@@ -62,24 +72,27 @@ fn uuid(text: &str) -> Info {
 }
 
 fn execution(name: u32) -> Option<Info> {
-    let max_group_size = Settings::get().emulation.max_group_size;
+    let max_group_size = emulation().max_group_size;
     let has_sub_groups = has_feature("__opencl_c_subgroups");
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([max_group_size; 3]),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(emulation().max_item_sizes().map(|size| size as usize)),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => max_group_size.into(),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => limits::WORK_GROUP_MULTIPLE.into(),
-        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => device_like::group_multiple().into(),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => emulation().has_non_uniform_groups().into(),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => if has_sub_groups { max_group_size as u32 } else { 0 }.into(),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => has_feature("cl_khr_subgroups").into(),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL if has_feature("cl_intel_required_subgroup_size") => {
-            Info::list(limits::SUB_GROUP_SIZES.map(|size| size as usize))
+            let theirs = Vec::from_iter(emulation().like.iter().flat_map(|it| it.numbers("SUB_GROUP_SIZES_INTEL")));
+            let sizes =
+                limits::SUB_GROUP_SIZES.into_iter().filter(|&it| theirs.is_empty() || theirs.contains(&it.into()));
+            Info::list(sizes.map(|size| size as usize))
         }
         CL_DEVICE_MAX_CLOCK_FREQUENCY => Machine::get().clock_mhz.into(),
-        CL_DEVICE_EXECUTION_CAPABILITIES => (CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL).into(),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => super::queue::HOST_BITS.into(),
+        CL_DEVICE_EXECUTION_CAPABILITIES => device_like::execution_capabilities().into(),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => device_like::queue_properties().into(),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
-        CL_DEVICE_MAX_PARAMETER_SIZE => limits::PARAMETER_SIZE.into(),
+        CL_DEVICE_MAX_PARAMETER_SIZE => limit(Limit::ParameterBytes).into(),
         CL_DEVICE_PRINTF_BUFFER_SIZE => limits::PRINTF_BUFFER.into(),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
@@ -97,31 +110,33 @@ fn memory(name: u32) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ADDRESS_BITS => usize::BITS.into(),
         CL_DEVICE_ENDIAN_LITTLE => cfg!(target_endian = "little").into(),
-        CL_DEVICE_GLOBAL_MEM_SIZE => Machine::get().memory.into(),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE => (rt::Device::max_allocation() as u64).into(),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => limits::CONSTANT_BUFFER.into(),
-        CL_DEVICE_MAX_CONSTANT_ARGS => limits::OBJECT_ARGUMENTS.into(),
+        CL_DEVICE_GLOBAL_MEM_SIZE => emulation().global_memory().into(),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => (emulation().max_allocation() as u64).into(),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => emulation().limit(Limit::ConstantBytes).into(),
+        CL_DEVICE_MAX_CONSTANT_ARGS => (limit(Limit::ConstantArguments) as u32).into(),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Machine::get().cache_size.into(),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Machine::get().cache_line.into(),
         CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
-        CL_DEVICE_LOCAL_MEM_SIZE => Settings::get().emulation.local_memory.into(),
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => (limits::BUFFER_ALIGNMENT as u32 * 8).into(),
+        CL_DEVICE_LOCAL_MEM_SIZE => emulation().local_memory.into(),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => (limit(Limit::BaseAlignmentBits) as u32).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (limits::BUFFER_ALIGNMENT as u32).into(),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
-        CL_DEVICE_HOST_UNIFIED_MEMORY => (!Settings::get().emulation.separate_memory).into(),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => (!emulation().separate_memory).into(),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            if has_feature("__opencl_c_program_scope_global_variables") { limits::GLOBAL_VARIABLE } else { 0 }.into()
+            if has_feature("__opencl_c_program_scope_global_variables") { limit(Limit::GlobalVariableBytes) } else { 0 }
+                .into()
         }
-        CL_DEVICE_SVM_CAPABILITIES => {
-            let buffers = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
-            (buffers | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS).into()
-        }
+        CL_DEVICE_SVM_CAPABILITIES => device_like::svm_capabilities().into(),
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
-        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => super::usm::CAPABILITIES.into(),
+        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
+            if emulation().keeps(super::usm::EXTENSION) =>
+        {
+            super::usm::CAPABILITIES.into()
+        }
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => {
             Machine::get().cache_line.into()
         }
@@ -157,23 +172,27 @@ fn with_feature<T: Default + Into<Info>>(feature: &str, value: T) -> Info {
 fn images_and_pipes(name: u32) -> Option<Info> {
     const IMAGES: &str = "__opencl_c_images";
     const PIPES: &str = "__opencl_c_pipes";
+    let count = |feature: &str, which: Limit| with_feature(feature, limit(which) as u32);
+    let side = |which: Limit| with_feature(IMAGES, limit(which));
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => has_feature(IMAGES).into(),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_SAMPLERS => {
-            with_feature(IMAGES, limits::OBJECT_ARGUMENTS)
-        }
-        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => with_feature("__opencl_c_read_write_images", limits::OBJECT_ARGUMENTS),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => with_feature(IMAGES, limits::IMAGE_2D_SIDE),
-        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
-            with_feature(IMAGES, limits::IMAGE_3D_SIDE)
-        }
-        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => with_feature(IMAGES, limits::IMAGE_BUFFER_SIZE),
-        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => with_feature(IMAGES, limits::IMAGE_ARRAY_SIZE),
-        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => with_feature(IMAGES, 1u32),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => count(IMAGES, Limit::ReadImages),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count(IMAGES, Limit::WriteImages),
+        CL_DEVICE_MAX_SAMPLERS => count(IMAGES, Limit::Samplers),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count("__opencl_c_read_write_images", Limit::ReadWriteImages),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH => side(Limit::Image2dWidth),
+        CL_DEVICE_IMAGE2D_MAX_HEIGHT => side(Limit::Image2dHeight),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH => side(Limit::Image3dWidth),
+        CL_DEVICE_IMAGE3D_MAX_HEIGHT => side(Limit::Image3dHeight),
+        CL_DEVICE_IMAGE3D_MAX_DEPTH => side(Limit::Image3dDepth),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => side(Limit::ImageBufferSize),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => side(Limit::ImageArraySize),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT => count("cl_khr_image2d_from_buffer", Limit::ImagePitchAlignment),
+        CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => with_feature("cl_khr_image2d_from_buffer", 1u32),
         CL_DEVICE_PIPE_SUPPORT => has_feature(PIPES).into(),
-        CL_DEVICE_MAX_PIPE_ARGS => with_feature(PIPES, limits::OBJECT_ARGUMENTS),
+        CL_DEVICE_MAX_PIPE_ARGS => count(PIPES, Limit::Pipes),
         CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => with_feature(PIPES, 1u32),
-        CL_DEVICE_PIPE_MAX_PACKET_SIZE => with_feature(PIPES, limits::PIPE_PACKET_SIZE),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => count(PIPES, Limit::PipePacketSize),
         _ => return None,
     })
 }
@@ -185,7 +204,7 @@ fn arithmetic(name: u32) -> Option<Info> {
     let fused = feature_bits([("FP_FAST_FMAF", CL_FP_FMA)]);
     let native = |element_size: u32| rt::vector_bytes() / element_size;
     Some(match name {
-        CL_DEVICE_SINGLE_FP_CONFIG => (FLOAT | fused | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
+        CL_DEVICE_SINGLE_FP_CONFIG => ((FLOAT & !CL_FP_DENORM) | fused | device_like::optional_float_bits()).into(),
         CL_DEVICE_DOUBLE_FP_CONFIG => with_feature("cl_khr_fp64", FLOAT | CL_FP_FMA | DIRECTED),
         CL_DEVICE_HALF_FP_CONFIG => with_feature("cl_khr_fp16", FLOAT | fused),
         // Kernels are vectorised across work-items, which scalar code suits best.
@@ -238,14 +257,18 @@ fn dot_product(name: u32) -> Option<Info> {
 }
 
 fn language(name: u32) -> Option<Info> {
+    let latest = emulation().version();
+    let standards = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].into_iter().filter(|&standard| standard <= latest);
     Some(match name {
         // A later version here would promise all of OpenCL C 2.0, with device-side enqueue.
-        CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 lanecl".into(),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2, 0).into(),
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned(
-            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0))),
-        ),
-        CL_DEVICE_OPENCL_C_FEATURES => Info::versioned(rt::language_features().map(|name| (name, version(3, 0, 0)))),
+        CL_DEVICE_OPENCL_C_VERSION => format!("OpenCL C 1.{} lanecl", latest.min((1, 2)).1).into(),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, latest.min((1, 2)).1, 0).into(),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            Info::versioned(standards.map(|(major, minor)| ("OpenCL C", version(major, minor, 0))))
+        }
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            Info::versioned(emulation().language_features().map(|name| (name, version(3, 0, 0))))
+        }
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has_feature("__opencl_c_generic_address_space").into(),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             has_feature("__opencl_c_work_group_collective_functions").into()
@@ -257,17 +280,17 @@ fn language(name: u32) -> Option<Info> {
 fn intermediate_language(name: u32) -> Option<Info> {
     static SETS: OnceLock<Vec<CString>> = OnceLock::new();
     static EXTENSIONS: OnceLock<Vec<CString>> = OnceLock::new();
-    let versions = spirv::VERSIONS.iter();
+    let versions = emulation().spirv_versions();
     Some(match name {
         CL_DEVICE_IL_VERSION => {
             versions.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).collect::<Vec<_>>().join(" ").into()
         }
         CL_DEVICE_ILS_WITH_VERSION => {
-            Info::versioned(versions.map(|&(major, minor)| ("SPIR-V", version(major, minor, 0))))
+            Info::versioned(versions.map(|(major, minor)| ("SPIR-V", version(major, minor, 0))))
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => lasting_strings(&SETS, spirv::INSTRUCTION_SETS),
         CL_DEVICE_SPIRV_EXTENSIONS => lasting_strings(&EXTENSIONS, spirv::EXTENSIONS),
-        CL_DEVICE_SPIRV_CAPABILITIES => Info::list(rt::spirv_capabilities()),
+        CL_DEVICE_SPIRV_CAPABILITIES => Info::list(emulation().spirv_capabilities()),
         _ => return None,
     })
 }

@@ -49,7 +49,7 @@ fn kind_of(number: u32) -> Result<ImageKind> {
 }
 
 pub fn check_support() -> Result<()> {
-    ensure!(rt::has_feature("__opencl_c_images"), InvalidOperation, "the device has no images");
+    ensure!(emulation().has_feature("__opencl_c_images"), InvalidOperation, "the device has no images");
     Ok(())
 }
 
@@ -65,7 +65,8 @@ pub fn formats(
     // The access is that of one kernel, which reads or writes a `CL_MEM_READ_WRITE` image but does not do both.
     let is_written = Flags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?.usage().kernel.write;
     ensure!(capacity > 0 || formats.is_null(), InvalidValue, "num_entries is 0, but a list is given");
-    let all = Format::supported(kind_of(kind)?, is_written).filter(|_| check_support().is_ok());
+    let all =
+        Format::supported(kind_of(kind)?, is_written).filter(|it| check_support().is_ok() && it.is_on(emulation()));
     let all: Vec<_> = all.map(|format| [format.order, format.channel]).collect();
     formats.write_all(&all[..all.len().min(capacity as usize)]);
     count.write(all.len() as u32);

@@ -52,6 +52,7 @@ pub fn create_all(program: Raw<Program>, capacity: u32, kernels: Out<Raw<Kernel>
 
 pub fn clone(kernel: Raw<Kernel>) -> Result<Kernel> {
     let kernel = kernel.get()?;
+    super::device_like::check_version((2, 1))?;
     Ok(Kernel { inner: kernel.inner.clone(), program: kernel.program.clone(), serves_all: kernel.serves_all })
 }
 

@@ -1,6 +1,6 @@
 //! Queries about kernels.
 
-use lanecl_runtime::{AccessQualifier, ArgKind, KernelArg, Space, limits};
+use lanecl_runtime::{AccessQualifier, ArgKind, KernelArg, Space};
 
 use super::prelude::*;
 
@@ -78,7 +78,7 @@ fn max_group_size(kernel: &rt::Kernel) -> usize {
     let facts = kernel.facts();
     let required = facts.info.required_group_size.map(|sizes| sizes.into_iter().fold(1, u64::saturating_mul));
     let of_sub_groups = facts.info.required_sub_groups.map(|count| u64::from(count) * u64::from(facts.sub_group_size));
-    required.or(of_sub_groups).unwrap_or(u64::MAX).min(rt::Settings::get().emulation.max_group_size as u64) as usize
+    required.or(of_sub_groups).unwrap_or(u64::MAX).min(emulation().kernel_group_size()) as usize
 }
 
 pub fn work_group(kernel: Raw<Kernel>, device: Raw<Device>, name: u32) -> Result<Info> {
@@ -91,11 +91,15 @@ pub fn work_group(kernel: Raw<Kernel>, device: Raw<Device>, name: u32) -> Result
         }
         CL_KERNEL_LOCAL_MEM_SIZE => kernel.local_bytes().into(),
         CL_KERNEL_PRIVATE_MEM_SIZE => kernel.private_bytes().into(),
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => limits::WORK_GROUP_MULTIPLE.into(),
-        CL_KERNEL_SPILL_MEM_SIZE_INTEL if rt::has_feature("cl_intel_required_subgroup_size") => 0u64.into(),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => super::device_like::group_multiple().into(),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL if emulation().has_feature("cl_intel_required_subgroup_size") => 0u64.into(),
         CL_KERNEL_GLOBAL_WORK_SIZE => bail!(InvalidValue, "only a built-in kernel has a largest global size"),
         _ => return Err(unknown(name)),
     })
+}
+
+fn has_sub_groups() -> bool {
+    ["__opencl_c_subgroups", "cl_khr_subgroups", "cl_intel_subgroups"].iter().any(|name| emulation().has_feature(name))
 }
 
 /// The extension's entry point, which lacks the one query whose answer's length is the caller's to choose.
@@ -107,7 +111,7 @@ pub fn sub_group_khr(
     input: In<usize>,
 ) -> Result<Info> {
     let kernel = on_device(kernel, device)?;
-    ensure!(rt::has_feature("__opencl_c_subgroups"), InvalidOperation, "the device has no sub-groups");
+    ensure!(has_sub_groups(), InvalidOperation, "the device has no sub-groups");
     let facts = kernel.facts();
     let size = facts.sub_group_size as usize;
     let group_size = || match input.slice(input_size / size_of::<usize>()) {
@@ -139,6 +143,7 @@ pub fn sub_group(
         return reply.send(sub_group_khr(kernel, device, name, input_size, input)?);
     }
     let kernel = on_device(kernel, device)?;
+    ensure!(has_sub_groups(), InvalidOperation, "the device has no sub-groups");
     ensure!(input_size == size_of::<usize>(), InvalidValue, "input_value_size is {input_size}, not a size_t's");
     let dimensions = if value.is_null() { 3 } else { (capacity / size_of::<usize>()).clamp(1, 3) };
     let (count, facts) = (input.require("input_value")?, kernel.facts());
@@ -146,7 +151,7 @@ pub fn sub_group(
     let required = facts.info.required_group_size.map(|sizes| sizes.map(|size| size as usize));
     let local = required.unwrap_or([count.saturating_mul(size), 1, 1]);
     let items = local[..dimensions].iter().copied().fold(1, usize::saturating_mul);
-    let exists = (1..=rt::Settings::get().emulation.max_group_size).contains(&items) && items.div_ceil(size) == count;
+    let exists = (1..=emulation().max_group_size).contains(&items) && items.div_ceil(size) == count;
     let exists = exists && facts.info.required_sub_groups.is_none_or(|required| required as usize == count);
     reply.send(if exists { local } else { [0; 3] }[..dimensions].into())
 }

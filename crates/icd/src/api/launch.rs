@@ -70,6 +70,8 @@ pub fn native(
     mems: In<Raw<Mem>>,
     places: In<usize>,
 ) -> Result<Submission> {
+    let runs_them = super::device_like::execution_capabilities() & CL_EXEC_NATIVE_KERNEL != 0;
+    ensure!(runs_them, InvalidOperation, "the device runs no native kernels");
     let Some(function) = function else { bail!(InvalidValue, "user_func is null") };
     ensure!(block.is_null() == (size == 0), InvalidValue, "args is {:p}, but cb_args is {size}", block.0);
     let mems = mems.list(count, Code::InvalidValue, "mem_list")?;

@@ -11,6 +11,7 @@ pub mod builds;
 pub mod context;
 pub mod device;
 pub mod device_info;
+mod device_like;
 pub mod event;
 pub mod image;
 pub mod kernel;
@@ -49,4 +50,9 @@ mod prelude {
     pub use crate::info::{Info, Reply, unknown, version};
     pub use crate::pointer::{In, Notify, Out, Text, UserData, pairs};
     pub use crate::reserve::{check_memory, check_room};
+
+    /// How the device of this process behaves.
+    pub fn emulation() -> &'static rt::Emulation {
+        &rt::Settings::get().emulation
+    }
 }

@@ -6,7 +6,7 @@ use super::prelude::*;
 pub fn create(context: Raw<Context>, flags: u64, packet_size: u32, packets: u32, properties: In<isize>) -> Result<Mem> {
     const FLAGS: u64 = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
     let context = context.get()?;
-    ensure!(rt::has_feature("__opencl_c_pipes"), InvalidOperation, "the device has no pipes");
+    ensure!(emulation().has_feature("__opencl_c_pipes"), InvalidOperation, "the device has no pipes");
     ensure!(flags & !FLAGS == 0, InvalidValue, "a pipe cannot have the flags {flags:#x}");
     ensure!(properties.is_null(), InvalidValue, "properties is not null, but a pipe has none");
     let inner = rt::Memory::pipe(context.inner.clone(), rt::Pipe { packet_size, packets })?;

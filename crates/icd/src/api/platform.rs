@@ -2,14 +2,20 @@
 
 use std::sync::OnceLock;
 
+use super::device_like;
 use super::prelude::*;
 
 pub const NAME: &str = "lanecl";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const NUMERIC_VERSION: u32 = version(rt::VERSION.0, rt::VERSION.1, 0);
+
+pub fn numeric_version() -> u32 {
+    let (major, minor) = emulation().version();
+    version(major, minor, 0)
+}
 
 pub fn version_text() -> String {
-    format!("OpenCL {}.{} {NAME} {}", rt::VERSION.0, rt::VERSION.1, env!("CARGO_PKG_VERSION"))
+    let (major, minor) = emulation().version();
+    format!("OpenCL {major}.{minor} {NAME} {}", env!("CARGO_PKG_VERSION"))
 }
 
 /// The extensions of the host API. The compiler's come from the runtime.
@@ -41,7 +47,11 @@ pub fn check_or_null(platform: Raw<Platform>) -> Result<()> {
 }
 
 fn extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
-    HOST_EXTENSIONS.iter().copied().chain(rt::extensions())
+    let device = emulation();
+    let attributes =
+        (device.impersonates && device.like.is_some()).then_some((device_like::ATTRIBUTE_EXTENSION, (1, 0, 0)));
+    let host = HOST_EXTENSIONS.iter().copied().chain(attributes).filter(|(name, _)| device.keeps(name));
+    host.chain(device.extensions())
 }
 
 pub fn extension_names() -> Info {
@@ -78,11 +88,11 @@ pub fn info(platform: Raw<Platform>, name: u32) -> Result<Info> {
     Ok(match name {
         CL_PLATFORM_PROFILE => PROFILE.into(),
         CL_PLATFORM_VERSION => version_text().into(),
-        CL_PLATFORM_NUMERIC_VERSION => NUMERIC_VERSION.into(),
+        CL_PLATFORM_NUMERIC_VERSION => numeric_version().into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => NAME.into(),
         CL_PLATFORM_EXTENSIONS => extension_names(),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => u64::from(device_like::has_host_timer()).into(),
         CL_PLATFORM_ICD_SUFFIX_KHR => "LANECL".into(),
         _ => return Err(unknown(name)),
     })

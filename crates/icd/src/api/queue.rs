@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::prelude::*;
 
 /// The properties that a queue can have.
-pub const HOST_BITS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+const HOST_BITS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 pub struct Queue {
     pub inner: rt::Queue,
@@ -102,6 +102,8 @@ fn bits(mode: rt::QueueMode) -> u64 {
 
 fn check_host_bits(bits: u64) -> Result<()> {
     ensure!(bits & !HOST_BITS == 0, InvalidValue, "{:#x} is not a property of a host queue", bits & !HOST_BITS);
+    let is_supported = bits & !super::device_like::queue_properties() == 0;
+    ensure!(is_supported, InvalidQueueProperties, "the device has no out-of-order queues");
     Ok(())
 }
 
@@ -115,6 +117,9 @@ pub fn create(context: Raw<Context>, device: Raw<Device>, bits: u64) -> Result<Q
 
 pub fn create_with_properties(context: Raw<Context>, device: Raw<Device>, properties: In<u64>) -> Result<Queue> {
     context.get()?.device(device)?;
+    if !emulation().keeps("cl_khr_create_command_queue") {
+        super::device_like::check_version((2, 0))?;
+    }
     let properties = properties.properties();
     let (mut bits, mut has_size) = (0, false);
     for &[name, value] in pairs(properties, Code::InvalidValue)? {

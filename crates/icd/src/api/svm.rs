@@ -14,6 +14,18 @@ pub fn allocate(context: Raw<Context>, flags: u64, size: usize, alignment: u32) 
     let grains = [0, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS];
     let is_valid = grains.contains(&grain) && (flags & KERNEL_ACCESS).count_ones() <= 1;
     ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid set of SVM flags");
+    let needs = [
+        (0, "COARSE_GRAIN_BUFFER"),
+        (CL_MEM_SVM_FINE_GRAIN_BUFFER, "FINE_GRAIN_BUFFER"),
+        (CL_MEM_SVM_ATOMICS, "ATOMICS"),
+    ];
+    for (_, capability) in needs.into_iter().filter(|&(flag, _)| grain & flag == flag) {
+        ensure!(
+            emulation().has_shared_memory(capability),
+            InvalidOperation,
+            "the device lacks CL_DEVICE_SVM_{capability}"
+        );
+    }
     check_memory()?;
     let sharing = rt::Sharing { kernel: mem::Flags(flags & KERNEL_ACCESS).usage().kernel, is_coarse: grain == 0 };
     Ok(context.inner.allocate_shared(size, alignment as usize, sharing, None)? as usize)

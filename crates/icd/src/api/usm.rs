@@ -1,6 +1,8 @@
 //! `cl_intel_unified_shared_memory`. All three types are shared virtual memory, with a label for the queries.
 
 use super::prelude::*;
+
+pub const EXTENSION: &str = "cl_intel_unified_shared_memory";
 use super::{mem, svm};
 
 pub const CAPABILITIES: u64 = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
@@ -20,7 +22,11 @@ fn allocation_flags(kind: u32, properties: In<u64>) -> Result<u64> {
     const PLACEMENT: u64 = CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
     let mut flags = 0;
     for &[name, value] in pairs(properties.properties(), Code::InvalidProperty)? {
-        ensure!(name == CL_MEM_ALLOC_FLAGS_INTEL.into(), InvalidProperty, "{name:#x} is not an allocation property");
+        ensure!(
+            name == u64::from(CL_MEM_ALLOC_FLAGS_INTEL),
+            InvalidProperty,
+            "{name:#x} is not an allocation property"
+        );
         flags = value;
     }
     let known = CL_MEM_ALLOC_WRITE_COMBINED_INTEL | if kind == CL_MEM_TYPE_SHARED_INTEL { PLACEMENT } else { 0 };
@@ -38,6 +44,7 @@ fn allocate(
     alignment: u32,
 ) -> Result<usize> {
     let context = context.get()?;
+    ensure!(emulation().keeps(EXTENSION), InvalidOperation, "the device lacks {EXTENSION}");
     let device = device.map(|device| context.device(device)).transpose()?;
     let label = Arc::new(Label { kind, device, flags: allocation_flags(kind, properties)? });
     Ok(context.inner.allocate_shared(size, alignment as usize, rt::Sharing::FREELY, Some(label))? as usize)

@@ -50,16 +50,16 @@ fn a_device_without_checks_does_not_pass_a_kernel_as_sound() {
 
 #[test]
 fn a_profile_sets_sub_groups_and_limits() {
-    let size =
-        |profile| run(&device(profile), "x[i] = get_sub_group_size();", Range::new([64]).local([64]), 64).unwrap()[0];
-    assert_eq!([Profile::Nvidia, Profile::Amd, Profile::Mobile].map(size), [32, 64, 16]);
+    let size = |profile| run(&device(profile), "x[i] = get_sub_group_size();", Range::new([64]).local([64]), 64);
+    let size = |profile| size(profile).map(|sizes| sizes[0]).map_err(|error| error.code());
+    assert_eq!([Profile::Nvidia, Profile::Amd, Profile::Mobile].map(size), [Err(-11), Ok(64), Ok(16)]);
 
     let group = |profile| run(&device(profile), "", Range::new([512]).local([512]), 1).map_err(|error| error.code());
     assert_eq!([Profile::Nvidia, Profile::Amd].map(group), [Ok(vec![0]), Err(-55)]);
 
-    let body = "local int big[13000]; big[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[0] = big[x[1]];";
+    let body = "local int big[16000]; big[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[0] = big[x[1]];";
     let local = |profile| run(&device(profile), body, Range::new([1]), 2).map_err(|error| error.code());
-    assert_eq!([Profile::Nvidia, Profile::Amd].map(local), [Err(-5), Ok(vec![1, 0])]);
+    assert_eq!([Profile::Mobile, Profile::Amd].map(local), [Err(-5), Ok(vec![1, 0])]);
 }
 
 #[test]

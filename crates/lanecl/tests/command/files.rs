@@ -8,7 +8,7 @@ const SAXPY: &str = "kernel void saxpy(float a, global const float *x, global fl
     y[get_global_id(0)] += a * x[get_global_id(0)];
 }";
 
-/// A folder in which to run shell scripts. `lanecl` is on their path, and `$HOST` is the C program.
+/// A folder in which to run shell scripts. `lanecl` is on their path, and `$HOST` and `$LAUNCH` are C programs.
 pub struct Folder(pub TempDir);
 
 impl Folder {
@@ -27,7 +27,8 @@ impl Folder {
     pub fn run(&self, script: &str, code: i32) -> [String; 2] {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("PATH=\"${{0%/*}}:$PATH\"; {script}"), crate::LANECL]);
-        let output = shell.env("HOST", &*crate::HOST).current_dir(&self.0).output().unwrap();
+        let output =
+            shell.env("HOST", &*crate::HOST).env("LAUNCH", &*crate::LAUNCH).current_dir(&self.0).output().unwrap();
         let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(code), "{script}: {texts:?}");
         texts

@@ -7,11 +7,14 @@
 mod adoption;
 mod arrays;
 mod cache;
+mod debugging;
 mod files;
 mod guest;
+mod like;
 mod limits;
 mod offering;
 mod outputs;
+mod profiling;
 mod queues;
 mod signals;
 mod unchecked;
@@ -27,8 +30,11 @@ const OVERRUN: &str = "x[i + 1] = 1;";
 
 static HOST: LazyLock<PathBuf> = LazyLock::new(|| compile("host"));
 
+static LAUNCH: LazyLock<PathBuf> = LazyLock::new(|| compile("launch"));
+
 fn compile(name: &str) -> PathBuf {
-    let (source, program) = (format!("tests/command/{name}.c"), Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+    let source = format!("tests/command/{name}.c");
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(Path::new(name).file_name().unwrap());
     // A test runner may give each test a process, and another of those may be running the program.
     let new = program.with_extension(std::process::id().to_string());
     let compiler = std::env::var_os("TARGET_CC").unwrap_or("cc".into());

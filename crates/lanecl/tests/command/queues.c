@@ -87,6 +87,14 @@ int main(int count, char **words) {
         clEnqueueUnmapMemObject(first, buffer, mapped, 0, NULL, NULL);
     } else if (IS("unset")) {
         clEnqueueReadBuffer(first, buffer, CL_TRUE, 0, faulty ? 132 : 128, data, 0, NULL, NULL);
+    } else if (IS("late")) {
+        // The write reads its source too late to see the 1, whatever the host does meanwhile.
+        data[0] = 1;
+        clEnqueueWriteBuffer(first, buffer, CL_FALSE, 0, 4, data, 0, NULL, NULL);
+        clFlush(first), launch(second, 32, 1, NULL), clFinish(second);
+        data[0] = 7;
+        clEnqueueReadBuffer(first, buffer, CL_TRUE, 0, 4, &count, 0, NULL, NULL);
+        return count;
     } else if (IS("call")) {
         clEnqueueReadBuffer(first, buffer, CL_TRUE, faulty ? 256 : 0, 4, data, 0, NULL, NULL);
     }

@@ -41,3 +41,9 @@ fn a_report_names_both_commands_and_where_they_were_enqueued() {
     assert!(texts[0].ends_with("// blamed") && texts[1].contains("clEnqueueNDRangeKernel"), "{finding}");
     assert_eq!([&finding["program"], &finding["on_host"]], [&json!("queues"), &json!(true)]);
 }
+
+#[test]
+fn a_late_command_waits_until_the_host_asks_for_it() {
+    // One that nobody asks for starts after half a second, which a busy machine may take.
+    assert!((0..5).any(|_| scenario(&["--hazards", "late", "--kinds", "out-of-bounds"], &["late"]).code == 7));
+}

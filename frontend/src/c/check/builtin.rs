@@ -122,7 +122,9 @@ impl Checker<'_> {
             "to_global" if self.dialect.generic_space => self.narrow_space(name, Space::Global, &args, pos),
             "to_local" if self.dialect.generic_space => self.narrow_space(name, Space::Local, &args, pos),
             "to_private" if self.dialect.generic_space => self.narrow_space(name, Space::Private, &args, pos),
-            "read_pipe" | "write_pipe" if self.dialect.pipes => self.pipe_transfer(name, args, pos),
+            "read_pipe" | "write_pipe" if self.dialect.pipes && self.library.missing(name).is_none() => {
+                self.pipe_transfer(name, args, pos)
+            }
             _ if self.dialect.is_library && name.starts_with("__lanecl_") => self.intrinsic(name, args, pos),
             _ => self.call(symbol, &[], args, pos),
         }

@@ -95,7 +95,7 @@ impl Checker<'_> {
 
     pub fn device_has(&self, ty: Type) -> bool {
         match ty.element() {
-            Some(Scalar::Half) => self.dialect.fp16,
+            Some(Scalar::Half) => self.dialect.fp16_library,
             Some(Scalar::Double) => self.dialect.fp64,
             _ => true,
         }
@@ -115,7 +115,7 @@ impl Checker<'_> {
         }
         let library = self.library_functions(name);
         if declared.is_empty() && library.is_empty() {
-            return self.error(pos, format!("call to undeclared function '{}'", self.name(name)));
+            return self.call_unknown(name, args, pos);
         }
         let mut viable: Vec<Candidate> =
             declared.iter().chain(&*library).filter_map(|&function| self.candidate(function, &args)).collect();
@@ -198,6 +198,9 @@ impl Checker<'_> {
     }
 
     fn call_chosen(&mut self, id: FunctionId, lanes: u8, mut args: Vec<ExprId>, pos: Pos) -> Result<ExprId> {
+        if self.dialect.rules.is_strict {
+            self.check_legacy_atomic(id, &args, pos);
+        }
         for (index, arg) in args.iter_mut().enumerate() {
             let param = self.program[id].params[index];
             // By way of the scalar, so that `true` is 1 as it would be for an overload that takes a scalar here.

@@ -135,6 +135,7 @@ impl Checker<'_> {
     pub fn cast(&mut self, expr: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
         let expr = self.value(expr)?;
         let from = self.ty(expr);
+        self.forbid(self.half_fault(to).is_some(), pos, self.half_fault(to).unwrap_or_default());
         if let Some(union) = self.cast_to_union(expr, to, pos) {
             return Ok(union);
         }

@@ -11,6 +11,7 @@ mod lint;
 mod operator;
 mod printf;
 mod static_data;
+mod strict;
 
 use std::rc::Rc;
 

@@ -102,7 +102,7 @@ impl Checker<'_> {
         if from > to && harmless {
             let message =
                 format!("this '{}' has a greater rank than the components of {}", from.name(), self.show(vector));
-            self.cx.log.warning(Warning::Portability, self.pos(scalar), message);
+            self.discourage(self.pos(scalar), message);
         }
         from <= to || harmless
     }
@@ -282,7 +282,8 @@ impl Checker<'_> {
 
     /// `++` or `--`.
     pub fn increment(&mut self, operator: Punct, target: ExprId, postfix: bool, pos: Pos) -> Result<ExprId> {
-        let one = self.constant(1, Type::CHAR, pos);
+        let (one, ty) = (self.constant(1, Type::CHAR, pos), self.ty(target));
+        self.forbid(ty.is_vector() && ty.has_floats(), pos, "'++' and '--' do not take a vector of floats");
         let operator = if operator == Punct::PlusPlus { Punct::Plus } else { Punct::Minus };
         let update = self.update(operator, target, one, pos)?;
         if let ExprKind::Update { yields_old, .. } = &mut self.program[update].kind {

@@ -65,6 +65,7 @@ impl Checker<'_> {
         if format.is_none_or(|format| format.space() != Space::Constant) {
             return self.error(pos, "the format of 'printf' must be a string in the constant address space");
         }
+        self.forbid(self.constant_string(args[0]).is_none(), pos, "the format of 'printf' must be a string literal");
         for arg in &mut args {
             *arg = match self.ty(*arg) {
                 Type::Number(scalar, 1) if scalar.is_float() => self.convert(*arg, Type::DOUBLE),

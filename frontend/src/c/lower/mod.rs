@@ -2,6 +2,7 @@
 //! other units can name.
 
 mod call;
+mod debug;
 mod expression;
 mod place;
 mod statement;
@@ -100,9 +101,8 @@ impl UnitLowering<'_> {
         let mut declared = self.module.functions.next_key();
         if function.body.is_none() {
             if function.symbol.is_none() && (self.dialect.whole_program || function.linkage == Linkage::Internal) {
-                self.cx
-                    .log
-                    .error(pos, format!("the function '{}' is never defined", self.cx.names.text(function.name)));
+                let undefined = || format!("the function '{}' is never defined", self.cx.names.text(function.name));
+                self.cx.log.error(pos, self.program.undeclared.get(&id).cloned().unwrap_or_else(undefined));
             }
             declared = *self.imports.entry(name.clone()).or_insert(declared);
         }

@@ -3,6 +3,7 @@
 use lanecl_ir::{self as ir, Block, Builder, Op, Terminator, Value};
 use rustc_hash::FxHashMap;
 
+use super::debug::Notes;
 use super::place::Target;
 use super::{UnitLowering, ir_type};
 use crate::c::ast::{Body, ExprId, Function, Initializer, Label, Loop, ObjectId, Program, Stmt, Switch, Unroll};
@@ -28,6 +29,8 @@ pub struct Lowering<'a, 'u> {
     live: Vec<Value>,
     /// Where a struct is returned.
     result: Option<Value>,
+    /// Only for a debugger.
+    pub(super) notes: Option<Notes>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,9 +46,15 @@ pub fn lower_body<'u>(unit: &mut UnitLowering<'u>, source: &Function, body: &'u 
     let (variables, places, updates, breaks, continues, live) = Default::default();
     let (program, labels) = (unit.program, vec![None; body.labels]);
     let b = Builder::new(function, ir::Function::ENTRY);
-    let mut this = Lowering { unit, program, b, variables, places, updates, labels, breaks, continues, live, result };
+    let notes = unit.dialect.describes.then(Notes::default);
+    let mut this =
+        Lowering { unit, program, b, variables, places, updates, labels, breaks, continues, live, result, notes };
+    if this.notes.is_some() {
+        this.at(source.pos);
+    }
     for (&id, value) in body.params.iter().zip(params) {
         let object = &program[id];
+        this.note_object(id);
         if object.ty.ty.is_aggregate() {
             // The caller has made a copy.
             this.variables.insert(id, value);
@@ -55,11 +64,13 @@ pub fn lower_body<'u>(unit: &mut UnitLowering<'u>, source: &Function, body: &'u 
             this.store_at(address, object.ty, value);
         }
     }
+    this.note_body();
     body.statements.iter().for_each(|statement| this.statement(statement));
     this.end_lifetimes(0);
     let ty = this.b.function.result;
     let value = (!ty.is_void()).then(|| this.b.function.undef(ty));
     this.b.end(Terminator::Return(value));
+    this.describe(source);
 }
 
 impl<'u> Lowering<'_, 'u> {
@@ -125,10 +136,12 @@ impl<'u> Lowering<'_, 'u> {
     /// Runs `statements` and then `finish` in one scope.
     pub fn scope<T>(&mut self, statements: &'u [Stmt], finish: impl FnOnce(&mut Self) -> T) -> T {
         let kept = self.live.len();
+        self.note_scope_start();
         statements.iter().for_each(|statement| self.statement(statement));
         let result = finish(self);
         self.end_lifetimes(kept);
         self.live.truncate(kept);
+        self.note_scope_end();
         result
     }
 
@@ -168,6 +181,7 @@ impl<'u> Lowering<'_, 'u> {
     fn declare(&mut self, id: ObjectId, parts: Option<&'u Initializer>) {
         let object = &self.program[id];
         let address = self.variable(id);
+        self.note_object(id);
         self.at(object.pos);
         if !object.bypassed {
             self.b.push(Op::LifetimeStart, ir::Type::VOID, &[address]);

@@ -110,6 +110,7 @@ impl Parser<'_> {
 
     fn bracketed_attribute(&mut self, all: &mut Attributes) -> Result<()> {
         let (pos, mut name) = (self.pos(), self.check.name(self.peek().symbol).to_string());
+        self.check.needs_new_clang(pos, "attributes in double brackets");
         if self.peek_at(1).is(Punct::Colon) && self.peek_at(2).is(Punct::Colon) {
             self.at += 3;
             name = format!("{name}::{}", self.check.name(self.peek().symbol));

@@ -26,6 +26,9 @@ impl Parser<'_> {
     /// From the parenthesis after the name.
     pub(super) fn undeclared_call(&mut self, symbol: Symbol, pos: Pos) -> Result<ExprId> {
         let name = self.check.name(symbol);
+        if self.check.dialect.rules.lacks_builtin(&name) {
+            self.check.needs_new_clang(pos, &format!("'{name}'"));
+        }
         if let Some(name) = special(&name) {
             return self.parenthesized(|this| this.special_builtin(name, pos));
         }

@@ -7,12 +7,12 @@ use super::attribute::Attributes;
 use super::declarator::Declarator;
 use super::scope::Binding;
 use super::specifier::{MISPLACED_AUTO, Specifiers, StorageClass};
+use crate::Space;
 use crate::c::ast::{ExprId, ExprKind, Initializer, ObjectId, Stmt, Storage};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
 use crate::c::types::{Qualified, Type};
-use crate::{Scalar, Space};
 
 /// A private object with this many constant parts is copied from constant memory and not stored part by part.
 const PARTS_WORTH_COPYING: usize = 65;
@@ -41,6 +41,9 @@ impl Parser<'_> {
             let is_typedef = specifiers.storage == Some(StorageClass::Typedef);
             if specifiers.is_deduced && (is_typedef || declarator.params.is_some() || !self.peek().is(Punct::Assign)) {
                 return self.check.error(declarator.pos, MISPLACED_AUTO);
+            }
+            if self.function.is_none() && (is_typedef || declarator.params.is_none()) {
+                self.check.check_builtin_name(name, None, declarator.pos);
             }
             if is_typedef {
                 self.typedef(name, &declarator)?;
@@ -218,8 +221,13 @@ impl Parser<'_> {
         let fault = match (space, element) {
             _ if specifiers.is_kernel => "only a function can be a kernel",
             (_, Type::Image(..) | Type::Pipe(..)) => "an image or a pipe can only be a function's parameter",
-            (_, Type::Number(Scalar::Half, _)) if !dialect.fp16 && space == Space::Private => {
-                "a 'half' value needs cl_khr_fp16"
+            _ if let Some(fault) = self.check.half_fault(element)
+                && (space == Space::Private || dialect.rules.is_strict) =>
+            {
+                fault
+            }
+            _ if is_static && self.function.is_some() && dialect.rules.is_old_clang && !dialect.global_variables => {
+                "this device's compiler has no static variables in a function before OpenCL C 2.0"
             }
             (Space::Global | Space::Local, Type::Sampler) => "a sampler outside a function must be const or constant",
             (Space::Global | Space::Local | Space::Constant, Type::Event) => {

@@ -268,9 +268,7 @@ impl Parser<'_> {
         let fault = match ty.space() {
             _ if params.is_some() => "OpenCL C has no pointers to functions",
             _ if specifiers.storage.is_some() => "a parameter cannot have a storage class",
-            _ if ty.ty.element() == Some(Scalar::Half) && !self.check.dialect.fp16 => {
-                "a 'half' value needs cl_khr_fp16"
-            }
+            _ if let Some(fault) = self.check.half_fault(ty.ty) => fault,
             space if space == Space::Private || (space == Space::Global && is_memory_object) => {
                 let ty = ty.in_space(Space::Private);
                 return Ok(Param { name, pos, ty, spelling: specifiers.spelling, derivations, was_array });

@@ -43,6 +43,15 @@ impl Parser<'_> {
         if declarator.ty.space() != Space::Private {
             return self.check.error(pos, "a function's result cannot have an address space");
         }
+        self.check.forbid(
+            self.check.half_fault(result).is_some(),
+            pos,
+            self.check.half_fault(result).unwrap_or_default(),
+        );
+        let types: Vec<Type> = params.list.iter().map(|param| param.ty.ty).collect();
+        if !(attributes.overloadable || self.overloadable) {
+            self.check.check_builtin_name(name, Some(&types), pos);
+        }
         let linkage = match specifiers.storage {
             Some(StorageClass::Static) => Linkage::Internal,
             // Each unit that includes an inline definition has one, and C99 lets any of them be used.
@@ -52,7 +61,7 @@ impl Parser<'_> {
         let id = self.merge_function(Function {
             name,
             pos,
-            params: params.list.iter().map(|param| param.ty.ty).collect(),
+            params: types,
             result,
             linkage,
             inline: Inline::Auto,
@@ -148,8 +157,9 @@ impl Parser<'_> {
                 this.check.size_of(param.ty.ty, param.pos)?;
                 let object =
                     this.check.add_object(param.name.unwrap_or_default(), param.ty, Storage::Automatic, param.pos);
-                if let Some(name) = param.name {
-                    this.declare(name, Binding::Object(object), param.pos)?;
+                match param.name {
+                    Some(name) => this.declare(name, Binding::Object(object), param.pos)?,
+                    None => this.check.needs_new_clang(param.pos, "a parameter without a name"),
                 }
                 if param.was_array {
                     this.state().array_params.insert(object);
@@ -211,11 +221,10 @@ impl Parser<'_> {
     fn kernel_arg(&mut self, param: &Param) -> Result<KernelArg> {
         let type_name = self.arg_type_name(param);
         if let "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" = &*type_name {
-            self.check.cx.log.warning(
-                Warning::Portability,
-                param.pos,
-                format!("other devices refuse a kernel that takes '{type_name}'"),
-            );
+            self.check.discourage(param.pos, format!("OpenCL C does not let a kernel take '{type_name}'"));
+        }
+        if matches!(param.ty.ty, Type::Record(_)) {
+            self.check.check_argument_members(param.ty.ty, param.pos);
         }
         let ty = param.ty.ty;
         let types = &self.check.program.types;
@@ -228,6 +237,9 @@ impl Parser<'_> {
             }
             (_, Some(to), _) if to.ty.is_pointer() && self.check.dialect.standard < Standard::Cl20 => {
                 return self.check.error(param.pos, "a kernel cannot take a pointer to a pointer before OpenCL C 2.0");
+            }
+            (_, Some(to), _) if to.ty.is_pointer() && self.check.has_flat_arguments() => {
+                return self.check.error(param.pos, "on this device a kernel cannot take a pointer to a pointer");
             }
             (_, Some(to), _) => (ArgKind::Pointer(emit::space(to.space())), None),
             (Type::Number(..), _, Ok(size)) if ty != Type::BOOL => (ArgKind::Value { size }, None),

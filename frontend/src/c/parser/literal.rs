@@ -23,9 +23,10 @@ impl Parser<'_> {
         }
         let unsuffixed =
             if dialect.fp64 && !dialect.single_precision_constant { Scalar::Double } else { Scalar::Float };
+        let exists = |scalar| (scalar != Scalar::Half || dialect.fp16) && (scalar != Scalar::Double || dialect.fp64);
         match literal::number(&text, unsuffixed)? {
             Number::Integer(bits, scalar) => Ok(self.check.constant(bits, Type::Number(scalar, 1), pos)),
-            Number::Float(value, scalar) if self.check.device_has(Type::Number(scalar, 1)) => {
+            Number::Float(value, scalar) if exists(scalar) => {
                 if value.is_infinite() {
                     let message = format!("this constant is too large for '{}'", scalar.name());
                     self.check.cx.log.warning(Warning::LiteralRange, pos, message);

@@ -39,7 +39,7 @@ const MAX_NESTING: u32 = 1000;
 /// The program is whole only if no error was reported.
 pub fn parse(cx: &mut Context, input: Tokens, dialect: Dialect, library: &dyn Library) -> Program {
     let Tokens { mut tokens, pragmas, is_format_1 } = input;
-    mark_keywords(&mut tokens, &cx.names, dialect.standard);
+    mark_keywords(&mut tokens, &cx.names, dialect);
     cx.log.rewind();
     let mut parser = Parser {
         scopes: Scopes::new(cx.names.count()),
@@ -61,12 +61,12 @@ pub fn parse(cx: &mut Context, input: Tokens, dialect: Dialect, library: &dyn Li
     parser.check.program
 }
 
-fn mark_keywords(tokens: &mut [Token], names: &Names, standard: Standard) {
+fn mark_keywords(tokens: &mut [Token], names: &Names, dialect: Dialect) {
+    let has_old_names = dialect.standard < Standard::Cl20 && !dialect.rules.is_old_clang;
     for token in tokens.iter_mut().filter(|token| token.kind == Kind::Identifier) {
         match names.keyword(token.symbol) {
             // Older programs use these two as names.
-            Some(Keyword::Pipe | Keyword::Generic)
-                if standard < Standard::Cl20 && !names.text(token.symbol).starts_with('_') => {}
+            Some(Keyword::Pipe | Keyword::Generic) if has_old_names && !names.text(token.symbol).starts_with('_') => {}
             Some(keyword) => token.kind = Kind::Keyword(keyword),
             None => {}
         }
@@ -122,6 +122,10 @@ impl Parser<'_> {
             match pragma {
                 Pragma::Unroll(unroll) => self.unroll = Some(unroll),
                 Pragma::Contract(on) => self.check.contract = on.unwrap_or(!self.check.dialect.is_library),
+                Pragma::Half(on) => self.check.dialect.fp16 = on,
+                Pragma::Double(on) => {
+                    self.check.dialect.fp64_is_disabled = !on && self.check.dialect.standard < Standard::Cl12
+                }
                 Pragma::Pack(align) => self.pack = align,
                 Pragma::Overloadable(holds) => self.overloadable = holds,
                 Pragma::Warnings(levels) => self.check.cx.log.levels = levels,

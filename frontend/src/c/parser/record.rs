@@ -141,6 +141,7 @@ impl Parser<'_> {
         let mut attributes = Attributes::default();
         let tag = self.tag(&mut attributes)?;
         if self.peek().is(Punct::Colon) && self.starts_type(1) {
+            self.check.needs_new_clang(pos, "an enumeration with a base type");
             return self.based_enumeration(tag);
         }
         let defines = self.eat(Punct::LBrace);

@@ -124,6 +124,7 @@ impl Parser<'_> {
         }
         if self.scopes.ordinary.get(name).is_none() {
             let binding = predefined(self.check.cx.names.text(name), self.check.dialect.standard)?;
+            self.check.check_presence(name, self.pos());
             self.scopes.ordinary.set(name, binding, PREDEFINED_DEPTH);
         }
         self.scopes.ordinary.get(name).map(|(binding, _)| binding.clone())

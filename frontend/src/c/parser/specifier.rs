@@ -10,8 +10,7 @@ use crate::c::diagnostics::{Failed, Result};
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
 use crate::c::types::{Qualified, Qualifiers, Type};
-use crate::c::warning::Warning;
-use crate::{Access, Scalar, Space};
+use crate::{Access, Scalar, Space, Standard};
 
 pub const MISPLACED_AUTO: &str = "'__auto_type' is only for a variable that has an initializer";
 
@@ -115,7 +114,9 @@ impl Parser<'_> {
             Keyword::Private => more.space = Some(Space::Private),
             Keyword::Generic if self.check.dialect.generic_space => more.space = Some(Space::Generic),
             Keyword::Generic => {
-                return self.check.error(self.pos(), "the generic address space needs -cl-std=CL2.0 or later");
+                return self
+                    .check
+                    .error(self.pos(), "the generic address space needs -cl-std=CL2.0 or later, and its feature");
             }
             _ => return Ok(false),
         }
@@ -233,15 +234,17 @@ impl Parser<'_> {
             Keyword::Noreturn => specifiers.attributes.never_returns = true,
             Keyword::Extension => {}
             Keyword::Auto | Keyword::Register => {
-                let message =
-                    format!("OpenCL C has no '{}' storage class; it is ignored", self.check.name(token.symbol));
-                self.check.cx.log.warning(Warning::Portability, token.pos, message);
+                let message = format!("OpenCL C has no '{}' storage class", self.check.name(token.symbol));
+                self.check.discourage(token.pos, message);
             }
             _ => return Ok(false),
         }
         if storage.zip(specifiers.storage).is_some_and(|(new, old)| new != old) {
             return self.check.error(token.pos, "a declaration cannot have two storage classes");
         }
+        let is_too_new =
+            matches!(keyword, Keyword::Extern | Keyword::Static) && self.check.dialect.standard < Standard::Cl12;
+        self.check.forbid(is_too_new, token.pos, "'static' and 'extern' need OpenCL C 1.2");
         specifiers.storage = specifiers.storage.or(storage);
         self.advance();
         Ok(true)
@@ -258,7 +261,10 @@ impl Parser<'_> {
                 return Ok(Some(self.nested(Self::enumeration)?.into()));
             }
             Kind::Keyword(Keyword::Typeof) => return self.nested(Self::type_of).map(Some),
-            Kind::Keyword(Keyword::TypeofUnqual) => return Ok(Some(self.nested(Self::type_of)?.ty.into())),
+            Kind::Keyword(Keyword::TypeofUnqual) => {
+                self.check.needs_new_clang(token.pos, "'__typeof_unqual__'");
+                return Ok(Some(self.nested(Self::type_of)?.ty.into()));
+            }
             Kind::Keyword(Keyword::AutoType) => {
                 specifiers.is_deduced = true;
                 Some(Type::INT.into())
@@ -303,13 +309,16 @@ impl Parser<'_> {
                 return Ok(Type::Pipe(packet, access.unwrap_or(Access::ReadOnly)));
             }
             (Type::Image(..), Some(Access::ReadWrite)) if !dialect.read_write_images => {
-                "read_write images need -cl-std=CL2.0 or later"
+                "read_write images need -cl-std=CL2.0 or later, and their feature"
             }
             (Type::Image(kind, _), Some(access)) => return Ok(Type::Image(kind, access)),
             (Type::Pipe(packet, _), Some(access)) => return Ok(Type::Pipe(packet, access)),
             (_, Some(_)) => "only images and pipes have access qualifiers",
             (Type::Number(Scalar::Double, _), _) if !dialect.fp64 => {
                 "'double' needs cl_khr_fp64, which the device lacks"
+            }
+            (Type::Number(Scalar::Double, _), _) if dialect.fp64_is_disabled => {
+                "before OpenCL C 1.2, 'double' needs the pragma that enables cl_khr_fp64"
             }
             _ => return Ok(ty),
         };

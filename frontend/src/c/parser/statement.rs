@@ -40,7 +40,13 @@ impl Parser<'_> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let unroll = attributes.unroll.or(pragma);
-        if self.starts_declaration() {
+        let (is_declaration, next) = (self.starts_declaration(), self.peek());
+        if labelled && (is_declaration || next.is(Punct::RBrace)) {
+            self.check.needs_new_clang(next.pos, "a label without a statement after it");
+        }
+        let is_loop = matches!(next.kind, Kind::Keyword(Keyword::For | Keyword::While | Keyword::Do));
+        self.check.forbid(pragma.is_some() && !is_loop, next.pos, "a loop must follow '#pragma unroll'");
+        if is_declaration {
             return self.declaration(attributes, statements);
         }
         if !(labelled && self.peek().is(Punct::RBrace)) {

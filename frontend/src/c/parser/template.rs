@@ -44,9 +44,10 @@ impl Parser<'_> {
         tokens.push(Token::end(pos));
         self.check.cx.take_memory(tokens.len(), BYTES_PER_TOKEN, pos)?;
         self.check.cx.room.set_aside += tokens.len() * BYTES_PER_TOKEN;
-        mark_keywords(&mut tokens, &self.check.cx.names, self.check.dialect.standard);
+        mark_keywords(&mut tokens, &self.check.cx.names, self.check.dialect);
         // The text may use the library's intrinsics and its generic pointers, and draws no warnings.
-        let dialect = Dialect { is_library: true, generic_space: true, ..self.check.dialect };
+        let dialect =
+            Dialect { is_library: true, generic_space: true, rules: Default::default(), ..self.check.dialect };
         let outer = (
             std::mem::replace(&mut self.tokens, tokens),
             std::mem::take(&mut self.at),

@@ -182,6 +182,7 @@ impl Preprocessor<'_> {
                 }
                 (Kind::Identifier, None)
                     if variadic
+                        && !self.unit.rules.is_old_clang
                         && &**self.cx.names.text(token.symbol) == "__VA_OPT__"
                         && tokens.next_if(|next| next.is(Punct::LParen)).is_some() =>
                 {

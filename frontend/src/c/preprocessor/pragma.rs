@@ -24,6 +24,9 @@ pub enum Pragma {
     /// Whether all functions are `overloadable`.
     Overloadable(bool),
     Warnings(Levels),
+    /// Whether `half` is enabled, or `double`. Only strict rules mind.
+    Half(bool),
+    Double(bool),
 }
 
 impl Pragma {
@@ -38,7 +41,7 @@ impl Pragma {
             Self::Pack(Some(align)) => format!("pack({align})"),
             Self::Pack(None) => "pack()".into(),
             Self::Overloadable(holds) => format!("lanecl overloadable {holds}"),
-            Self::Warnings(_) => return None,
+            Self::Warnings(_) | Self::Half(_) | Self::Double(_) => return None,
         })
     }
 }
@@ -97,8 +100,18 @@ impl Preprocessor<'_> {
             ["clang", "attribute", ref rest @ ..] => self.clang_attribute(rest, pos),
             ["OPENCL" | "STDC", "FP_CONTRACT", ref switch @ ..] => self.contract(switch.first().unwrap_or(&""), pos),
             ["OPENCL", "EXTENSION", "all", ":", "disable"] | ["OPENCL", "EXTENSION", _, ":", "begin" | "end"] => {}
+            [
+                "OPENCL",
+                "EXTENSION",
+                name @ ("cl_khr_fp16" | "cl_khr_fp64"),
+                ":",
+                switch @ ("enable" | "disable"),
+                ..,
+            ] if self.unit.rules.is_strict && self.unit.accepts(name) => {
+                self.emit(if name == "cl_khr_fp16" { Pragma::Half } else { Pragma::Double }(switch == "enable"));
+            }
             // What the device supports is always enabled.
-            ["OPENCL", "EXTENSION", name, ":", "enable" | "disable", ..] if self.unit.has(name) => {}
+            ["OPENCL", "EXTENSION", name, ":", "enable" | "disable", ..] if self.unit.accepts(name) => {}
             ["OPENCL", "EXTENSION", name, ":", "enable" | "disable", ..] => {
                 self.ignore(&format!("unsupported OpenCL extension '{name}'"), pos);
             }
@@ -205,6 +218,9 @@ impl Preprocessor<'_> {
             return self.emit(Pragma::Unroll(Unroll::Full));
         }
         match self.evaluate(tokens, pos).map(u32::try_from) {
+            Ok(Ok(0)) if self.unit.rules.is_old_clang => {
+                _ = self.cx.log.error(pos, "this device's compiler needs a count above 0 in '#pragma unroll'")
+            }
             Ok(Ok(count)) => self.emit(Pragma::Unroll(Unroll::By(count.max(1)))),
             Ok(Err(_)) => _ = self.cx.log.error(pos, "the count of '#pragma unroll' is out of range"),
             Err(_) => {}

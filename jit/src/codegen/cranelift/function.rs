@@ -75,15 +75,20 @@ pub struct Lowering<'a> {
     /// The shuffles that this block has done already.
     pub shuffled: FxHashMap<(Reg, Reg, [u8; 16]), Reg>,
     variables: FxHashMap<Variable, clif::StackSlot>,
+    keeps_places: bool,
+    /// For a debugger: the addresses of the source's variables.
+    addresses: Option<clif::StackSlot>,
 }
 
+/// With `keeps_places`, gives the slot that has the addresses of the source's variables, if there is one.
 pub fn lower(
     source: &Function,
     out: &mut clif::Function,
     context: &mut FunctionBuilderContext,
     target: &Target,
     config: TargetFrontendConfig,
-) {
+    keeps_places: bool,
+) -> Option<clif::StackSlot> {
     let forest = &Forest::find(source);
     let cfg = &forest.cfg;
     let mut lowering = Lowering {
@@ -99,11 +104,14 @@ pub fn lower(
         converted: FxHashMap::default(),
         shuffled: FxHashMap::default(),
         variables: FxHashMap::default(),
+        keeps_places,
+        addresses: None,
     };
     cfg.order.iter().for_each(|&block| lowering.declare_block(block));
     cfg.order.iter().for_each(|&block| lowering.lower_block(block));
     lowering.out.seal_all_blocks();
     lowering.out.finalize(config);
+    lowering.addresses
 }
 
 impl Lowering<'_> {
@@ -130,6 +138,9 @@ impl Lowering<'_> {
         self.out.switch_to_block(self.blocks[block.index()].expect("it was declared"));
         let mut body = self.source[block].body.iter().copied().peekable();
         while let Some(value) = body.next() {
+            if self.keeps_places && self.source[value].place != Place::NONE {
+                self.out.set_srcloc(clif::SourceLoc::new(self.source[value].place.as_u32()));
+            }
             match body.peek().and_then(|&next| Some((next, self.load_for(value, next)?))) {
                 Some((user, (loaded, regs))) => {
                     (self.regs[value.index()], self.regs[user.index()]) = (smallvec![loaded], regs);
@@ -201,8 +212,20 @@ impl Lowering<'_> {
             Op::Simd(Simd::MaskBits) => smallvec![self.mask_bits(inst.args[0])],
 
             Op::Call(_) | Op::CallHost => self.call(inst),
+            Op::Hint(Hint::Described) => self.keep_address(inst.args[0], inst.args[1]),
             _ => self.memory(inst),
         }
+    }
+
+    fn keep_address(&mut self, address: Value, number: Value) -> Regs {
+        let count = self.source.source.as_ref().map_or(0, |source| source.variables.len());
+        if let Some(number) = self.source.as_const(number).filter(|&number| number < count as u64) {
+            let slot = *self.addresses.get_or_insert_with(|| new_slot(&mut self.out, 8 * count as u32));
+            let (place, address) =
+                (self.out.ins().stack_addr(types::I64, slot, 8 * number as i32), self.scalar(address));
+            self.out.ins().store(MemFlagsData::trusted(), address, place, 0);
+        }
+        Regs::new()
     }
 
     fn call(&mut self, inst: &Inst) -> Regs {

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod convert;
+mod debug;
 mod function;
 mod masks;
 mod memory;
@@ -35,9 +36,10 @@ fn internal(error: impl std::fmt::Debug) -> Error {
     Error::Internal(format!("{error:?}"))
 }
 
-fn isa_for(target: &Target, triple: &str, flags: &[(Feature, &str)]) -> Result<OwnedTargetIsa, Error> {
+fn isa_for(target: &Target, triple: &str, flags: &[(Feature, &str)], debug: bool) -> Result<OwnedTargetIsa, Error> {
     let mut shared = settings::builder();
     SETTINGS.into_iter().try_for_each(|(name, value)| shared.set(name, value)).map_err(internal)?;
+    shared.set("preserve_frame_pointers", &debug.to_string()).map_err(internal)?;
     let not_built = |_| Error::Build(format!("error: this build has no back end for {triple}"));
     let mut builder = isa::lookup_by_name(triple).map_err(not_built)?;
     let mut present = flags.iter().filter(|(feature, _)| target.features().contains(*feature));
@@ -50,13 +52,14 @@ pub fn compile(
     target: &Target,
     triple: &str,
     flags: &[(Feature, &str)],
+    debug: bool,
 ) -> Result<MachineCode, Error> {
-    let isa = isa_for(target, triple, flags)?;
+    let isa = isa_for(target, triple, flags, debug)?;
     let (mut context, mut scratch) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
     let mut code = MachineCode::default();
     for source in functions.values() {
         context.func.signature = function::signature(&source.param_types(), source.result, isa.default_call_conv());
-        function::lower(source, &mut context.func, &mut scratch, target, isa.frontend_config());
+        let addresses = function::lower(source, &mut context.func, &mut scratch, target, isa.frontend_config(), debug);
         context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| internal(error.inner))?;
         let buffer = &context.compiled_code().expect("it has just been compiled").buffer;
         let start =
@@ -66,7 +69,8 @@ pub fn compile(
         for reloc in buffer.relocs() {
             code.relocations.push(symbols::relocation(reloc, &context.func, start)?);
         }
-        code.functions.push(FunctionCode { name: source.name.clone(), range: start..code.bytes.len() });
+        let debug = debug.then(|| Box::new(debug::describe(source, buffer, addresses)));
+        code.functions.push(FunctionCode { name: source.name.clone(), range: start..code.bytes.len(), debug });
         code.stack_bytes += buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset as usize) + CALL_OVERHEAD;
         context.clear();
     }

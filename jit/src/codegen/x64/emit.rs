@@ -74,7 +74,7 @@ impl Image {
             kept_at: None,
         }
         .function(frame);
-        self.functions.push(FunctionCode { name: name.into(), range: start..self.code.len() });
+        self.functions.push(FunctionCode { name: name.into(), range: start..self.code.len(), debug: None });
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, mpsc};
 
+use lanecl_runtime::check::printable;
+use lanecl_runtime::like::Description;
 use lanecl_runtime::{
     Addressing, ArgKind, Argument, Contents, Context, Format, Image, ImageKind, Kernel, KernelArg, Memory, Pipe,
     Program, Result, Sampler, Space, Usage,
@@ -25,6 +27,8 @@ pub struct Options {
     /// Show the code for work-groups of this size
     #[arg(long, value_name = "X[,Y[,Z]]", requires = "emit")]
     local: Option<Sizes>,
+    #[command(flatten)]
+    emulation: crate::emulation::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -38,7 +42,17 @@ enum Emit {
 }
 
 pub fn run(options: &Options) -> Result<i32, Failure> {
-    let program = options.source.build(Context::new())?;
+    let devices = options.emulation.devices()?;
+    let settings = match devices[..] {
+        [] => options.emulation.settings()?,
+        [(_, device)] => options.emulation.settings_like(Some(device)),
+        _ if options.emit.is_empty() => return compare(options, &devices),
+        _ => return Err(Failure::usage("--emit is for one device".into())),
+    };
+    let program = options.source.build(Context::with_settings(settings))?;
+    launch_faults(&program)
+        .first()
+        .map_or(Ok(()), |fault| Err(options.source.failure(fault.trim_start_matches("error: "))))?;
     if options.emit.is_empty() {
         return Ok(0);
     }
@@ -60,6 +74,41 @@ pub fn run(options: &Options) -> Result<i32, Failure> {
         outcome?;
     }
     Ok(0)
+}
+
+/// Says for each device whether the file builds there, and why not.
+fn compare(options: &Options, devices: &[(&str, &'static Description)]) -> Result<i32, Failure> {
+    let (bytes, mut failures) = (options.source.read()?, 0);
+    for &(choice, device) in devices {
+        let context = Context::with_settings(options.emulation.settings_like(Some(device)));
+        let built = options.source.attempt(context, &bytes);
+        let reasons = match &built {
+            Ok((program, Ok(()))) => launch_faults(program).join("\n"),
+            Ok((program, Err(_))) => program.build_info().log,
+            Err(error) => format!("error: {}", error.message()),
+        };
+        let verdict = if reasons.is_empty() { "builds" } else { "FAILS" };
+        show(format_args!("{} ({choice}): {verdict}", printable(device.name())))?;
+        reasons.lines().try_for_each(|line| show(format_args!("    {line}")))?;
+        failures += usize::from(!reasons.is_empty());
+    }
+    show(format_args!(
+        "{} builds on {} of {} devices",
+        options.source.file.display(),
+        devices.len() - failures,
+        devices.len()
+    ))?;
+    Ok(i32::from(failures > 0))
+}
+
+/// Why kernels that have been built for a described device could never be launched there.
+fn launch_faults(program: &Program) -> Vec<String> {
+    let names = program.kernel_names().ok().filter(|_| program.context().settings().emulation.like.is_some());
+    let fault = |name: String| {
+        let error = Kernel::new(program, &name).and_then(|kernel| kernel.check_fit()).err()?;
+        Some(format!("error: kernel '{name}' cannot be launched: {}", error.message()))
+    };
+    names.into_iter().flatten().filter_map(fault).collect()
 }
 
 /// Machine code is made for a launch, so this readies a typical one, and drops it.

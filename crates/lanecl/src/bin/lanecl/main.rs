@@ -2,12 +2,16 @@
 
 mod build;
 mod check;
+mod debug;
+mod emulation;
 mod exec;
 mod info;
 mod install;
 mod library;
 mod os;
 mod output;
+mod overwriting;
+mod profile;
 mod program;
 mod run;
 
@@ -29,11 +33,13 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Action {
     /// Describe the device
-    Info,
+    Info(emulation::Options),
     Build(build::Options),
     Run(run::Options),
     Exec(exec::Options),
     Check(check::Options),
+    Debug(debug::Options),
+    Profile(profile::Options),
     /// Register the device with the OpenCL loader
     Install(install::Options),
     /// Remove what `install` wrote
@@ -109,21 +115,27 @@ fn show(text: impl Display) -> Result<(), Failure> {
 
 fn main() {
     let action = Arguments::parse().action;
-    if !matches!(action, Action::Exec(_) | Action::Check(_)) {
+    if !matches!(action, Action::Exec(_) | Action::Check(_) | Action::Debug(_) | Action::Profile(_)) {
         os::survive_size_limit();
     }
-    let outcome = match action {
-        Action::Info => info::run(),
+    // On Windows a child's exit code has 32 bits, which `ExitCode` could not pass on.
+    std::process::exit(perform(action).unwrap_or_else(|failure| {
+        say(&failure);
+        failure.exit_code
+    }))
+}
+
+/// Gives the exit code.
+fn perform(action: Action) -> Result<i32, Failure> {
+    match action {
+        Action::Info(options) => info::run(&options.settings()?),
         Action::Build(options) => build::run(&options),
         Action::Run(options) => run::run(&options),
         Action::Exec(options) => exec::run(&options).map_err(Failure::beside_child),
         Action::Check(options) => check::run(&options).map_err(Failure::beside_child),
+        Action::Debug(options) => debug::run(&options).map_err(Failure::beside_child),
+        Action::Profile(options) => profile::run(&options).map_err(Failure::beside_child),
         Action::Install(options) => install::install(&options),
         Action::Uninstall(options) => install::uninstall(&options),
-    };
-    // On Windows a child's exit code has 32 bits, which `ExitCode` could not pass on.
-    std::process::exit(outcome.unwrap_or_else(|failure| {
-        say(&failure);
-        failure.exit_code
-    }))
+    }
 }

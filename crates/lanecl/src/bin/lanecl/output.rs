@@ -109,6 +109,10 @@ impl Output {
         !self.is_stream() && self.path.metadata().is_ok_and(|now| now.len() > 0)
     }
 
+    pub fn save(&self, text: &str) -> Result<(), Failure> {
+        self.stage(&[text.as_bytes()])?.commit()
+    }
+
     pub fn stage(&self, pieces: &[&[u8]]) -> Result<Staged<'_>, Failure> {
         let write = |mut file: &File| pieces.iter().try_for_each(|piece| file.write_all(piece));
         let staged = || match &self.way {

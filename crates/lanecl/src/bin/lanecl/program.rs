@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lanecl_runtime::{Code, Context, Device, Grid, Program, Queue, QueueMode};
+use lanecl_runtime::{self as rt, Code, Context, Device, Grid, Program, Queue, QueueMode};
 
 use crate::{Failure, say};
 
@@ -25,17 +25,26 @@ pub struct Source {
 }
 
 impl Source {
-    /// Builds the file. The compiler's diagnostics go to standard error.
-    pub fn build(&self, context: Arc<Context>) -> Result<Program, Failure> {
-        let bytes = std::fs::read(&self.file).map_err(Failure::cannot("read", &self.file))?;
+    pub fn read(&self) -> Result<Vec<u8>, Failure> {
+        std::fs::read(&self.file).map_err(Failure::cannot("read", &self.file))
+    }
+
+    /// The program of the file's bytes, and how its build went.
+    pub fn attempt(&self, context: Arc<Context>, bytes: &[u8]) -> rt::Result<(Program, rt::Result<()>)> {
         let is_spirv =
             [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
         let program = if is_spirv || self.file.extension().is_some_and(|extension| extension == "spv") {
-            Program::from_il(context, &bytes).map_err(|error| self.failure(error.message()))?
+            Program::from_il(context, bytes)?
         } else {
-            Program::from_source(context, &named(&self.file, &bytes))
+            Program::from_source(context, &named(&self.file, bytes))
         };
         let outcome = program.build(&self.option_text());
+        Ok((program, outcome))
+    }
+
+    /// Builds the file. The compiler's diagnostics go to standard error.
+    pub fn build(&self, context: Arc<Context>) -> Result<Program, Failure> {
+        let (program, outcome) = self.attempt(context, &self.read()?).map_err(|error| self.failure(error.message()))?;
         if let Err(error) = &outcome
             && error.code() == Code::InvalidBuildOptions
         {

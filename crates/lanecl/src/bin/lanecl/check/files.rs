@@ -1,13 +1,11 @@
 //! The files that the reports go to.
 
-use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::accepted::Baseline;
 use super::{Options, Report, TOOL, lcov};
-use crate::os::files::STANDARD_INPUT;
 use crate::output::Output;
-use crate::{Failure, say};
+use crate::{Failure, overwriting, say};
 
 pub type Format = fn(&Report) -> String;
 
@@ -44,21 +42,16 @@ impl Files {
             return None;
         }
         let baseline = Baseline::from_iter(report.summary.findings.iter().map(|found| &found.item));
-        note_failure(report, save(output, &baseline.render())).then_some(baseline)
+        note_failure(report, output.save(&baseline.render())).then_some(baseline)
     }
 
     /// Writes all that it can, and counts the rest in the report.
     pub fn write(&self, report: &mut Report) {
         for (output, render) in &self.reports {
-            let taken = format!("another process has written {}, so this report is not saved", output.name.display());
-            let outcome = if output.is_taken() { Err(Failure::new(taken)) } else { save(output, &render(report)) };
+            let outcome = overwriting::check_free(output).and_then(|()| output.save(&render(report)));
             note_failure(report, outcome);
         }
     }
-}
-
-fn save(output: &Output, text: &str) -> Result<(), Failure> {
-    output.stage(&[text.as_bytes()])?.commit()
 }
 
 /// Says whether there was none.
@@ -69,23 +62,13 @@ fn note_failure(report: &mut Report, outcome: Result<(), Failure>) -> bool {
     false
 }
 
-/// `--json` is easily taken for a switch, and then names the program or one of its inputs.
-fn check_old(output: &Output, Options { command, baseline, .. }: &Options) -> Result<(), Failure> {
-    let Some(start) = output.old_start().filter(|start| !is_report(start)) else { return Ok(()) };
-    let is_separated = std::env::args_os().rev().nth(command.len()).is_some_and(|word| word == "--");
-    let is_markup = matches!(start.trim_ascii_start().first(), Some(b'{' | b'<'));
-    let reason = if baseline.as_deref().is_some_and(|baseline| output.is(baseline)) {
-        "it is the baseline"
-    } else if inputs(command).any(|input| output.is(&input)) {
-        "the command uses it"
-    } else if output.replaces_a_program() && !is_markup {
-        "it is a program"
-    } else if !is_separated {
-        "it is not a report (if it is to be replaced, put -- before the command)"
-    } else {
-        return Ok(());
-    };
-    Err(Failure::usage(format!("will not write the report over {}, since {reason}", output.name.display())))
+fn check_old(output: &Output, options: &Options) -> Result<(), Failure> {
+    let is_baseline = options.baseline.as_deref().is_some_and(|baseline| output.is(baseline));
+    match output.old_start().filter(|start| !is_report(start)) {
+        Some(_) if is_baseline => Err(overwriting::refusal(output, "it is the baseline")),
+        Some(start) => overwriting::check(output, &start, &options.command),
+        None => Ok(()),
+    }
 }
 
 /// Whether a file starts as one of our formats does.
@@ -96,14 +79,4 @@ fn is_report(start: &[u8]) -> bool {
         || text.starts_with("<?xml") && text.contains(&format!("<testsuite name=\"{TOOL}\""))
         || text.starts_with('{')
             && text.contains("\n      \"columnKind\": \"unicodeCodePoints\",\n      \"invocations\"")
-}
-
-/// The files that a command may read: its words, the values in words such as `--in=FILE`, and standard input.
-fn inputs(command: &[OsString]) -> impl Iterator<Item = PathBuf> {
-    let value = |word: &OsString| {
-        let bytes = word.as_encoded_bytes().splitn(2, |&byte| byte == b'=').nth(1)?;
-        // SAFETY: they are what follows an ASCII character in such a string.
-        Some(PathBuf::from(unsafe { OsStr::from_encoded_bytes_unchecked(bytes) }))
-    };
-    command.iter().map(PathBuf::from).chain(command.iter().filter_map(value)).chain([STANDARD_INPUT.into()])
 }

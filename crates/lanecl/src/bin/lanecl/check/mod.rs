@@ -23,7 +23,7 @@ use clap::builder::PossibleValuesParser;
 use files::{Files, Format};
 use lanecl_runtime::check::journal::{self, Cause, Gap, Journal, Summary};
 use lanecl_runtime::check::{Finding, Kind};
-use lanecl_runtime::{Emulation, Settings, offer};
+use lanecl_runtime::{Settings, offer};
 
 use crate::os::Supervisor;
 use crate::{Failure, library};
@@ -53,9 +53,6 @@ pub struct Options {
     /// Accept this run's findings, and list them for --baseline
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
-    /// Behave like this kind of GPU
-    #[arg(long, value_parser = PossibleValuesParser::new(Emulation::PROFILES.map(|profile| profile.0)))]
-    profile: Option<String>,
     /// Stop a launch that runs for longer than this; 0 for no limit
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<f64>,
@@ -77,6 +74,8 @@ pub struct Options {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+    #[command(flatten)]
+    emulation: crate::emulation::Options,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -116,7 +115,6 @@ impl Options {
         let modes = modes.into_iter().filter_map(|(is_on, word)| is_on.then_some(word));
         let kinds = Vec::from_iter(self.kinds.iter().map(String::as_str).chain(modes)).join(",");
         command.env("LANECL_CHECK", &kinds).env(offer::REQUIRED_CHECKS, &kinds);
-        command.envs(self.profile.iter().map(|profile| ("LANECL_PROFILE", profile)));
         command.envs(self.time_limit.map(|seconds| ("LANECL_TIME_LIMIT", seconds.to_string())));
         command
     }
@@ -154,6 +152,7 @@ fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary,
     let journal =
         Journal::create(scratch.path().join("journal")).map_err(Failure::cannot("write to", scratch.path()))?;
     let mut command = options.command(journal.folder());
+    options.emulation.pass_to(&mut command, scratch.path())?;
     let complaints = Settings::complaints_about(&library::variables(&command));
     if !complaints.is_empty() {
         return Err(Failure::usage(complaints.join("; ")));

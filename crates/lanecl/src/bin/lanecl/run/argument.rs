@@ -1,6 +1,6 @@
 //! From `NAME=VALUE` on the command line to the bytes of a kernel's argument.
 
-use lanecl_runtime::{ArgKind, Device, ElementClass, KernelArg, Space};
+use lanecl_runtime::{ArgKind, ElementClass, Emulation, KernelArg, Space};
 
 use super::element::{Class, Element, Scalar};
 use super::layout::Layout;
@@ -56,8 +56,8 @@ impl Array {
     fn generated(element: Element, shape: &str, is_range: bool) -> Result<Self, String> {
         let Sizes(shape) = shape.parse()?;
         let count = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
-        if count.saturating_mul(element.size()) > Device::max_allocation() {
-            return Err(format!("a buffer has at most {} bytes", Device::max_allocation()));
+        if count.saturating_mul(element.size()) > Emulation::NONE.max_allocation() {
+            return Err(format!("a buffer has at most {} bytes", Emulation::NONE.max_allocation()));
         }
         let bytes = match is_range {
             true => element.parse((0..count * element.lanes).map(|number| number.to_string()))?,

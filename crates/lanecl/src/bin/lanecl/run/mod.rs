@@ -60,6 +60,8 @@ pub struct Options {
     /// Run at full speed, for timing. A stray access then gives wrong results or a crash
     #[arg(long, conflicts_with = "check")]
     unchecked: bool,
+    #[command(flatten)]
+    emulation: crate::emulation::Options,
 }
 
 pub fn run(options: &Options) -> Result<i32, Failure> {
@@ -158,7 +160,7 @@ impl Options {
         if self.check && !Settings::complaints().is_empty() {
             return Err(Failure::usage("a kernel is not checked with a bad setting".into()));
         }
-        let mut settings = Settings { quiet: true, ..*Settings::get() };
+        let mut settings = Settings { quiet: true, ..self.emulation.settings()? };
         if !self.unchecked {
             let config = &mut settings.config;
             config.checks = config.checks.union(if self.check { Checks::ALL } else { Checks::BOUNDS });

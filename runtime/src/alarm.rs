@@ -1,4 +1,4 @@
-//! The one thread that ends launches at their time limit.
+//! The one thread that keeps deadlines, such as the time limit of a launch.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -25,11 +25,11 @@ fn shared() -> &'static (Lock<State>, Signal) {
 }
 
 /// A call that is made at a deadline. Once this is dropped, the call has either returned or will never be made.
-pub(super) struct Alarm(Key);
+pub(crate) struct Alarm(Key);
 
 impl Alarm {
     /// `ring` must be quick, and must not set or drop an alarm.
-    pub(super) fn after(delay: Duration, ring: impl FnOnce() + Send + 'static) -> Result<Self> {
+    pub(crate) fn after(delay: Duration, ring: impl FnOnce() + Send + 'static) -> Result<Self> {
         let mut state = shared().0.lock();
         state.has_thread = state.has_thread || threads::spawn("lanecl-limit", watch);
         ensure!(state.has_thread, OutOfHostMemory, "no thread could start to keep the time limit");
