@@ -41,3 +41,13 @@ named_enum! {
         Internal = "internal",
     }
 }
+
+/// A position in the source, as an index into the function's `places`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place(u32);
+entity_impl!(Place, "place");
+
+impl Place {
+    /// No position: code from the library or from the JIT itself.
+    pub const NONE: Self = Self(u32::MAX);
+}

@@ -4,22 +4,12 @@ use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::debug::SourceFunction;
-use crate::{Block, FileId, KernelInfo, Linkage, Op, Space, Type, Value, Variable};
-
-/// A position in the source, as an index into the function's `places`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place(u32);
-entity_impl!(Place, "place");
-
-impl Place {
-    /// No position: code from the library or from the JIT itself.
-    pub const NONE: Self = Self(u32::MAX);
-}
+use crate::{Block, FileId, KernelInfo, Linkage, Op, Place, Space, Type, Value, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlaceData {

@@ -2,7 +2,7 @@ kernel int result() { return 0; }                         //~ error: must return
 static kernel void hidden() {}                            //~ error: cannot be static
 kernel void main() {}                                     //~ error: cannot be called 'main'
 kernel void flag(bool b) {}                               //~ error: cannot take 'bool'
-kernel void size(size_t n) {}                             //~ warning: takes 'size_t'
+kernel void size(size_t n) {}                             //~ warning: take 'size_t'
 kernel void event(event_t e) {}                           //~ error: cannot take 'event_t'
 kernel void twice(global int *global *p) {}               //~ error: pointer to a pointer
 kernel void access(read_only int x) {}                    //~ error: only images and pipes

@@ -1,10 +1,11 @@
 //! For the profiler: counting a kernel's arithmetic, and how the lanes of a vector take its branches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lanecl_abi::check::catalogue::{Catalogue, Work};
 use lanecl_abi::check::trace::{Event, Tag};
 use lanecl_ir::*;
+use lanecl_opt::analysis::uses;
 
 use super::library::built_in;
 
@@ -33,9 +34,12 @@ fn trace(out: &mut Builder, key: Value, label: u32) {
 
 /// `names` are those of all the functions.
 pub fn add_counters(function: &mut Function, module: &Module, names: &[String], catalogue: &mut Catalogue) {
-    for block in cfg::reverse_post_order(function) {
+    let blocks = cfg::reverse_post_order(function);
+    // Contraction leaves the product behind, unused.
+    let used = BTreeSet::from_iter(blocks.iter().flat_map(|&block| uses(function, block)));
+    for block in blocks {
         let mut by_site: BTreeMap<u32, Work> = BTreeMap::new();
-        for inst in function[block].body.iter().map(|&value| &function[value]) {
+        for inst in function[block].body.iter().filter(|value| used.contains(value)).map(|&value| &function[value]) {
             if let count @ 1.. = operations(function, inst, names) {
                 let site = catalogue.site(module, function, inst.place);
                 let work = by_site.entry(site).or_insert(Work { site, operations: 0, float_operations: 0 });

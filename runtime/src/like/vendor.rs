@@ -86,6 +86,7 @@ impl Vendor {
             Limit::BaseAlignmentBits,
             Limit::ConstantArguments,
             Limit::GlobalVariableBytes,
+            Limit::ImageArraySize,
             Limit::ImagePitchAlignment,
             Limit::Pipes,
             Limit::ReadWriteImages,

@@ -50,9 +50,11 @@ fn a_device_without_checks_does_not_pass_a_kernel_as_sound() {
 
 #[test]
 fn a_profile_sets_sub_groups_and_limits() {
-    let size = |profile| run(&device(profile), "x[i] = get_sub_group_size();", Range::new([64]).local([64]), 64);
-    let size = |profile| size(profile).map(|sizes| sizes[0]).map_err(|error| error.code());
-    assert_eq!([Profile::Nvidia, Profile::Amd, Profile::Mobile].map(size), [Err(-11), Ok(64), Ok(16)]);
+    let size =
+        |profile| run(&device(profile), "x[i] = get_sub_group_size();", Range::new([64]).local([64]), 64).unwrap()[0];
+    assert_eq!([Profile::Amd, Profile::Mobile].map(size), [64, 16]);
+    let source = "kernel void k(global int *x) { *x = get_sub_group_size(); }";
+    crate::fails(device(Profile::Nvidia).build(source), "needs cl_khr_subgroups");
 
     let group = |profile| run(&device(profile), "", Range::new([512]).local([512]), 1).map_err(|error| error.code());
     assert_eq!([Profile::Nvidia, Profile::Amd].map(group), [Ok(vec![0]), Err(-55)]);
@@ -72,7 +74,7 @@ fn without_fp64_its_macros_are_gone_and_constants_are_floats() {
 #[test]
 fn shuffled_groups_each_run_once_with_their_work_items_together() {
     let range = Range::new([1001]).local([2]);
-    let tickets = run(&device(Profile::Nvidia), "x[i + 1] = atomic_inc(x);", range, 1002).unwrap();
+    let tickets = run(&device(Profile::Amd), "x[i + 1] = atomic_inc(x);", range, 1002).unwrap();
     let mut sorted = tickets[1..].to_vec();
     sorted.sort_unstable();
     assert!(sorted.into_iter().eq(0..1001));

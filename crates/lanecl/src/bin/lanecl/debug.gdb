@@ -25,6 +25,7 @@ end
 
 # Prints the report, and selects the innermost frame that is in one of the ranges of the kernel's own code.
 define lanecl-show-finding
+  set language c
   lanecl-arguments
   printf "\n%s\n", (char *) $lanecl_report
   set $lanecl_is_there = 0
@@ -39,6 +40,7 @@ define lanecl-show-finding
       set $lanecl_index = $lanecl_index + 1
     end
   end
+  set language auto
   frame
 end
 
