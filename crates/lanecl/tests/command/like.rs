@@ -16,6 +16,14 @@ fn the_nvidia_profile_accepts_what_the_gpu_did() {
 }
 
 #[test]
+fn nvidia_has_half_arithmetic_and_no_functions_for_it() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global half *x) { *x = F(*x * *x); }";
+    let folder = Folder::with(&[("k.cl", source)]);
+    folder.run("lanecl build k.cl --profile nvidia -DF=-", 0);
+    assert!(folder.run("lanecl build k.cl --profile nvidia -DF=sqrt", 1)[1].contains("no 'sqrt' for 'half'"));
+}
+
+#[test]
 fn a_build_for_several_devices_says_which_refuse_and_why() {
     let source =
         "kernel void k(global double *x) { *x = 1; }\nkernel void s(global int *x) { *x = sub_group_reduce_add(*x); }";

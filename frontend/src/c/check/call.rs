@@ -117,6 +117,11 @@ impl Checker<'_> {
         if declared.is_empty() && library.is_empty() {
             return self.call_unknown(name, args, pos);
         }
+        // A compiler that has the type without its functions finds `float` no better a fit than `double`.
+        let has_half = args.iter().any(|&arg| self.ty(arg).element() == Some(Scalar::Half));
+        if declared.is_empty() && has_half && !self.dialect.fp16_library && self.dialect.rules.is_old_clang {
+            return self.error(pos, format!("the device has no '{}' for 'half'", self.name(name)));
+        }
         let mut viable: Vec<Candidate> =
             declared.iter().chain(&*library).filter_map(|&function| self.candidate(function, &args)).collect();
         let tolerated = viable.iter().map(Candidate::worst).min().map(|best| best.max(Rank::ConvertedWidening));
