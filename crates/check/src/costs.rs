@@ -3,11 +3,11 @@
 use std::ops::AddAssign;
 
 use lanecl_abi::check::catalogue::Work;
-use lanecl_abi::check::trace::Event;
+use lanecl_abi::check::trace::{Event, Shape};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::trace::Record;
+use crate::trace::{Record, ones};
 
 /// Global memory is moved in aligned pieces of this many bytes.
 pub const TRANSACTION_BYTES: u64 = 32;
@@ -62,13 +62,25 @@ impl AddAssign for Costs {
 pub struct Counter {
     pub by_site: FxHashMap<u32, Costs>,
     scratch: Vec<u64>,
+    /// A site's next request mostly has the pattern of its last.
+    recent: [Option<(Pattern, Costs)>; 32],
+}
+
+/// All that decides the costs of a strided request: its lanes, offset, stride and size, and whether it is local or atomic.
+type Pattern = ((u64, u64, i64, u64), bool, bool);
+
+fn is_atomic_write(record: &Record) -> bool {
+    matches!(record.tag.event(), Event::AtomicUpdate | Event::AtomicWrite)
 }
 
 impl Counter {
-    /// The different aligned pieces of this size that some accesses touch, in order.
-    fn pieces(&mut self, addresses: impl Iterator<Item = u64>, bytes: u64, size: u64) -> &[u64] {
+    /// The different aligned pieces of `SIZE` bytes that some accesses touch, in order.
+    fn pieces<const SIZE: u64>(&mut self, addresses: impl Iterator<Item = u64>, bytes: u64) -> &[u64] {
         self.scratch.clear();
-        self.scratch.extend(addresses.flat_map(|address| address / size..=address.saturating_add(bytes - 1) / size));
+        for address in addresses {
+            let (first, last) = (address / SIZE, address.saturating_add(bytes - 1) / SIZE);
+            self.scratch.extend(first..last.saturating_add(1));
+        }
         self.scratch.sort_unstable();
         self.scratch.dedup();
         &self.scratch
@@ -76,6 +88,20 @@ impl Counter {
 
     /// `start` is the address of the object. A GPU aligns those more than we do.
     pub fn access(&mut self, record: &Record, start: u64) {
+        let Shape { bytes, stride, keys, .. } = record.shape;
+        let offset = record.first_key.wrapping_sub(if record.tag.is_local() { 0 } else { start });
+        let pattern = (record.active, offset % TRANSACTION_BYTES, stride.into(), bytes.into());
+        let pattern = (keys == 0).then_some((pattern, record.tag.is_local(), is_atomic_write(record)));
+        let slot = record.tag.site() as usize % self.recent.len();
+        let costs = match self.recent[slot] {
+            Some((known, costs)) if Some(known) == pattern => costs,
+            _ => self.costs_of(record, start),
+        };
+        self.recent[slot] = pattern.map(|pattern| (pattern, costs));
+        *self.by_site.entry(record.tag.site()).or_default() += costs;
+    }
+
+    fn costs_of(&mut self, record: &Record, start: u64) -> Costs {
         let (bytes, active) = (u64::from(record.shape.bytes), u64::from(record.active.count_ones()));
         let addresses = || record.lanes().map(|lane| record.key(lane).wrapping_sub(start));
         let mut costs = Costs::default();
@@ -83,14 +109,15 @@ impl Counter {
             (costs.local_requests, costs.bank_conflicts) = (1, self.bank_conflicts(record, bytes));
         } else {
             (costs.global_requests, costs.global_bytes) = (1, active * bytes);
-            costs.global_transactions = self.pieces(addresses(), bytes, TRANSACTION_BYTES).len() as u64;
-            let least = (self.pieces(addresses(), 1, 1).len() as u64 * bytes).div_ceil(TRANSACTION_BYTES);
+            costs.global_transactions = self.pieces::<TRANSACTION_BYTES>(addresses(), bytes).len() as u64;
+            let least = (self.pieces::<1>(addresses(), 1).len() as u64 * bytes).div_ceil(TRANSACTION_BYTES);
             costs.least_transactions = least.min(costs.global_transactions);
         }
-        if matches!(record.tag.event(), Event::AtomicUpdate | Event::AtomicWrite) {
-            (costs.atomic_requests, costs.atomic_conflicts) = (1, active - self.pieces(addresses(), 1, 1).len() as u64);
+        if is_atomic_write(record) {
+            (costs.atomic_requests, costs.atomic_conflicts) =
+                (1, active - self.pieces::<1>(addresses(), 1).len() as u64);
         }
-        *self.by_site.entry(record.tag.site()).or_default() += costs;
+        costs
     }
 
     /// Lanes are served in turn, as many at a time as could fill the banks.
@@ -98,9 +125,9 @@ impl Counter {
         let at_a_time = (BANKS * BANK_BYTES / bytes.next_power_of_two()).clamp(1, BANKS) as usize;
         let firsts = (0..(u64::BITS - record.active.leading_zeros()) as usize).step_by(at_a_time);
         let conflicts = |first: usize| {
-            let lanes = record.lanes().filter(|lane| (first..first + at_a_time).contains(lane));
+            let lanes = ones(record.active & (u64::MAX >> (64 - at_a_time)) << first);
             let (words, mut in_bank) =
-                (self.pieces(lanes.map(|lane| record.key(lane)), bytes, BANK_BYTES), [0; BANKS as usize]);
+                (self.pieces::<BANK_BYTES>(lanes.map(|lane| record.key(lane)), bytes), [0; BANKS as usize]);
             words.iter().for_each(|word| in_bank[(word % BANKS) as usize] += 1);
             in_bank.into_iter().fold(0, u64::max) - (words.len() as u64).div_ceil(BANKS)
         };

@@ -94,7 +94,9 @@ HELPER real angle_in_first_quadrant(real y, real x, real radian, real right) {
     bool steep = y > x;
     real t = (steep ? x : y) / (steep ? y : x), z = t * t;
     real angle = mul_add(t * z, POLYNOMIAL(ATAN, z), t) * radian;
-    angle = steep ? right - angle : angle;
+    // What pi / 2 loses in its rounding would otherwise push many results to the second nearest number.
+    real lost = radian != R(1) ? R(0) : sizeof(real) == 4 ? R(-4.371139e-8f) : R(6.123233995736766e-17);
+    angle = steep ? right - (angle - lost) : angle;
     return x == y ? (x == 0 ? R(0) : R(0.5f) * right) : angle;
 }
 
