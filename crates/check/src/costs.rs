@@ -73,13 +73,32 @@ fn is_atomic_write(record: &Record) -> bool {
     matches!(record.tag.event(), Event::AtomicUpdate | Event::AtomicWrite)
 }
 
+/// For one turn of whole, aligned elements, which is the usual case and needs no sorting.
+fn aligned_conflicts(addresses: impl Iterator<Item = u64>, bytes: u64) -> Option<u64> {
+    const ROW: u64 = BANKS * BANK_BYTES;
+    let shift = (bytes.is_power_of_two() && bytes <= ROW).then(|| bytes.max(BANK_BYTES).trailing_zeros())?;
+    let (mut seen, mut count, mut in_bank) = ([0; BANKS as usize], 0, [0u8; BANKS as usize]);
+    for address in addresses {
+        let (element, bank) = ((address & (bytes - 1) == 0).then_some(address >> shift)?, (address % ROW) >> shift);
+        if in_bank[bank as usize] == 0 || !seen[..count].contains(&element) {
+            seen[count] = element;
+            count += 1;
+            in_bank[bank as usize] += 1;
+        }
+    }
+    Some(in_bank.into_iter().fold(1, u8::max) as u64 - 1)
+}
+
 impl Counter {
     /// The different aligned pieces of `SIZE` bytes that some accesses touch, in order.
     fn pieces<const SIZE: u64>(&mut self, addresses: impl Iterator<Item = u64>, bytes: u64) -> &[u64] {
         self.scratch.clear();
         for address in addresses {
             let (first, last) = (address / SIZE, address.saturating_add(bytes - 1) / SIZE);
-            self.scratch.extend(first..last.saturating_add(1));
+            self.scratch.push(first);
+            if first < last {
+                self.scratch.extend(first + 1..=last);
+            }
         }
         self.scratch.sort_unstable();
         self.scratch.dedup();
@@ -125,9 +144,12 @@ impl Counter {
         let at_a_time = (BANKS * BANK_BYTES / bytes.next_power_of_two()).clamp(1, BANKS) as usize;
         let firsts = (0..(u64::BITS - record.active.leading_zeros()) as usize).step_by(at_a_time);
         let conflicts = |first: usize| {
-            let lanes = ones(record.active & (u64::MAX >> (64 - at_a_time)) << first);
+            let lanes = || ones(record.active & (u64::MAX >> (64 - at_a_time)) << first);
+            if let Some(conflicts) = aligned_conflicts(lanes().map(|lane| record.key(lane)), bytes) {
+                return conflicts;
+            }
             let (words, mut in_bank) =
-                (self.pieces::<BANK_BYTES>(lanes.map(|lane| record.key(lane)), bytes), [0; BANKS as usize]);
+                (self.pieces::<BANK_BYTES>(lanes().map(|lane| record.key(lane)), bytes), [0; BANKS as usize]);
             words.iter().for_each(|word| in_bank[(word % BANKS) as usize] += 1);
             in_bank.into_iter().fold(0, u64::max) - (words.len() as u64).div_ceil(BANKS)
         };
@@ -135,7 +157,12 @@ impl Counter {
     }
 
     pub fn branch(&mut self, record: &Record) {
-        let taken = record.lanes().filter(|&lane| record.key(lane) != 0).count() as u32;
+        let keys = record.listed_keys().iter().zip(0..64);
+        let taken = keys.fold(0, |bits, (&key, lane)| bits | u64::from(key != 0) << lane);
+        let taken = match record.listed_keys().is_empty() && !record.is_uniform() {
+            true => record.lanes().filter(|&lane| record.key(lane) != 0).count() as u32,
+            false => (taken & record.active).count_ones(),
+        };
         let costs = self.by_site.entry(record.tag.site()).or_default();
         costs.branches += 1;
         costs.divergent_branches += u64::from(0 < taken && taken < record.active.count_ones());

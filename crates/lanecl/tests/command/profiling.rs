@@ -67,6 +67,17 @@ fn each_pair_differs_in_one_count() {
 }
 
 #[test]
+fn bank_conflicts_follow_the_stride_and_the_size() {
+    let conflicts = |(ty, index): (&str, &str)| {
+        counts_of(&format!("local {ty} t[1024]; t[({index}) % 1024] = 1;"), ["bank_conflicts"])[0] / 32
+    };
+    let cases =
+        [("int", "i"), ("int", "2 * i"), ("int", "i / 4 * 32"), ("char", "i"), ("long", "i"), ("long", "2 * i")];
+    // A stride of 2 uses half of the banks. Words of 8 bytes go in two turns, and each of those then takes two passes.
+    assert_eq!(cases.map(conflicts), [0, 1, 7, 0, 0, 2]);
+}
+
+#[test]
 fn atomics_and_arithmetic_are_counted() {
     assert_eq!(counts_of("atomic_inc(out + i % 4);", ["atomic_requests", "atomic_conflicts"]), [32, 32 * 28]);
     assert_eq!(counts_of("in[i] = sqrt(in[i]) * 3 + 1;", ["float_operations", "global_bytes"]), [1024 * 3, 1024 * 8]);
