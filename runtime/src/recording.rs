@@ -96,8 +96,17 @@ pub(crate) fn add_program(module: &Module) -> u64 {
     for (&(file, line), text) in &module.lines {
         files.entry(module.files[file].clone()).or_default().insert(line, text.clone());
     }
+    files.iter_mut().for_each(|(name, lines)| lines.extend(all_lines(name, lines).into_iter().flatten()));
     append(&Entry::Program { number, files });
     number
+}
+
+/// Of a file, a module keeps only the lines that have code. The rest are read here, if it is still the same file.
+fn all_lines(name: &str, known: &BTreeMap<u32, String>) -> Option<BTreeMap<u32, String>> {
+    std::fs::metadata(name).ok().filter(|file| file.is_file() && file.len() < 16 << 20)?;
+    let bytes = std::fs::read(name).ok()?;
+    let all = BTreeMap::from_iter((1..).zip(encoding_rs::UTF_8.decode(&bytes).0.lines().map(String::from)));
+    known.iter().all(|(line, text)| all.get(line) == Some(text)).then_some(all)
 }
 
 /// Work outside any command, which lasts as long as this lives.

@@ -125,7 +125,7 @@ impl Session {
     /// Whether it must run on one thread, so that its findings do not depend on timing. It must have been started.
     pub fn is_serial(&self) -> bool {
         matches!(self.detector, Some(Detector::Ordered(_)))
-            || (self.sharing().sees_order && !self.checks.only_test())
+            || (self.sharing().sees_order && !self.checks.only_test() && !self.checks.costs)
             || self.started.get().is_some_and(|started| started.has_restricted_aliases)
     }
 
