@@ -86,8 +86,8 @@ impl Session {
         let (planned, ids) = (objects::plan(&kernel, args, words), Ids::new(range, kernel.axes));
         let CheckedKernel { checks, confined, is_immediate, catalogue, .. } = kernel;
         let detector = checks.contains(Kind::DataRace).then(|| match catalogue.sharing {
-            Sharing { synchronises: true, .. } => {
-                Detector::Ordered(Box::new(OrderedRaces::new(kernel.sub_group_size, ids.local_bits).into()))
+            Sharing { synchronises: true, sees_order, .. } => {
+                Detector::Ordered(Box::new(OrderedRaces::new(kernel.sub_group_size, ids.local_bits, sees_order).into()))
             }
             Sharing { has_barriers, .. } => {
                 Detector::ByMaps(LaunchMap::new(if has_barriers { ids.local_bits } else { 0 }))

@@ -75,11 +75,22 @@ pub struct OrderedRaces {
     pub order: Order,
     cells: Cells,
     local_bits: u32,
+    /// Whether the kernel uses what its atomics give, so that a work-item may know that it was the last to update a word.
+    sees_order: bool,
+    /// The address of the latest atomic write to global memory, its time and its work-item.
+    last_update: (usize, u64, u32),
 }
 
 impl OrderedRaces {
-    pub fn new(sub_group_size: u32, local_bits: u32) -> Self {
-        Self { order: Order::new(sub_group_size), cells: Cells::new(), local_bits }
+    pub fn new(sub_group_size: u32, local_bits: u32, sees_order: bool) -> Self {
+        Self { order: Order::new(sub_group_size), cells: Cells::new(), local_bits, sees_order, last_update: (0, 0, 0) }
+    }
+
+    /// The last work-group to arrive at a counter may reset it with a plain write, since a word's writes have one order.
+    fn is_reset(&self, attempt: &Attempt, race: &Race) -> bool {
+        let (address, time, item) = self.last_update;
+        let is_own = (address, item) == (attempt.address, attempt.item) && time >= self.order.group_start;
+        self.sees_order && is_own && (race.blamed.class, race.other.class) == (Class::Write, Class::AtomicWrite)
     }
 
     /// Records an access, and gives its worst race.
@@ -103,7 +114,10 @@ impl OrderedRaces {
                 race = Some(Race { is_benign: wrote && is_same, ..self.race(attempt, earlier, wrote, address) });
             }
         }
-        race
+        if attempt.writes && attempt.atomicity == Atomicity::WideAtomic && !attempt.is_local {
+            self.last_update = (attempt.address, self.order.now, attempt.item);
+        }
+        race.filter(|race| !self.is_reset(attempt, race))
     }
 
     #[cold]
