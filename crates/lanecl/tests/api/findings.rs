@@ -60,8 +60,9 @@ fn a_profile_sets_sub_groups_and_limits() {
     assert_eq!([Profile::Nvidia, Profile::Amd].map(group), [Ok(vec![0]), Err(-55)]);
 
     let body = "local int big[16000]; big[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[0] = big[x[1]];";
-    let local = |profile| run(&device(profile), body, Range::new([1]), 2).map_err(|error| error.code());
-    assert_eq!([Profile::Mobile, Profile::Amd].map(local), [Err(-5), Ok(vec![1, 0])]);
+    assert_eq!(run(&device(Profile::Amd), body, Range::new([1]), 2).unwrap(), [1, 0]);
+    let source = format!("kernel void k(global int *x) {{ {body} }}");
+    crate::fails(device(Profile::Mobile).build(&source), "64000 bytes of local memory, and the device allows 32768");
 }
 
 #[test]
