@@ -93,6 +93,8 @@ pub enum Base {
     Sampler,
     Event,
     ReserveId,
+    Queue,
+    DeviceEvent,
 }
 
 /// Declares an enumeration whose values have names.
@@ -157,6 +159,8 @@ impl fmt::Display for Base {
             Self::Sampler => f.write_str("sampler_t"),
             Self::Event => f.write_str("event_t"),
             Self::ReserveId => f.write_str("reserve_id_t"),
+            Self::Queue => f.write_str("queue_t"),
+            Self::DeviceEvent => f.write_str("clk_event_t"),
         }
     }
 }
@@ -187,6 +191,8 @@ impl Base {
             "sampler_t" => Self::Sampler,
             "event_t" => Self::Event,
             "reserve_id_t" => Self::ReserveId,
+            "queue_t" => Self::Queue,
+            "clk_event_t" => Self::DeviceEvent,
             _ => match text.split_once("__") {
                 Some(("pipe", access)) => Self::Pipe(Access::from_name(access)?),
                 Some((kind, access)) => Self::Image(ImageKind::from_name(kind)?, Access::from_name(access)?),

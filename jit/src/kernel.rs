@@ -23,6 +23,8 @@ pub struct Kernel {
     /// Whether it cannot tell its local size, though a loop that may wait keeps each work-group on one thread.
     pub prefers_small_groups: bool,
     pub prints: bool,
+    /// Whether it uses device queues, their events or blocks.
+    pub enqueues: bool,
     pub has_loops: bool,
     /// Its function in the module.
     pub id: FunctionId,
@@ -91,6 +93,7 @@ fn describe(id: FunctionId, function: &Function, traits: Traits, options: &Optio
         prefers_small_groups: ignores_groups && traits.has_loops && traits.polls && !traits.group_geometry,
         has_loops: traits.has_loops,
         prints: traits.prints,
+        enqueues: traits.enqueues,
         id,
         reach: OnceLock::new(),
     })

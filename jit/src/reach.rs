@@ -87,6 +87,7 @@ pub struct Traits {
     pub group_geometry: bool,
     pub polls: bool,
     pub prints: bool,
+    pub enqueues: bool,
     pub has_loops: bool,
 }
 
@@ -103,10 +104,11 @@ impl Traits {
     }
 
     fn own(module: &Module, function: &Function) -> Self {
-        let Usage { barriers, sub_groups, group_geometry, polls, prints, globals, .. } = Usage::of([function]);
+        let Usage { barriers, sub_groups, group_geometry, polls, prints, enqueues, globals, .. } =
+            Usage::of([function]);
         let is_local = |global: &Global| global.space == Space::Local && global.size > 0;
         let shares_with_group = barriers || sub_groups || globals.iter().any(|&id| is_local(&module.globals[id]));
-        Self { shares_with_group, group_geometry, polls, prints, has_loops: has_loop(function) }
+        Self { shares_with_group, group_geometry, polls, prints, enqueues, has_loops: has_loop(function) }
     }
 
     fn union(self, other: Self) -> Self {
@@ -115,6 +117,7 @@ impl Traits {
             group_geometry: self.group_geometry || other.group_geometry,
             polls: self.polls || other.polls,
             prints: self.prints || other.prints,
+            enqueues: self.enqueues || other.enqueues,
             has_loops: self.has_loops || other.has_loops,
         }
     }

@@ -12,6 +12,8 @@ pub struct Usage {
     /// It asks for an id in some dimension but the first.
     pub outer_ids: bool,
     pub prints: bool,
+    /// It uses device queues, their events or blocks.
+    pub enqueues: bool,
     /// It has an atomic or volatile read, so it may be waiting for another work-item.
     pub polls: bool,
     /// It makes pointers from integers or memory, or the reverse, so objects of any size may be in play.
@@ -58,6 +60,7 @@ impl Usage {
             }
             Op::Geometry(LocalId | GroupId | LocalSize | EnqueuedLocalSize) => self.group_geometry = true,
             Op::Printf => self.prints = true,
+            Op::Service(service) => self.enqueues |= service != Service::Clock,
             Op::Cast(Cast::IntToPtr | Cast::PtrToInt) => self.foreign_pointers = true,
             Op::Load(_) => self.foreign_pointers |= matches!(inst.ty.space(), Some(Space::Global | Space::Generic)),
             _ => {}

@@ -1,10 +1,13 @@
 //! Contexts, and the shared virtual memory that they own.
 
-use std::sync::Arc;
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use crate::allocation::{SharedMemory, Storage, Unset};
 use crate::check::Kind;
+use crate::device_queue::DeviceQueues;
 use crate::graph::{Backlogs, Observer, QueueMode, Witness};
 use crate::history::History;
 use crate::{Allocation, Config, Destructors, Hazard, Label, Lock, Result, Settings, Sharing, ensure, limits};
@@ -17,6 +20,9 @@ pub struct Context {
     pub(crate) shared: Lock<SharedMemory>,
     /// The pending commands of each queue, even of one that has been dropped.
     pub(crate) backlogs: Backlogs,
+    pub device_queues: Lock<DeviceQueues>,
+    /// The buffers whose addresses the host may pass to kernels, by those addresses. Only `memory` knows their type.
+    pub(crate) addressed: Lock<BTreeMap<usize, Weak<dyn Any + Send + Sync>>>,
     /// Only with checks on.
     pub(crate) history: Option<Arc<History>>,
     pub destructors: Destructors,
@@ -42,6 +48,8 @@ impl Context {
             settings,
             shared: Lock::default(),
             backlogs: Backlogs::default(),
+            device_queues: Lock::default(),
+            addressed: Lock::default(),
             history: History::new(settings.config.checks, settings.quiet),
             destructors: Destructors::default(),
         })

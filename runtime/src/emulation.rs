@@ -122,6 +122,12 @@ impl Emulation {
         self.vendor().filter(|vendor| !vendor.ignored_limits.contains(&limit)).map(|_| self.limit(limit))
     }
 
+    /// What a program may use: the limit or, if the described device ignores that, the most that we can do.
+    pub(crate) fn tolerated(&self, limit: Limit) -> u64 {
+        let is_ignored = self.vendor().is_some_and(|vendor| vendor.ignored_limits.contains(&limit));
+        if is_ignored { limit.row().2 } else { self.limit(limit) }
+    }
+
     /// Whether the answer to a query has a flag that ours has. A description that lacks the query leaves ours.
     pub fn has_flag(&self, query: &str, name: &str) -> bool {
         self.like.is_none_or(|device| device.text(query).is_none() || device.flag(query, name))

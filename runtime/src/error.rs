@@ -71,6 +71,7 @@ codes! {
     InvalidEvent = -58 "CL_INVALID_EVENT",
     InvalidOperation = -59 "CL_INVALID_OPERATION",
     InvalidBufferSize = -61 "CL_INVALID_BUFFER_SIZE",
+    InvalidMipLevel = -62 "CL_INVALID_MIP_LEVEL",
     InvalidGlobalWorkSize = -63 "CL_INVALID_GLOBAL_WORK_SIZE",
     InvalidProperty = -64 "CL_INVALID_PROPERTY",
     InvalidImageDescriptor = -65 "CL_INVALID_IMAGE_DESCRIPTOR",
@@ -78,8 +79,13 @@ codes! {
     InvalidLinkerOptions = -67 "CL_INVALID_LINKER_OPTIONS",
     InvalidDevicePartitionCount = -68 "CL_INVALID_DEVICE_PARTITION_COUNT",
     InvalidPipeSize = -69 "CL_INVALID_PIPE_SIZE",
+    InvalidDeviceQueue = -70 "CL_INVALID_DEVICE_QUEUE",
     InvalidSpecId = -71 "CL_INVALID_SPEC_ID",
     MaxSizeRestrictionExceeded = -72 "CL_MAX_SIZE_RESTRICTION_EXCEEDED",
+    InvalidCommandBuffer = -1138 "CL_INVALID_COMMAND_BUFFER_KHR",
+    InvalidSyncPointWaitList = -1139 "CL_INVALID_SYNC_POINT_WAIT_LIST_KHR",
+    InvalidMutableCommand = -1141 "CL_INVALID_MUTABLE_COMMAND_KHR",
+    InvalidSemaphore = -1142 "CL_INVALID_SEMAPHORE_KHR",
 }
 
 /// Why a call or a command failed. Boxed, so that a `Result` stays in registers on the launch path.

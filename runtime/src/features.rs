@@ -13,7 +13,7 @@ const VERSION: (u32, u32) = (3, 1);
 
 fn all_extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
     let listed = EXTENSIONS.iter().map(|extension| (extension.name, extension.version));
-    listed.chain([("cl_khr_image2d_from_buffer", (1, 0, 0))])
+    listed.chain([("cl_khr_image2d_from_buffer", (1, 0, 0)), ("cl_intel_spirv_subgroups", (1, 0, 0))])
 }
 
 /// Whether it is one that a kernel can see, on the CPU as it is.
@@ -39,6 +39,11 @@ fn feature_of(capability: Capability) -> Option<&'static str> {
         Int64Atomics => "cl_khr_int64_base_atomics",
         GenericPointer => "__opencl_c_generic_address_space",
         Pipes => "__opencl_c_pipes",
+        DeviceEnqueue => "__opencl_c_device_enqueue",
+        ImageMipmap => "cl_khr_mipmap_image",
+        GroupUniformArithmeticKHR => "cl_khr_work_group_uniform_arithmetic",
+        ShaderClockKHR => "cl_khr_kernel_clock",
+        BFloat16ConversionINTEL => "cl_intel_bfloat16_conversions",
         ImageBasic | Image1D | Sampled1D | ImageBuffer | SampledBuffer | LiteralSampler => "__opencl_c_images",
         ImageReadWrite => "__opencl_c_read_write_images",
         GroupNonUniformVote => "cl_khr_subgroup_non_uniform_vote",
@@ -80,6 +85,11 @@ impl Emulation {
     /// Whether the device advertises an extension that kernels can see, or a language feature.
     pub fn has_feature(&self, name: &str) -> bool {
         is_own(name) && self.keeps(name)
+    }
+
+    /// Whether it has all that OpenCL C 2.0 requires and 3.0 made optional.
+    pub fn has_all_of_c_2(&self) -> bool {
+        crate::like::FEATURES_OF_2.split_whitespace().all(|feature| self.has_feature(feature))
     }
 
     /// Whether programs may use one, even if it is not advertised.

@@ -10,6 +10,8 @@
 //! | `execute` | loading machine code, and what it needs from its thread and its host |
 //! | `memory` | buffers, images, pipes, and transfers among them |
 //! | `queue`, `graph` | queues; commands, events and callbacks |
+//! | `device_queue`, `semaphore` | the room in a kernel's queue; order between queues |
+//! | `replay` | command buffers: recording them, and planning their replays |
 //! | `pool` | the threads, and stealing among them |
 //! | `background` | work that no command waits for |
 //! | `allocation` | the bytes behind memory objects and shared virtual memory |
@@ -32,6 +34,7 @@ mod config;
 mod context;
 mod debugger;
 mod device;
+mod device_queue;
 mod emulation;
 mod error;
 mod execute;
@@ -50,6 +53,8 @@ mod pool;
 mod program;
 mod queue;
 pub mod recording;
+mod replay;
+mod semaphore;
 mod settings;
 mod stack;
 mod sync;
@@ -59,22 +64,25 @@ pub use allocation::{Access, Allocation, Label, Sharing};
 pub use config::{Backend, Config, Tuning};
 pub use context::Context;
 pub use device::Device;
+pub use device_queue::DeviceQueue;
 pub use emulation::{Emulation, Hazard};
 pub use error::{Code, Error, Result, contain_panic};
 pub use execute::stdout_has_failed;
 pub use graph::{Command, Destructors, Event, Profile, QueueMode, Status};
-pub use host::{Activity, Machine, now_ns, vector_bytes};
+pub use host::{Activity, Domain, Machine, now_ns, vector_bytes};
 pub use inspect::{Listing, Stage, observe_stages};
 pub use lanecl_frontend::{Header, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, Space, has_room};
 pub use lanecl_jit::{Barriers, Strategy};
-pub use launch::{Argument, Grid, Kernel, Launch};
+pub use launch::{Argument, Grid, Kernel, Launch, OwnedGrid};
 pub use memory::{
     Addressing, Contents, Format, Image, ImageKind, Mapping, Memory, Pipe, Purpose, Rect, Sampler, Shape, Usage, Window,
 };
 pub use offer::another_copy_is_offered;
 pub use program::{BinaryKind, BuildInfo, BuildStatus, Compiled, Program, check_room, checksum, driver_version};
 pub use queue::Queue;
+pub use replay::{CommandBuffer, Recorded, RecordedLaunch};
+pub use semaphore::Semaphore;
 pub use settings::Settings;
 pub use sync::Lock;
 

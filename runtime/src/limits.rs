@@ -29,3 +29,9 @@ pub const IMAGE_ARRAY_SIZE: usize = 2048;
 pub const IMAGE_BUFFER_SIZE: usize = 1 << 26;
 /// Bytes in a pipe's packet.
 pub const PIPE_PACKET_SIZE: u32 = 1024;
+/// Bytes in a device queue whose size is not given, and in the largest.
+pub const DEVICE_QUEUE_BYTES: [u32; 2] = [16 << 20, 64 << 20];
+/// Device queues in a context.
+pub const DEVICE_QUEUES: u32 = 1024;
+/// Events that a launch and all that it enqueues may hold at once.
+pub const DEVICE_EVENTS: u32 = 1 << 20;

@@ -64,15 +64,9 @@ impl Queue {
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         Activity::check()?;
         self.check_wait_list(wait_list)?;
-        let command = if let Some(number) = self.number { recording::timed(command, number) } else { command };
-        let is_late = self.context.runs_commands_late();
+        let (command, is_late) = (self.recorded(command), self.context.runs_commands_late());
         let submit = |command: Command| {
-            let placement = Placement {
-                context_id: self.context.id,
-                context: command.has_task().then(|| self.context.clone() as _),
-                compute_units: self.device.compute_units(),
-                is_late,
-            };
+            let placement = Placement { is_late, ..self.placement(&command) };
             let event = self.backlog.enqueue(command, placement, wait_list)?;
             if is_late {
                 overdue::set_alarm(&event);
@@ -83,6 +77,33 @@ impl Queue {
             Some(observer) => observer.enqueue(command, wait_list, self.mode(), &submit),
             None => submit(command),
         }
+    }
+
+    #[inline]
+    fn recorded(&self, command: Command) -> Command {
+        if let Some(number) = self.number { recording::timed(command, number) } else { command }
+    }
+
+    #[inline]
+    fn placement(&self, command: &Command) -> Placement {
+        Placement {
+            context_id: self.context.id,
+            context: command.has_task().then(|| self.context.clone() as _),
+            compute_units: self.device.compute_units(),
+            cpus: self.device.cpus(),
+            is_late: false,
+        }
+    }
+
+    /// An event for this queue's device that the queue does not order. The caller adds its edges, and submits it.
+    pub(crate) fn detached(&self, command: Command, is_profiled: bool) -> Arc<Event> {
+        let placement = self.placement(&command);
+        Arc::new(Event::new(self.recorded(command), placement, is_profiled))
+    }
+
+    /// Whether the checks or the profiler want to see each command.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.observer.is_some() || self.number.is_some()
     }
 
     /// Starts the queue's commands now. Without it, small ones start at a wait, or within a few milliseconds.

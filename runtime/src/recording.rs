@@ -15,7 +15,7 @@ use lanecl_ir::Module;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Finding, Footprint, Launch, Location, Uses};
-use crate::graph::Task;
+use crate::graph::{Sequel, Task};
 use crate::threads::PerProcess;
 use crate::{Command, Lock, Result, now_ns, offer};
 
@@ -160,6 +160,10 @@ impl Task for Timed {
             }
         }
         self.task.finish(busy_ns)
+    }
+
+    fn sequel(&self) -> Result<Sequel> {
+        self.task.sequel()
     }
 
     fn uses(&self) -> Uses {

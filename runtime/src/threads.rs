@@ -12,7 +12,7 @@ use std::time::Duration;
 pub(crate) use crossbeam_deque::{Injector, Steal};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-pub(crate) use crate::host::{Activity, FloatMode, PerProcess, cpu_time_ns, now_ns, stack_room};
+pub(crate) use crate::host::{Activity, FloatMode, PerProcess, cpu_time_ns, now_ns, run_on, stack_room};
 use crate::host::{Origin, Topology, current_cpu};
 
 /// Native kernels and callbacks run on our threads, and expect a main thread's stack.

@@ -229,5 +229,5 @@ kernel void lanes_write_different_objects(global uint *out, global uint *spare) 
 kernel void last_group_to_arrive_resets_the_counter(global uint *out) {
     if (get_local_id(0) != 0) return;
     mem_fence(CLK_GLOBAL_MEM_FENCE);
-    if (atomic_inc(out) == get_num_groups(0) - FAULT(2, 1)) *out = 0; // data-race: another work-group's write
+    if (atomic_inc(out) == get_num_groups(0) - FAULT(2, 1)) *out = 0; // data-race: another work-group's atomic write
 }

@@ -51,7 +51,7 @@ pub fn arg_words(kind: ArgKind) -> usize {
     match kind {
         ArgKind::Value { size } | ArgKind::Aggregate { size, .. } => size.div_ceil(8) as usize,
         ArgKind::Image(_) => size_of::<lanecl_ir::abi::ImageDescriptor>() / 8,
-        ArgKind::Pointer(_) | ArgKind::Sampler | ArgKind::Pipe => 1,
+        ArgKind::Pointer(_) | ArgKind::Sampler | ArgKind::Pipe | ArgKind::Queue => 1,
     }
 }
 

@@ -14,6 +14,8 @@ pub enum HostCall {
     Yield,
     /// `(context, format, record, bytes) -> i32`.
     Printf,
+    /// `(context, service, four operands) -> i64`. The service is an index into [`lanecl_ir::Service::ALL`].
+    Service,
     /// `()`: take and release the one lock under which misaligned atomics run, on a CPU where those would fault.
     LockMisaligned,
     UnlockMisaligned,
@@ -66,7 +68,7 @@ pub enum CheckCall {
 impl HostCall {
     /// In the order of their numbers.
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Barrier, Self::Yield, Self::Printf, Self::LockMisaligned, Self::UnlockMisaligned]
+        [Self::Barrier, Self::Yield, Self::Printf, Self::Service, Self::LockMisaligned, Self::UnlockMisaligned]
             .into_iter()
             .chain(MathFunction::ALL.iter().copied().map(Self::Math))
             .chain(EnumSet::<FloatCall>::all().iter().map(Self::Float))

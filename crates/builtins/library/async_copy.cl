@@ -35,6 +35,43 @@ COPY_AS(uchar) COPY_AS(ushort) COPY_AS(uint) COPY_AS(ulong)
 #define AT_EACH_WIDTH(T, F) EACH_WIDTH(F, T)
 EACH_TYPE(AT_EACH_WIDTH, COPIES)
 
+// The steps are in bytes. Each work-item takes whole lines.
+static event_t copy_lines(uchar *to, size_t to_step, const uchar *from, size_t from_step, size_t bytes, size_t lines,
+                          event_t event) {
+    event = (event_t)__lanecl_async_copy(to, (uchar *)from, to_step, from_step, bytes, lines, (ulong)event);
+    for (size_t i = get_local_linear_id(); i < lines; i += WORK_GROUP_SIZE) {
+        __builtin_memcpy(to + i * to_step, from + i * from_step, bytes);
+    }
+    return event;
+}
+
+#define BOX_COPIES(to_space, from_space)                                                                              \
+    BUILTIN event_t async_work_group_copy_2D2D(to_space void *to, size_t to_offset, const from_space void *from,      \
+                                               size_t from_offset, size_t size, size_t width, size_t lines,           \
+                                               size_t from_line, size_t to_line, event_t event) {                     \
+        return copy_lines((uchar *)to + to_offset * size, to_line * size, (const uchar *)from + from_offset * size,   \
+                          from_line * size, width * size, lines, event);                                              \
+    }                                                                                                                 \
+    BUILTIN event_t async_work_group_copy_3D3D(to_space void *to, size_t to_offset, const from_space void *from,      \
+                                               size_t from_offset, size_t size, size_t width, size_t lines,           \
+                                               size_t planes, size_t from_line, size_t from_plane, size_t to_line,    \
+                                               size_t to_plane, event_t event) {                                      \
+        for (size_t i = 0; i < planes; i++) {                                                                         \
+            event = async_work_group_copy_2D2D(to, to_offset + i * to_plane, from, from_offset + i * from_plane,      \
+                                               size, width, lines, from_line, to_line, event);                        \
+        }                                                                                                             \
+        return event;                                                                                                 \
+    }
+BOX_COPIES(local, global)
+BOX_COPIES(global, local)
+
+// Only SPIR-V has this, and it waits with the sub-group's barrier. The strides count elements of `size` bytes.
+BUILTIN void __sub_group_copy(void *to, size_t to_stride, const void *from, size_t from_stride, size_t size, size_t count) {
+    for (size_t i = LANE; i < count; i += get_sub_group_size()) {
+        __builtin_memcpy((uchar *)to + i * to_stride * size, (const uchar *)from + i * from_stride * size, size);
+    }
+}
+
 BUILTIN void wait_group_events(int count, event_t *events) {
     for (int i = 0; i < count; i++) __lanecl_async_wait((ulong)events[i], i);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

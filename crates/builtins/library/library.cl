@@ -16,6 +16,8 @@
 #include "work_group.cl"
 #include "async_copy.cl"
 #include "pipe.cl"
+#include "enqueue.cl"
 #include "image/pixel.cl"
 #include "image/sample.cl"
 #include "image/functions.cl"
+#include "block_io.cl"

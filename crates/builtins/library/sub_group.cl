@@ -108,21 +108,10 @@ EACH_FLOAT(UNIFORM_SCANS, fadd)
     }
 SUB_GROUP_LOGICAL(and) SUB_GROUP_LOGICAL(or) SUB_GROUP_LOGICAL(xor)
 
-// Intel's block transfers. Component i of each work-item's vector is in row i, which has a word for each work-item.
-// `LOAD` and `STORE` take the place's names, the row, and the word to store.
-#define BLOCK_READ(N, count, place, LOAD)                                  \
-    BUILTIN uint##N intel_sub_group_block_read##N(SPREAD place) {          \
-        uint##N data;                                                      \
-        for (int row = 0; row < count; row++) ((uint *)&data)[row] = LOAD; \
-        return data;                                                       \
-    }
-#define BLOCK_WRITE(N, count, place, STORE)                                   \
-    BUILTIN void intel_sub_group_block_write##N(SPREAD place, uint##N data) { \
-        for (int row = 0; row < count; row++) {                               \
-            uint word = ((uint *)&data)[row];                                 \
-            STORE;                                                            \
-        }                                                                     \
-    }
-#define EACH_BLOCK_HEIGHT(F, ...) F(, 1, __VA_ARGS__) F(2, 2, __VA_ARGS__) F(4, 4, __VA_ARGS__) F(8, 8, __VA_ARGS__)
-EACH_BLOCK_HEIGHT(BLOCK_READ, (const global uint *p), p[row * get_max_sub_group_size() + LANE])
-EACH_BLOCK_HEIGHT(BLOCK_WRITE, (global uint *p), p[row * get_max_sub_group_size() + LANE] = word)
+// Intel's names for the functions of narrow integers.
+#define INTEL_NAMES(T, ...)                                                       \
+    SHUFFLE(T, intel_sub_group_broadcast, (T x, uint index), index)               \
+    SCANS(T, intel_sub_group_, add, add)                                          \
+    SCANS(T, intel_sub_group_, min, ORDERED(, T, min))                            \
+    SCANS(T, intel_sub_group_, max, ORDERED(, T, max))
+EACH_NARROW_INTEGER(INTEL_NAMES)

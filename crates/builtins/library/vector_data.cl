@@ -77,3 +77,14 @@ BUILTIN void __move_bytes(uchar *to, const uchar *from, size_t count) {
         to[index] = from[index];
     }
 }
+
+// A bfloat16 is the upper half of a float. Rounding is to the nearest even, and a NaN stays one.
+LANEWISE ushort __to_bfloat16(float x) {
+    uint bits = as_uint(x);
+    return (x == x ? bits + 0x7FFF + (bits >> 16 & 1) : bits | 0x400000) >> 16;
+}
+LANEWISE float __from_bfloat16(ushort x) { return as_float((uint)x << 16); }
+#define BFLOAT16(N, ...)                                                                                 \
+    BUILTIN ushort##N intel_convert_bfloat16##N##_as_ushort##N(float##N x) { return __to_bfloat16(x); } \
+    BUILTIN float##N intel_convert_as_bfloat16##N##_float##N(ushort##N x) { return __from_bfloat16(x); }
+EACH_WIDTH(BFLOAT16)

@@ -31,7 +31,7 @@ EACH_FLOAT(BROADCASTS)
 #define COLLECTIVES(T, name, op, identity)                                                  \
     /* Fills TOTAL, and gives the combination of the sub-groups before this one. */         \
     HELPER T combine_##name(T x) {                                                          \
-        T partial = sub_group_reduce_##name(x);                                             \
+        T partial = PASTE(__lanecl_sub_group_reduce_, op)(x);                               \
         if (LANE == 0) SLOT(T, FIRST_SUB_GROUP + get_sub_group_id()) = partial;             \
         barrier(CLK_LOCAL_MEM_FENCE);                                                       \
         if (get_local_linear_id() == 0) {                                                   \
@@ -51,17 +51,16 @@ EACH_FLOAT(BROADCASTS)
         return SLOT(T, TOTAL);                                                              \
     }                                                                                       \
     BUILTIN T work_group_scan_inclusive_##name(T x) {                                       \
-        return PASTE(__lanecl_, op)(combine_##name(x), sub_group_scan_inclusive_##name(x)); \
+        T before = combine_##name(x);                                                       \
+        return PASTE(__lanecl_, op)(before, PASTE(__lanecl_sub_group_inclusive_, op)(x));   \
     }                                                                                       \
     BUILTIN T work_group_scan_exclusive_##name(T x) {                                       \
-        return PASTE(__lanecl_, op)(combine_##name(x), sub_group_scan_exclusive_##name(x)); \
+        T before = combine_##name(x);                                                       \
+        return PASTE(__lanecl_, op)(before, PASTE(__lanecl_sub_group_exclusive_, op)(x));   \
     }
-#define EACH_COLLECTIVE(T, add_op)                      \
-    COLLECTIVES(T, add, add_op, 0)                      \
-    COLLECTIVES(T, min, ORDERED(, T, min), GREATEST(T)) \
-    COLLECTIVES(T, max, ORDERED(, T, max), LEAST(T))
-EACH_WIDE_INTEGER(EACH_COLLECTIVE, add)
-EACH_FLOAT(EACH_COLLECTIVE, fadd)
+EACH_WIDE_INTEGER(EACH_INTEGER_OPERATION, COLLECTIVES)
+EACH_FLOAT(EACH_FLOAT_OPERATION, COLLECTIVES)
+LOGICAL_SCANS(work_group_, and) LOGICAL_SCANS(work_group_, or) LOGICAL_SCANS(work_group_, xor)
 
 BUILTIN int work_group_all(int predicate) { return work_group_reduce_min((int)(predicate != 0)); }
 BUILTIN int work_group_any(int predicate) { return work_group_reduce_max((int)(predicate != 0)); }

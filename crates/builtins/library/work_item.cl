@@ -49,3 +49,9 @@ FENCE(read_mem_fence, memory_order_acquire)
 FENCE(write_mem_fence, memory_order_release)
 
 BUILTIN cl_mem_fence_flags get_fence(const void *p) { return to_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE; }
+
+// All scopes read the clock of the profiling queries.
+#define CLOCK(scope)                                                    \
+    BUILTIN ulong clock_read_##scope(void) { return __lanecl_clock(); } \
+    BUILTIN uint2 clock_read_hilo_##scope(void) { return as_uint2(__lanecl_clock()); }
+CLOCK(device) CLOCK(work_group) CLOCK(sub_group)

@@ -23,6 +23,7 @@ const VOTE: &str = "cl_khr_subgroup_non_uniform_vote";
 const ROTATE: &str = "cl_khr_subgroup_rotate";
 const RELATIVE: &str = "cl_khr_subgroup_shuffle_relative";
 const COLLECTIVES: &str = "__opencl_c_work_group_collective_functions";
+const MIPMAPS: &str = "cl_khr_mipmap_image";
 const DOT: &str = "cl_khr_integer_dot_product";
 const DEPTH: &str = "cl_khr_depth_images";
 const LONG_ATOMICS: &str = "cl_khr_int64_base_atomics";
@@ -33,6 +34,10 @@ const ALL_DEVICES: &str = "__opencl_c_atomic_scope_all_devices";
 /// How a name starts, and the feature that it needs. The first that fits counts.
 const NEEDS: &[(&str, &str)] = &[
     ("intel_sub_group_", "cl_intel_subgroups"),
+    ("intel_convert_", "cl_intel_bfloat16_conversions"),
+    ("async_work_group_copy_", "cl_khr_extended_async_copies"),
+    ("clock_read_", "cl_khr_kernel_clock"),
+    ("get_image_num_mip_levels", MIPMAPS),
     ("sub_group_elect", VOTE),
     ("sub_group_non_uniform_all", VOTE),
     ("sub_group_non_uniform_any", VOTE),
@@ -114,6 +119,14 @@ impl Restricted<'_> {
             Base::Number(Scalar::Long | Scalar::ULong, _) if name.starts_with("atomic_") => {
                 self.has(liberty::WIDE_LEGACY_ATOMICS)
             }
+            Base::Image(..) if name.starts_with("read_image") && signature.params.len() > 3 => self.has(MIPMAPS),
+            Base::Image(..) if name.starts_with("write_image") && signature.params.len() > 3 => {
+                self.has("cl_khr_mipmap_image_writes")
+            }
+            _ if name.starts_with("intel_sub_group_block_") => {
+                let kinds = [("_uc", "char"), ("_us", "short"), ("_ul", "long")];
+                kinds.iter().all(|(suffix, ty)| !name.contains(suffix) || self.has(&format!("cl_intel_subgroups_{ty}")))
+            }
             Base::Number(scalar, _) if name == "dot" => scalar >= Scalar::Half || self.has(DOT),
             Base::Image(ImageKind::D3, Access::WriteOnly | Access::ReadWrite) if name.starts_with("write_") => {
                 self.has("cl_khr_3d_image_writes") || self.has("__opencl_c_3d_image_writes")
@@ -145,6 +158,11 @@ impl Library for Restricted<'_> {
         let listed = NEEDS.iter().find(|(start, _)| name.starts_with(start)).map(|&(_, feature)| feature);
         let general = match name {
             _ if name.ends_with("_pipe") || name.starts_with("get_pipe_") => Some(PIPES),
+            _ if name.starts_with("work_group_")
+                && ["_mul", "_and", "_or", "_xor"].iter().any(|end| name.ends_with(end)) =>
+            {
+                Some("cl_khr_work_group_uniform_arithmetic")
+            }
             _ if name.contains("sub_group") => Some(SUB_GROUPS),
             _ => None,
         };

@@ -45,6 +45,11 @@ pub trait HostMemory: Send + Sync {
     /// The allocation of shared memory that holds an address or ends at it, for a pointer that a kernel finds in memory.
     fn find(&self, address: usize) -> Option<Region>;
 
+    /// What to call the memory that `find` gives, if that is not shared memory.
+    fn name(&self, _address: usize) -> Option<String> {
+        None
+    }
+
     /// Whether the host wants to know which bytes the launch touches.
     fn wants_footprint(&self) -> bool;
 

@@ -9,8 +9,8 @@ use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use lanecl_runtime::{Code, Error, Lock, Result, error};
 
@@ -22,6 +22,8 @@ pub trait DispatchTable {
 }
 
 pub struct Loader;
+
+static DISPATCH_DATA: AtomicUsize = AtomicUsize::new(0);
 
 /// A type that C programs hold by handle.
 pub trait Object: Sized + Send + Sync + 'static {
@@ -59,6 +61,8 @@ pub(crate) use object;
 #[repr(C)]
 struct Slot<T> {
     dispatch: usize,
+    /// What a loader of `cl_khr_icd` 2.0 reads in its place.
+    dispatch_data: AtomicUsize,
     /// The API's reference count.
     retained: AtomicU32,
     /// The API's references plus all [`Ref`]s. The value exists exactly while this is not 0.
@@ -100,6 +104,7 @@ impl<T> Slab<T> {
         slots.try_reserve_exact(count).ok()?;
         slots.resize_with(count, || Slot {
             dispatch: Loader::address(),
+            dispatch_data: AtomicUsize::new(DISPATCH_DATA.load(Relaxed)),
             retained: AtomicU32::new(0),
             owners: AtomicU32::new(0),
             value: UnsafeCell::new(MaybeUninit::uninit()),
@@ -188,6 +193,7 @@ impl<T: Object> Vacancy<T> {
         let slot = std::mem::ManuallyDrop::new(self).0;
         // SAFETY: a vacant slot has no owner, and gets none before the store below.
         unsafe { (*slot.value.get()).write(value) };
+        slot.dispatch_data.store(DISPATCH_DATA.load(Relaxed), Relaxed);
         slot.owners.store(1, Release);
         Ref(slot)
     }
@@ -216,6 +222,12 @@ impl<T: Object> Ref<T> {
     pub fn into_raw(self) -> Raw<T> {
         self.0.retained.fetch_add(1, Relaxed);
         std::mem::ManuallyDrop::new(self).raw()
+    }
+
+    /// For this object and all later ones. A loader gives it for the platform, before any other object is made.
+    pub fn set_dispatch_data(&self, data: usize) {
+        DISPATCH_DATA.store(data, Relaxed);
+        self.0.dispatch_data.store(data, Relaxed);
     }
 
     pub fn reference_count(&self) -> u32 {

@@ -4,7 +4,9 @@ use std::io::Write;
 
 use lanecl_runtime::{Activity, Error, Result, Settings, contain_panic};
 
-use crate::api::{Context, Device, Event, Kernel, Mem, Platform, Program, Queue, Sampler};
+use crate::api::{
+    CommandBuffer, Context, Device, Event, Kernel, Mem, MutableCommand, Platform, Program, Queue, Sampler, Semaphore,
+};
 use crate::handle::{Raw, Ref};
 use crate::pointer::{In, Text};
 
@@ -73,4 +75,13 @@ subjects! {
     Program: context,
     Kernel: program.context,
     Event: context,
+    Semaphore: context,
 }
+
+impl Subject for Raw<CommandBuffer> {
+    fn context(self) -> Option<Ref<Context>> {
+        Some(self.get().ok()?.queues[0].context.clone())
+    }
+}
+
+impl Subject for Raw<MutableCommand> {}

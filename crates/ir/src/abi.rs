@@ -38,6 +38,55 @@ pub mod sampler {
     pub const ADDRESS_MASK: u32 = 0xE;
     pub const FILTER_NEAREST: u32 = 0x10;
     pub const FILTER_LINEAR: u32 = 0x20;
+    /// Blends the two nearest mip levels.
+    pub const MIP_LINEAR: u32 = 0x40;
+    /// Where two fields of 12 bits start, in 256ths of a level: the least level of detail, and how far the greatest is
+    /// below `LOD_MASK`.
+    pub const LOD_SHIFTS: [u32; 2] = [8, 20];
+    pub const LOD_MASK: u32 = 0xFFF;
+}
+
+/// Device-side enqueue.
+pub mod enqueue {
+    /// The name of each `constant` variable that holds a block's number, as an `i32`. Linking renumbers them.
+    pub const TAG: &str = "cl.block";
+
+    /// The `CLK_*` codes.
+    pub const OUT_OF_RESOURCES: i64 = -5;
+    pub const INVALID_ARG_SIZE: i64 = -51;
+    pub const INVALID_EVENT_WAIT_LIST: i64 = -57;
+    pub const EVENT_ALLOCATION_FAILURE: i64 = -100;
+    pub const ENQUEUE_FAILURE: i64 = -101;
+    pub const INVALID_QUEUE: i64 = -102;
+    pub const INVALID_NDRANGE: i64 = -160;
+    pub const DEVICE_QUEUE_FULL: i64 = -161;
+
+    #[derive(Clone, Copy, Debug)]
+    #[repr(C)]
+    pub struct Request {
+        pub queue: u64,
+        pub block: u64,
+        pub wait_list: i64,
+        pub wants_event: u64,
+        /// From here on it is an `ndrange_t`. A local size of 0 leaves the choice to the runtime.
+        pub dimensions: u32,
+        pub offset: [usize; 3],
+        pub global: [usize; 3],
+        pub local: [usize; 3],
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Question {
+        WorkGroupSize,
+        PreferredMultiple,
+        SubGroupCount,
+        MaxSubGroupSize,
+    }
+
+    impl Question {
+        pub const ALL: [Self; 4] =
+            [Self::WorkGroupSize, Self::PreferredMultiple, Self::SubGroupCount, Self::MaxSubGroupSize];
+    }
 }
 
 /// An image is a `constant` pointer to one of these.
@@ -58,6 +107,15 @@ pub struct ImageDescriptor {
     pub height: u32,
     pub depth: u32,
     pub array_size: u32,
+    /// At least 1. The levels lie side by side in each row: see [`ImageDescriptor::level_start`].
+    pub mip_levels: u64,
+}
+
+impl ImageDescriptor {
+    /// The pixel of a row at which a mip level starts.
+    pub const fn level_start(width: usize, level: u32) -> usize {
+        2 * width - ((2 * width) >> level) + level as usize
+    }
 }
 
 /// A `printf` record is, for each argument, this header in 8 bytes and then its lanes, padded to 8 bytes.

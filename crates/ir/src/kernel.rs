@@ -77,6 +77,8 @@ pub enum ArgKind {
     Sampler,
     /// A `global` pointer.
     Pipe,
+    /// An `i64` that names a device queue.
+    Queue,
 }
 
 /// One argument, as `clGetKernelArgInfo` describes it.
@@ -95,6 +97,23 @@ pub struct KernelArg {
     pub is_volatile: bool,
 }
 
+impl KernelArg {
+    /// One that no source declares.
+    pub fn implicit(name: &str, kind: ArgKind) -> Self {
+        Self {
+            name: name.into(),
+            type_name: String::new(),
+            kind,
+            element: None,
+            members: Arc::default(),
+            access: AccessQualifier::None,
+            is_const: false,
+            is_restrict: false,
+            is_volatile: false,
+        }
+    }
+}
+
 /// What makes a function a kernel. It has a parameter for each argument.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelInfo {
@@ -107,6 +126,9 @@ pub struct KernelInfo {
     pub is_initializer: bool,
     /// Whether the runtime runs it, as one work-item, when the program is destroyed.
     pub is_finalizer: bool,
+    /// For a block that kernels enqueue, and that the host does not see: its number among the module's. Its arguments are
+    /// what it has captured, and then local pointers. Code gets the number from a [tag](crate::abi::enqueue::TAG).
+    pub block: Option<u32>,
     /// By argument, the greatest offset of a byte in the memory that it may be given.
     pub max_offsets: BTreeMap<usize, u64>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.

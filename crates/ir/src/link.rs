@@ -92,18 +92,37 @@ pub struct Linker<'a> {
     module: &'a mut Module,
     functions: Visible<FunctionId>,
     globals: Visible<GlobalId>,
+    blocks: u32,
+}
+
+fn count_blocks(module: &Module) -> u32 {
+    module.functions.values().filter_map(|function| Some(function.kernel.as_ref()?.block? + 1)).max().unwrap_or(0)
+}
+
+/// Makes the numbers of a module's blocks start at `first`.
+fn renumber_blocks(module: &mut Module, first: u32) {
+    let kernels = module.functions.values_mut().filter_map(|function| function.kernel.as_mut());
+    kernels.filter_map(|kernel| kernel.block.as_mut()).for_each(|number| *number += first);
+    for tag in module.globals.values_mut().filter(|global| global.name == crate::abi::enqueue::TAG) {
+        let number = tag.bytes.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
+        tag.bytes = number.wrapping_add(first).to_le_bytes().to_vec().into();
+    }
 }
 
 impl<'a> Linker<'a> {
     pub fn new(module: &'a mut Module) -> Self {
-        Self { functions: visible(&module.functions), globals: visible(&module.globals), module }
+        let (functions, globals) = (visible(&module.functions), visible(&module.globals));
+        Self { functions, globals, blocks: count_blocks(module), module }
     }
 
     /// The ids of what is already there keep their meaning, and after an error nothing has changed. Imports may remain.
-    pub fn add(&mut self, other: Module) -> Result<(), LinkError> {
+    pub fn add(&mut self, mut other: Module) -> Result<(), LinkError> {
         let module = &mut *self.module;
         let functions = resolve(&module.functions, &self.functions, &other.functions)?;
         let globals = resolve(&module.globals, &self.globals, &other.globals)?;
+        let first_block = self.blocks;
+        self.blocks += count_blocks(&other);
+        renumber_blocks(&mut other, first_block);
         let first_file = module.files.len();
         let moved =
             |((file, line), text): ((FileId, u32), String)| ((FileId::new(first_file + file.index()), line), text);

@@ -202,6 +202,34 @@ named_enum! {
 }
 
 named_enum! {
+    /// What a kernel asks of the runtime. Each takes up to four operands, which are `i64` or pointers, and gives `i64`.
+    /// A negative result is an [error](crate::abi::enqueue).
+    Service {
+        /// `()`: nanoseconds.
+        Clock = "clock",
+        /// `()`: 0 if there is none.
+        DefaultQueue = "default_queue",
+        /// `(list, event)`: a wait list with one more event. The empty list is 0.
+        AddWait = "add_wait",
+        /// `(request, captures, sizes)`, all pointers: the new command's event, or 0 if it is to have none. `sizes` has
+        /// an `i32` for each local argument. See [`Request`](crate::abi::enqueue::Request).
+        Enqueue = "enqueue",
+        /// `(queue, list)`: its event.
+        Marker = "enqueue_marker",
+        /// `()`.
+        CreateEvent = "create_event",
+        /// `(event, change)`: adds to its reference count, and gives 1 if it is valid.
+        CountEvent = "count_event",
+        /// `(event, status)`.
+        SetStatus = "set_event_status",
+        /// `(event, pointer)`: where the command's two durations go, once it is complete.
+        CaptureProfile = "capture_profile",
+        /// `(request, question)`: a [figure](crate::abi::enqueue::Question) of the request's block and range.
+        DescribeBlock = "describe_block",
+    }
+}
+
+named_enum! {
     /// What checked mode or a debugger could not tell from the other operations. Otherwise these do nothing.
     Hint {
         /// `(image: pointer, x, y, z, is_outside)`, all but the first `i32`.
@@ -350,6 +378,7 @@ pub enum Op {
     Libm(MathFunction),
     /// `(format: pointer, record: pointer, record_bytes: i64)`, giving `i32`. See [`abi::PrintfArg`](crate::abi::PrintfArg).
     Printf,
+    Service(Service),
     Hint(Hint),
 
     Simd(Simd),

@@ -142,6 +142,7 @@ fn is_typed(module: &Module, function: &Function, op: &Op, ty: Type, args: &[Typ
         }),
         (Op::Libm(_), [Type::F64, Type::F64]) => ty == Type::F64,
         (Op::Printf, &[format, record, I64]) => is_pointer(format) && is_pointer(record) && ty == I32,
+        (Op::Service(_), _) => ty == I64 && args.len() <= 4 && args.iter().all(|&arg| arg == I64 || is_pointer(arg)),
         (Op::Hint(hint), _) => hint_takes(*hint, ty, args),
         (Op::Simd(op), _) => simd_takes(*op, ty, args),
         (Op::Env(_), _) => args.is_empty() || args == [ty],

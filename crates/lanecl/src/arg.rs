@@ -161,6 +161,7 @@ impl Arg<'_> {
             ArgKind::Pointer(_) => Form::Array,
             ArgKind::Image(_) => Form::Image,
             ArgKind::Sampler => Form::Sampler,
+            ArgKind::Queue => bail!(InvalidArgValue, "device queues can be passed only through the C interface"),
             ArgKind::Pipe => bail!(InvalidArgValue, "pipes can be passed only through the C interface"),
         };
         match &self.value {

@@ -163,7 +163,7 @@ impl Device {
         let check = |error| element.check(ArgElement { class, size: bytes, lanes: 1 }, false).map_err(|_| error);
         element.check(pixel, false).or_else(check).map_err(|error| refuse(error.message()))?;
 
-        let request = rt::Image { kind, format, size, row_pitch: 0, slice_pitch: 0 };
+        let request = rt::Image { kind, format, size, row_pitch: 0, slice_pitch: 0, mip_levels: 0 };
         // SAFETY: no pointer is given.
         let inner = unsafe { rt::Memory::image(self.context().clone(), Usage::ALL, request, Contents::Zeroed) };
         Ok(Image { memory: Memory::new(self, inner.map_err(Error::new)?), shape, elements: PhantomData })
@@ -201,7 +201,7 @@ impl<T: Pod> Image<T> {
     }
 
     fn window(&self) -> Result<Window> {
-        self.memory.inner.pixels([0; 3], self.shape.layout().2).map_err(Error::new)
+        self.memory.inner.pixels(0, [0; 3], self.shape.layout().2).map_err(Error::new)
     }
 }
 

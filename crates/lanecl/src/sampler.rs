@@ -62,6 +62,6 @@ impl Sampler {
             Addressing::Repeat => rt::Addressing::Repeat,
             Addressing::MirroredRepeat => rt::Addressing::MirroredRepeat,
         };
-        rt::Sampler { normalized: self.normalized, addressing, linear: self.filter == Filter::Linear }
+        rt::Sampler::new(self.normalized, addressing, self.filter == Filter::Linear)
     }
 }

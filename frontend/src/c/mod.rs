@@ -73,6 +73,7 @@ impl Context {
 
 const GENERIC_SPACE: &str = "__opencl_c_generic_address_space";
 const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
+const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
 const PIPES: &str = "__opencl_c_pipes";
 const READ_WRITE_IMAGES: &str = "__opencl_c_read_write_images";
 
@@ -95,6 +96,7 @@ struct Dialect {
     generic_space: bool,
     global_variables: bool,
     pipes: bool,
+    device_enqueue: bool,
     read_write_images: bool,
 }
 
@@ -118,6 +120,7 @@ impl Dialect {
             generic_space: has(GENERIC_SPACE) && !unit.options.no_generic_space,
             global_variables: has(GLOBAL_VARIABLES),
             pipes: has(PIPES),
+            device_enqueue: standard >= Standard::Cl20 && unit.accepts(DEVICE_ENQUEUE),
             read_write_images: has(READ_WRITE_IMAGES),
         }
     }

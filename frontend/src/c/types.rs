@@ -39,6 +39,11 @@ pub enum Type {
     Sampler,
     Event,
     ReserveId,
+    Queue,
+    DeviceEvent,
+    /// What a declaration says of a block, as an index into the signatures. No value has this type: each block is a
+    /// struct of what it has captured, which also tells which function it calls.
+    Block(u32),
 }
 
 impl Type {
@@ -235,6 +240,9 @@ pub struct Types {
     arrays: Vec<Array>,
     array_ids: FxHashMap<(Type, Option<u64>), ArrayId>,
     records: Vec<Record>,
+    /// Each has the result and then the parameters.
+    signatures: Vec<Vec<Type>>,
+    signature_ids: FxHashMap<Vec<Type>, u32>,
 }
 
 impl Types {
@@ -283,6 +291,27 @@ impl Types {
         ty
     }
 
+    pub fn block(&mut self, result: Type, params: impl Iterator<Item = Type>) -> Type {
+        let signature: Vec<Type> = [result].into_iter().chain(params).collect();
+        Type::Block(*self.signature_ids.entry(signature).or_insert_with_key(|signature| {
+            self.signatures.push(signature.clone());
+            self.signatures.len() as u32 - 1
+        }))
+    }
+
+    /// Appends a member to a struct that the compiler makes, and gives its offset.
+    pub fn add_field(&mut self, id: RecordId, name: Symbol, ty: Type) -> u64 {
+        let (size, align) = (self.size(ty).unwrap_or(0), self.align(ty));
+        let last = self.record(id).fields.last();
+        let end = last.map_or(0, |last| last.offset + self.size(last.ty.ty).unwrap_or(0));
+        let (offset, record) = (end.next_multiple_of(align.into()), self.record_mut(id));
+        record.indices.insert(name, record.fields.len());
+        record.fields.push(Field { name: Some(name), ty: ty.into(), offset });
+        record.align = record.align.max(align);
+        record.size = Some((offset + size).max(1).next_multiple_of(record.align.into()));
+        offset
+    }
+
     pub fn add_record(&mut self, is_union: bool, tag: Option<Symbol>) -> RecordId {
         let (fields, indices) = Default::default();
         self.records.push(Record { is_union, tag, fields, indices, size: None, align: 1 });
@@ -321,7 +350,7 @@ impl Types {
     /// Absent for an incomplete type.
     pub fn size(&self, ty: Type) -> Option<u64> {
         match ty {
-            Type::Void => None,
+            Type::Void | Type::Block(_) => None,
             Type::Array(id) => Some(self.array(id).length?.saturating_mul(self.array(id).element_size)),
             Type::Record(id) => self.record(id).size,
             _ => Some(self.align(ty).into()),
@@ -337,6 +366,7 @@ impl Types {
             Type::Record(id) => self.record(id).align,
             Type::AtomicFlag | Type::Sampler => 4,
             Type::Pointer(_) | Type::Image(..) | Type::Pipe(..) | Type::Event | Type::ReserveId => 8,
+            Type::Queue | Type::DeviceEvent | Type::Block(_) => 8,
         }
     }
 
@@ -355,6 +385,8 @@ impl Types {
             Base::Sampler => Type::Sampler,
             Base::Event => Type::Event,
             Base::ReserveId => Type::ReserveId,
+            Base::Queue => Type::Queue,
+            Base::DeviceEvent => Type::DeviceEvent,
         };
         let Some(Pointer { space, is_const, is_volatile }) = param.pointer else { return ty };
         let qualifiers = Qualifiers { is_const, is_volatile, space: Some(space), ..Qualifiers::default() };
@@ -374,7 +406,9 @@ impl Types {
             Type::Sampler => Base::Sampler,
             Type::Event => Base::Event,
             Type::ReserveId => Base::ReserveId,
-            Type::Pointer(_) | Type::Array(_) | Type::Record(_) => return None,
+            Type::Queue => Base::Queue,
+            Type::DeviceEvent => Base::DeviceEvent,
+            Type::Pointer(_) | Type::Array(_) | Type::Record(_) | Type::Block(_) => return None,
         };
         let pointer = pointee.map(|pointee| {
             let Qualifiers { is_const, is_volatile, .. } = pointee.qualifiers;
@@ -417,6 +451,10 @@ impl Types {
             }
             Type::Image(kind, access) => format!("{} {}", access.name(), kind.name()),
             Type::Pipe(_, access) => format!("{} pipe", access.name()),
+            Type::Block(id) => {
+                let shown: Vec<_> = self.signatures[id as usize].iter().map(|&ty| self.display(ty, names)).collect();
+                format!("{} (^)({})", shown[0], shown[1..].join(", "))
+            }
             simple => self.to_param(simple).map(|param| param.to_string()).unwrap_or_default(),
         };
         format!("{}{base} {declarator}", qualifiers(inner.qualifiers)).trim_end().to_owned()

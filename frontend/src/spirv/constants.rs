@@ -56,6 +56,11 @@ impl<'a> Declarations<'a> {
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => Constant::Bits(0),
             Op::Constant | Op::SpecConstant => Constant::Bits(literal(inst.rest(2))),
             Op::ConstantComposite | Op::SpecConstantComposite => Constant::Composite(inst.rest(2)),
+            // A function's address is its id, for which an indirect call searches.
+            Op::ConstantFunctionPointerINTEL => {
+                self.address_taken.push(inst.arg(0)?);
+                Constant::Bits(inst.arg(0)?.into())
+            }
             Op::Undef => Constant::Undefined,
             Op::ConstantSampler => {
                 // The addressing modes are in the same order in both.
@@ -104,6 +109,9 @@ impl<'a> Declarations<'a> {
         let result = self.ty(inst.word(0).ok()?).ok()?;
         match (op, first) {
             (Op::Bitcast | Op::PtrCastToGeneric | Op::GenericCastToPtr, Constant::Address(..) | Constant::Bits(0)) => {
+                Some(first)
+            }
+            (Op::Bitcast | Op::PtrCastToGeneric, Constant::Bits(_)) if ty.ir.is_ptr() && result.ir.is_ptr() => {
                 Some(first)
             }
             (Op::ConvertPtrToU | Op::ConvertUToPtr, Constant::Address(..) | Constant::Bits(_)) if result.size == 8 => {

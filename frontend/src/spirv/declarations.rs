@@ -25,6 +25,8 @@ pub struct Declarations<'a> {
     pub constants: FxHashMap<u32, (Constant<'a>, Type)>,
     pub variables: FxHashMap<u32, Instruction<'a>>,
     pub functions: FxHashMap<u32, Function<'a>>,
+    /// The functions that may be called through a pointer.
+    pub address_taken: Vec<u32>,
     /// The ids of the variables and functions, in the module's order.
     pub order: Vec<u32>,
     /// Each function's id with the kernel's name.

@@ -75,6 +75,7 @@ impl Declarations<'_> {
             (Kind::Handle(Base::Image(kind, access)), ..) => (ArgKind::Image(emit::image_type(kind)), Some(access)),
             (Kind::Handle(Base::Pipe(access)), ..) => (ArgKind::Pipe, Some(access)),
             (Kind::Handle(Base::Sampler), ..) => (ArgKind::Sampler, None),
+            (Kind::Handle(Base::Queue), ..) => (ArgKind::Queue, None),
             _ => refuse!("a kernel cannot take the type of %{id}"),
         };
         let is_pointer = matches!(kind, ArgKind::Pointer(_));

@@ -14,7 +14,9 @@ pub const EXTENSIONS: &[&str] = &[
     "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",
     "SPV_INTEL_arbitrary_precision_integers",
+    "SPV_INTEL_bfloat16_conversion",
     "SPV_INTEL_fp_fast_math_mode",
+    "SPV_INTEL_function_pointers",
     "SPV_INTEL_memory_access_aliasing",
     "SPV_INTEL_optnone",
     "SPV_INTEL_subgroups",
@@ -25,7 +27,9 @@ pub const EXTENSIONS: &[&str] = &[
     "SPV_KHR_linkonce_odr",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
+    "SPV_KHR_shader_clock",
     "SPV_KHR_subgroup_rotate",
+    "SPV_KHR_uniform_group_instructions",
 ];
 
 pub(super) const CAPABILITIES: &[Capability] = {
@@ -45,6 +49,13 @@ pub(super) const CAPABILITIES: &[Capability] = {
         GenericPointer,
         Groups,
         Pipes,
+        DeviceEnqueue,
+        ImageMipmap,
+        GroupUniformArithmeticKHR,
+        ShaderClockKHR,
+        BFloat16ConversionINTEL,
+        FunctionPointersINTEL,
+        IndirectReferencesINTEL,
         ImageBasic,
         ImageReadWrite,
         Image1D,

@@ -23,7 +23,7 @@ pub enum Kind {
     Array(u32, u64),
     /// An index into [`Declarations::structs`].
     Struct(usize),
-    /// An image, a sampler, an event, a pipe or a reservation.
+    /// An image, a sampler, an event, a queue, a pipe or a reservation.
     Handle(Base),
     /// What has no values in memory: an opaque struct, a function, or an image with its sampler.
     Other,
@@ -84,7 +84,7 @@ pub fn c_scalar(ty: ir::Type, signed: bool) -> Option<Scalar> {
 fn space(class: u32) -> Result<ir::Space> {
     Ok(match StorageClass::from_u32(class) {
         Some(StorageClass::Function | StorageClass::Input) => ir::Space::Private,
-        Some(StorageClass::CrossWorkgroup) => ir::Space::Global,
+        Some(StorageClass::CrossWorkgroup | StorageClass::CodeSectionINTEL) => ir::Space::Global,
         Some(StorageClass::UniformConstant) => ir::Space::Constant,
         Some(StorageClass::Workgroup) => ir::Space::Local,
         Some(StorageClass::Generic) => ir::Space::Generic,
@@ -196,6 +196,8 @@ impl Declarations<'_> {
             Op::TypeSampler => handle(Base::Sampler, ir::Type::I32),
             Op::TypeEvent => handle(Base::Event, ir::Type::I64),
             Op::TypeReserveId => handle(Base::ReserveId, ir::Type::I64),
+            Op::TypeQueue => handle(Base::Queue, ir::Type::I64),
+            Op::TypeDeviceEvent => handle(Base::DeviceEvent, ir::Type::I64),
             Op::TypeOpaque | Op::TypeFunction | Op::TypeSampledImage => Type::new(Kind::Other, ir::Type::VOID),
             _ => return Ok(false),
         };

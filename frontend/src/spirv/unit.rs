@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use ::spirv::{Decoration, FunctionControl};
-use lanecl_ir::{self as ir, Inline, Linkage, Room};
+use lanecl_ir::{self as ir, ArgKind, Inline, KernelArg, KernelInfo, Linkage, Room, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::Declarations;
@@ -24,6 +24,8 @@ pub struct Unit<'a> {
     functions: FxHashMap<u32, ir::FunctionId>,
     /// By the id of a variable or of an aggregate constant.
     globals: FxHashMap<u32, ir::GlobalId>,
+    /// By the id of a block's function.
+    tags: FxHashMap<u32, ir::GlobalId>,
     files: FxHashMap<u32, ir::FileId>,
     /// The names that other units can see.
     taken: FxHashSet<String>,
@@ -43,6 +45,7 @@ pub fn translate<'a>(
         declared,
         module,
         zeros: FxHashSet::default(),
+        tags: FxHashMap::default(),
         library,
         whole_program,
         room: Room::default(),
@@ -55,7 +58,12 @@ pub fn translate<'a>(
         pending_functions,
         pending_globals,
     };
-    for (id, name) in &declared.entry_points {
+    // LLVM's translator makes an entry point of each block, with parameters that no host could set.
+    let instructions = declared.functions.values().flat_map(|function| function.body);
+    let blocks: FxHashSet<u32> = instructions.filter_map(|&inst| body::enqueue::block_of(inst)).collect();
+    let is_block =
+        |id: &u32, name: &str| blocks.contains(id) || blocks.iter().any(|&block| declared.symbol(block).0 == name);
+    for (id, name) in declared.entry_points.iter().filter(|(id, name)| !is_block(id, name)) {
         unit.kernel(*id, name)?;
     }
     for &id in &declared.order {
@@ -94,6 +102,43 @@ impl Unit<'_> {
             self.functions.insert(id, slot);
         }
         Ok(())
+    }
+
+    /// Makes the kernel that runs a block on a copy of its captures, and gives the tag with its number.
+    pub fn block_kernel(&mut self, id: u32, size: u32, align: u32) -> Result<ir::GlobalId> {
+        if let Some(&known) = self.tags.get(&id) {
+            return Ok(known);
+        }
+        let (callee, number) = (self.function(id)?, self.tags.len() as u32);
+        let (name, mut params) =
+            (self.module.functions[callee].name.clone(), self.module.functions[callee].param_types());
+        let takes_locals = params.iter().skip(1).all(|param| param.space() == Some(Space::Local));
+        if !params.first().is_some_and(|first| first.is_ptr()) || !takes_locals || !align.is_power_of_two() {
+            refuse!("a block takes a pointer to its captures, and then only local pointers");
+        }
+        let captures = std::mem::replace(&mut params[0], ir::Type::ptr(Space::Private));
+        let mut kernel = ir::Function::new(name, Linkage::Internal, &params, ir::Type::VOID);
+        let mut args = kernel.params().to_vec();
+        let mut builder = ir::Builder::new(&mut kernel, ir::Function::ENTRY);
+        args[0] = builder.cast(ir::Cast::Space, args[0], captures);
+        builder.push(ir::Op::Call(callee), self.module.functions[callee].result, &args);
+        builder.end(ir::Terminator::Return(None));
+        let local =
+            |index: usize| KernelArg::implicit(&format!("local argument {index}"), ArgKind::Pointer(Space::Local));
+        let captures = KernelArg::implicit("captures", ArgKind::Aggregate { size: size.max(1), align });
+        let args = [captures].into_iter().chain((1..params.len()).map(local)).collect();
+        kernel.kernel = Some(KernelInfo { args, block: Some(number), ..KernelInfo::default() });
+        self.module.functions.push(kernel);
+        let tag = self.module.globals.push(ir::Global {
+            name: ir::abi::enqueue::TAG.into(),
+            linkage: Linkage::Internal,
+            space: Space::Constant,
+            size: 4,
+            align: 4,
+            bytes: number.to_le_bytes().to_vec().into(),
+            addresses: Vec::new(),
+        });
+        Ok(*self.tags.entry(id).or_insert(tag))
     }
 
     /// The name and linkage that a function or variable gets in the IR, where a name is visible only once.

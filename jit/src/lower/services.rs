@@ -30,6 +30,12 @@ pub fn expand(function: &mut Function, has_fma: bool) {
                 args.insert(0, Env::Context.read(builder, HOST_POINTER));
                 Some(call_host(builder, HostCall::Printf, ty, &args))
             }
+            Op::Service(service) => {
+                args.resize(4, builder.constant(Type::I64, 0));
+                args.insert(0, builder.constant(Type::I64, service as u64));
+                args.insert(0, Env::Context.read(builder, HOST_POINTER));
+                Some(call_host(builder, HostCall::Service, ty, &args))
+            }
             Op::InSpace(space) => Some(in_space(builder, args[0], origins.space(builder.function, args[0]), space)),
             // A back end sees from the pointer's type that only this thread can reach the word.
             Op::Atomic(op) if origins.space(builder.function, args[0]) == Space::Local => {

@@ -72,7 +72,9 @@ fn transfers_and_mappings_set_exactly_their_bytes() {
     assert_eq!((set_bytes(&parent), set_bytes(&child)), (vec![1, 2, 9, 10, 130, 132, 133], vec![2, 4, 5]));
 
     let (kind, format) = (ImageKind::OneDBuffer, Format { order: 0x10B0, channel: 0x10DA });
-    child.image_view(Usage::ALL, Image { kind, format, size: [8, 1, 1], row_pitch: 0, slice_pitch: 0 }).unwrap();
+    child
+        .image_view(Usage::ALL, Image { kind, format, size: [8, 1, 1], row_pitch: 0, slice_pitch: 0, mip_levels: 0 })
+        .unwrap();
     assert_eq!((child.region().shadow, child.region().written), (0, Written::All));
 }
 

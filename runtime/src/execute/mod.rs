@@ -12,4 +12,4 @@ pub(crate) use printf::Output;
 pub use printf::stdout_has_failed;
 pub(crate) use services::{Barrier, CallContext};
 pub(crate) use variables::Variables;
-pub(crate) use worker::{STACK_RESERVE, Worker, with_worker};
+pub(crate) use worker::{Enqueuer, STACK_RESERVE, Worker, with_worker};

@@ -5,7 +5,8 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use lanecl_abi::{FloatCall, HostCall, called_by_kernels};
-use lanecl_ir::abi::MathFunction;
+use lanecl_ir::Service;
+use lanecl_ir::abi::{MathFunction, enqueue};
 
 use super::worker::Worker;
 
@@ -24,6 +25,7 @@ pub fn address_of(call: HostCall) -> *const () {
         HostCall::Barrier => barrier as *const (),
         HostCall::Yield => yield_to_others as *const (),
         HostCall::Printf => printf as *const (),
+        HostCall::Service => serve as *const (),
         HostCall::LockMisaligned => lock_misaligned as *const (),
         HostCall::UnlockMisaligned => unlock_misaligned as *const (),
         HostCall::Math(function) => math(function),
@@ -110,6 +112,22 @@ called_by_kernels! {
         // SAFETY: the front end made the record.
         let record = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(record, bytes) } };
         string(format).map_or(-1, |format| context.worker.printf(format, record, &string))
+    }
+}
+
+called_by_kernels! {
+    /// # Safety
+    /// The operands are as the service says.
+    unsafe fn serve(context: &CallContext, number: usize, a: u64, b: u64, c: u64, d: u64) -> i64 {
+        let answer = || {
+            Ok(match (Service::ALL[number], context.worker.enqueuer) {
+                (Service::Clock, _) => crate::now_ns() as i64,
+                // SAFETY: the caller's promise.
+                (service, Some(enqueuer)) => unsafe { enqueuer.serve(service, [a, b, c, d]) },
+                (_, None) => enqueue::ENQUEUE_FAILURE,
+            })
+        };
+        crate::contain_panic(answer).unwrap_or(enqueue::ENQUEUE_FAILURE)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use corosensei::{Coroutine, Yielder};
+use lanecl_ir::Service;
 use memmap2::MmapMut;
 
 use super::printf::{Printer, Strings};
@@ -22,7 +23,14 @@ struct Scratch {
     stacks: RefCell<Option<Stacks>>,
 }
 
-pub(crate) fn with_worker<T>(printer: Printer, body: impl FnOnce(&Worker) -> T) -> T {
+/// Answers a kernel that uses device queues. It may be called on a fiber, with at least 32 KiB of stack left.
+pub(crate) trait Enqueuer {
+    /// # Safety
+    /// The operands are as the service says.
+    unsafe fn serve(&self, service: Service, operands: [u64; 4]) -> i64;
+}
+
+pub(crate) fn with_worker<T>(printer: Printer, enqueuer: Option<&dyn Enqueuer>, body: impl FnOnce(&Worker) -> T) -> T {
     thread_local! {
         static SCRATCH: Scratch = Scratch::default();
         static IS_REGISTERED: Cell<bool> = const { Cell::new(false) };
@@ -31,9 +39,9 @@ pub(crate) fn with_worker<T>(printer: Printer, body: impl FnOnce(&Worker) -> T) 
     IS_REGISTERED.set(IS_REGISTERED.get() || lanecl_ir::has_room(0, 0));
     // A thread's own is gone by the time that its exit handlers run, and those may still launch kernels.
     if !IS_REGISTERED.get() || SCRATCH.try_with(|_| ()).is_err() {
-        return body(&Worker { scratch: &Scratch::default(), printer });
+        return body(&Worker { scratch: &Scratch::default(), printer, enqueuer });
     }
-    SCRATCH.with(|scratch| body(&Worker { scratch, printer }))
+    SCRATCH.with(|scratch| body(&Worker { scratch, printer, enqueuer }))
 }
 
 /// One fiber's work: it gets its index, and a function that switches to the next fiber.
@@ -43,6 +51,7 @@ type FiberBody<'a> = dyn Fn(usize, &dyn Fn()) + 'a;
 pub(crate) struct Worker<'a> {
     scratch: &'a Scratch,
     printer: Printer<'a>,
+    pub(super) enqueuer: Option<&'a dyn Enqueuer>,
 }
 
 fn suits(have: usize, need: usize) -> bool {
@@ -105,7 +114,7 @@ mod tests {
                 switch();
             }
         };
-        with_worker(Output::default().printer(0), |worker| worker.run_fibers(3, 1000, &body)).unwrap();
+        with_worker(Output::default().printer(0), None, |worker| worker.run_fibers(3, 1000, &body)).unwrap();
         assert_eq!(trace.into_inner(), [0, 1, 2, 0, 2, 0]);
     }
 
@@ -115,7 +124,7 @@ mod tests {
         let is_reused = |bytes: usize| {
             // SAFETY: the arena has at least this many bytes.
             let swap = |worker: &Worker| unsafe { worker.arena(bytes).unwrap().add(bytes - 1).replace(1) };
-            with_worker(Output::default().printer(0), swap) == 1
+            with_worker(Output::default().printer(0), None, swap) == 1
         };
         assert_eq!([9, 9, KEPT_BYTES, KEPT_BYTES].map(is_reused), [false, true, false, true]);
         assert_eq!([9, 9, KEPT_BYTES].map(is_reused), [false, true, true]);
@@ -124,7 +133,7 @@ mod tests {
 
     #[test]
     fn an_impossible_arena_is_an_error_and_the_next_one_works() {
-        with_worker(Output::default().printer(0), |worker| {
+        with_worker(Output::default().printer(0), None, |worker| {
             assert_eq!(worker.arena(1 << 60).unwrap_err().code(), crate::Code::OutOfHostMemory);
             assert_eq!(worker.arena(1).unwrap().addr() % lanecl_abi::block::ARENA_ALIGN, 0);
         });

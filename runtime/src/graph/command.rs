@@ -8,7 +8,7 @@ use lanecl_jit::Strategy;
 use super::callbacks::in_host_code;
 use crate::check::{Counted, Finding, Footprint, Uses};
 use crate::threads::FloatMode;
-use crate::{Lock, Result};
+use crate::{Error, Lock, Result};
 
 /// Work that threads can share, in independent units.
 pub(crate) trait Task: Send + Sync {
@@ -19,6 +19,11 @@ pub(crate) trait Task: Send + Sync {
     /// Gives what the checks found.
     fn finish(&self, _busy_ns: u64) -> Vec<Finding> {
         Vec::new()
+    }
+
+    /// Called after `finish`, unless a `run` failed. It may start more commands, and its own ends after those.
+    fn sequel(&self) -> Result<Sequel> {
+        Ok(Sequel::default())
     }
 
     /// Only checked mode asks.
@@ -37,8 +42,15 @@ pub(crate) trait Task: Send + Sync {
     }
 }
 
+#[derive(Default)]
+pub(crate) struct Sequel {
+    pub(crate) events: Vec<Arc<super::Event>>,
+    /// Whether the profile counts them as the command's own work, and not as its children's.
+    pub(crate) is_own_work: bool,
+}
+
 /// Below this much work, calling a second thread costs more than it saves.
-pub(super) const SMALL_NS: u64 = 20_000;
+pub(crate) const SMALL_NS: u64 = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ordering {
@@ -57,11 +69,11 @@ pub(crate) enum Ordering {
 #[derive(Clone)]
 pub struct Command {
     pub(crate) task: Option<Arc<dyn Task>>,
-    pub(super) units: u64,
+    pub(crate) units: u64,
     /// An estimate of the time on one thread.
-    pub(super) cost_ns: u64,
+    pub(crate) cost_ns: u64,
     /// The estimate is a bound and the task cannot block, so the enqueuing thread may run it.
-    pub(super) bounded: bool,
+    pub(crate) bounded: bool,
     /// The task is a function of the host's, which expects a main thread's stack.
     pub(crate) calls_host: bool,
     pub(crate) ordering: Ordering,
@@ -127,6 +139,11 @@ impl Command {
         Self { calls_host: true, ..Self::call(call) }
     }
 
+    /// Fails in its turn.
+    pub(crate) fn failure(error: Error) -> Self {
+        Self::new(Failure(error), 1, 0).bounded()
+    }
+
     /// Does nothing but keep `objects` alive until its turn.
     pub fn hold(objects: impl Send + 'static) -> Self {
         Self::quick_call(move || _ = &objects)
@@ -144,6 +161,14 @@ impl<F: FnMut() + Send> Task for Call<F> {
     fn run(&self, _: Range<u64>) -> Result<()> {
         self.0.lock()();
         Ok(())
+    }
+}
+
+struct Failure(Error);
+
+impl Task for Failure {
+    fn run(&self, _: Range<u64>) -> Result<()> {
+        Err(self.0.clone())
     }
 }
 

@@ -8,12 +8,12 @@ use lanecl_jit::Strategy;
 use smallvec::SmallVec;
 
 use super::callbacks::{self, Callback};
-use super::command::{Command, Task};
+use super::command::{Command, Sequel, Task};
 use super::execution::{Execution, Finished};
 use super::{Profile, Status, Witness, make_room, no_room};
 use crate::check::Finding;
 use crate::pool::{Job, Pool, Pusher, Wake};
-use crate::threads::{Activity, AtomicI32, AtomicUsize, Guard, Signal, now_ns};
+use crate::threads::{Activity, AtomicI32, AtomicUsize, Guard, Signal, now_ns, run_on};
 use crate::{Code, Error, Lock, Result, bail, contain_panic, ensure, error};
 
 /// Where a command is enqueued.
@@ -24,6 +24,8 @@ pub(crate) struct Placement {
     pub(crate) context: Option<Arc<dyn Send + Sync>>,
     /// The most threads that may run it.
     pub(crate) compute_units: u32,
+    /// The CPUs on which it runs if it is large. Empty for any.
+    pub(crate) cpus: &'static [usize],
     /// Whether it is held back until [`Event::demand`].
     pub(crate) is_late: bool,
 }
@@ -38,6 +40,7 @@ pub struct Event {
     /// Events that must end first, plus one until all edges are added.
     blockers: AtomicUsize,
     pub(super) execution: Execution,
+    cpus: &'static [usize],
     bounded: bool,
     pub(super) calls_host: bool,
     is_user: bool,
@@ -74,13 +77,15 @@ struct State {
 }
 
 impl Event {
-    pub(super) fn new(command: Command, placement: Placement, is_profiled: bool) -> Self {
+    /// It starts once it has been [submitted](Event::submit).
+    pub(crate) fn new(command: Command, placement: Placement, is_profiled: bool) -> Self {
         let profile = Profile { queued: if is_profiled { now_ns() } else { 0 }, ..Profile::default() };
         Self {
             context_id: placement.context_id,
             status: AtomicI32::new(Status::QUEUED.0),
             blockers: AtomicUsize::new(1),
             execution: Execution::new(command.units, command.cost_ns, placement.compute_units),
+            cpus: placement.cpus,
             bounded: command.bounded,
             calls_host: command.calls_host,
             is_user: false,
@@ -184,7 +189,7 @@ impl Event {
     }
 
     /// Makes this command wait for `earlier`, and fail if that fails. Only before [`Event::submit`].
-    pub(super) fn depend_on(self: &Arc<Self>, earlier: &Arc<Self>) -> Result<()> {
+    pub(crate) fn depend_on(self: &Arc<Self>, earlier: &Arc<Self>) -> Result<()> {
         if earlier.status() == Status::COMPLETE {
             return Ok(());
         }
@@ -213,11 +218,23 @@ impl Event {
     }
 
     /// Says that all edges are added.
-    pub(super) fn submit(self: &Arc<Self>) {
+    pub(crate) fn submit(self: &Arc<Self>) {
         match self.is_late {
             true => self.state.lock().is_held = true,
             false => self.release(),
         }
+    }
+
+    /// Adds its edges, and submits it. If there is no memory for them, it fails.
+    pub(crate) fn submit_after(self: &Arc<Self>, wait_list: &[Arc<Self>]) {
+        self.inherit(wait_list.iter().try_for_each(|earlier| self.depend_on(earlier)).err().as_ref());
+        self.submit();
+    }
+
+    /// For one whose command will never be made.
+    pub(crate) fn submit_failed(self: &Arc<Self>) {
+        self.inherit(Some(&error!(OutOfResources, "the launch that enqueued it has failed")));
+        self.submit();
     }
 
     /// Lets a late command start, and those that it depends on.
@@ -275,7 +292,7 @@ impl Event {
     fn become_ready(self: &Arc<Self>, pusher: Option<Pusher>) -> Option<FollowUp> {
         let mut state = self.state.lock();
         state.waits_for.clear();
-        if self.is_profiled {
+        if self.is_profiled && self.status() == Status::QUEUED {
             state.profile.submitted = now_ns();
             state.profile.started = state.profile.submitted;
         }
@@ -304,10 +321,14 @@ impl Event {
             self.start_running();
         }
         let fail = |error: Error| _ = self.state.lock().error.get_or_insert(error);
-        if let Some(Finished { task, started_ns, busy_ns }) = self.execution.join(fail) {
+        let finished = match self.cpus {
+            [_, ..] if self.execution.is_large() => run_on(self.cpus, || self.execution.join(fail)),
+            _ => self.execution.join(fail),
+        };
+        if let Some(Finished { task, started_ns, busy_ns }) = finished {
             let mut state = self.state.lock();
             state.profile.started = started_ns;
-            self.retire(state, task, busy_ns).carry_out(pusher);
+            self.retire(state, task, busy_ns.max(1)).carry_out(pusher);
         }
     }
 
@@ -328,17 +349,24 @@ impl Event {
 
     /// Lets go of the task, and then ends the event: a host that sees the end must find its objects released.
     fn retire<'a>(self: &'a Arc<Self>, mut state: Guard<'a, State>, task: Arc<dyn Task>, busy_ns: u64) -> FollowUp {
-        let context = state.context.take();
+        let (context, has_failed) = (state.context.take(), state.error.is_some());
         drop(state);
+        let ended = if self.is_profiled { now_ns() } else { 0 };
         let finish = move || {
             let findings = if busy_ns > 0 { task.finish(busy_ns) } else { Vec::new() };
+            let sequel = if busy_ns > 0 && !has_failed { task.sequel() } else { Ok(Sequel::default()) };
             drop((task, context));
-            Ok(findings)
+            Ok((findings, sequel?))
         };
         let (finished, destructors) = callbacks::collect_destructors(|| contain_panic(finish));
         state = self.state.lock();
         match finished {
-            Ok(findings) => state.findings = findings,
+            Ok((findings, sequel)) if sequel.events.is_empty() => state.findings = findings,
+            Ok((findings, Sequel { events, is_own_work })) => {
+                (state.findings, state.profile.ended) = (findings, if is_own_work { 0 } else { ended });
+                drop(state);
+                return FollowUp { freed: self.end_after(&events), callbacks: Vec::from_iter(destructors) };
+            }
             Err(error) => state.error = state.error.take().or(Some(error)),
         }
         let Some(destructors) = destructors else { return self.conclude(state) };
@@ -347,6 +375,15 @@ impl Event {
         let event = self.clone();
         let end: Callback = (Status::COMPLETE, Box::new(move |_| _ = event.end_if_only_destructors_are_left()));
         FollowUp { freed: Events::new(), callbacks: vec![destructors, end] }
+    }
+
+    /// Makes an event whose task is gone wait once more. Gives it back if that wait is already over.
+    fn end_after(self: &Arc<Self>, events: &[Arc<Self>]) -> Events {
+        self.blockers.store(1, Relaxed);
+        if let Err(error) = events.iter().try_for_each(|event| self.depend_on(event)) {
+            self.state.lock().error.get_or_insert(error);
+        }
+        (self.blockers.fetch_sub(1, AcqRel) == 1).then(|| self.clone()).into_iter().collect()
     }
 
     /// Says whether it did.
@@ -366,7 +403,9 @@ impl Event {
 
     fn end(&self, mut state: Guard<'_, State>, status: Status) -> FollowUp {
         if self.is_profiled {
-            state.profile.ended = now_ns();
+            let Profile { ended, completed, .. } = &mut state.profile;
+            *completed = now_ns();
+            *ended = if *ended == 0 { *completed } else { *ended };
         }
         state.activity = None;
         self.status.store(status.0, Release);

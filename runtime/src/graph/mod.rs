@@ -22,7 +22,7 @@ pub use backlog::QueueMode;
 pub(crate) use backlog::{Backlog, Backlogs};
 pub use callbacks::Destructors;
 pub use command::Command;
-pub(crate) use command::{Ordering, Task};
+pub(crate) use command::{Ordering, SMALL_NS, Sequel, Task};
 pub use event::Event;
 pub(crate) use event::Placement;
 pub(crate) use observer::{Observer, Witness};

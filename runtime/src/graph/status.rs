@@ -22,4 +22,6 @@ pub struct Profile {
     pub submitted: u64,
     pub started: u64,
     pub ended: u64,
+    /// When the commands that it enqueued had ended too.
+    pub completed: u64,
 }

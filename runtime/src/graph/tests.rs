@@ -192,7 +192,7 @@ fn every_unit_runs_once_while_many_hosts_enqueue() {
             queue.finish();
             assert!(counts.iter().all(|count| count.load(Ordering::Relaxed) == 1));
             assert_eq!(Arc::strong_count(&counts), 1, "the task outlived its event");
-            let Profile { queued, submitted, started, ended } = event.profile().unwrap();
+            let Profile { queued, submitted, started, ended, .. } = event.profile().unwrap();
             assert!([1, queued, submitted, started, ended].is_sorted());
         }
     };

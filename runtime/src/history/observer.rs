@@ -8,7 +8,7 @@ use std::sync::{Arc, Once};
 use super::clock::{Clock, Gate};
 use super::{History, Record};
 use crate::check::{CallSite, Finding, Footprint};
-use crate::graph::{Command, Event, Observer, Ordering, QueueMode, Task, Witness};
+use crate::graph::{Command, Event, Observer, Ordering, QueueMode, Sequel, Task, Witness};
 use crate::{Lock, Result};
 
 /// The end of a command, of a user event, or of many commands.
@@ -116,6 +116,10 @@ impl Task for Observed {
 
     fn finish(&self, busy_ns: u64) -> Vec<Finding> {
         self.task.finish(busy_ns)
+    }
+
+    fn sequel(&self) -> Result<Sequel> {
+        self.task.sequel()
     }
 }
 

@@ -37,9 +37,12 @@ pub(crate) use memory::fault_in;
 pub(crate) use output::write_stdout;
 pub(crate) use stacks::Stacks;
 pub use system::now_ns;
-pub(crate) use system::{Executable, cpu_time_ns, current_cpu, files, is_mapped, on_exit, own_path, use_huge_pages};
+pub(crate) use system::{
+    Executable, cpu_time_ns, current_cpu, domain_of, files, is_mapped, on_exit, own_path, run_on, use_huge_pages,
+};
 pub(crate) use thread::{Origin, stack_room};
-pub(crate) use topology::Topology;
+pub use topology::Domain;
+pub(crate) use topology::{Topology, sort_by_closeness};
 
 /// Whether a debugger is attached. Only Linux has the file that tells.
 pub(crate) fn is_traced() -> bool {

@@ -2,6 +2,23 @@
 
 use super::system::domains_of;
 
+/// What several CPUs may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Numa,
+    /// A data cache, by its level.
+    Cache(u8),
+}
+
+impl Domain {
+    pub const ALL: [Self; 5] = [Self::Numa, Self::Cache(4), Self::Cache(3), Self::Cache(2), Self::Cache(1)];
+}
+
+pub(crate) fn sort_by_closeness(mut cpus: Vec<usize>) -> Vec<usize> {
+    cpus.sort_by_cached_key(|&cpu| domains_of(cpu));
+    cpus
+}
+
 /// An order of some CPUs in which those that share more are closer.
 pub(crate) struct Topology {
     /// By the system's number for a CPU.

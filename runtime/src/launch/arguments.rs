@@ -45,7 +45,7 @@ fn first_word(bytes: &[u8]) -> u64 {
     bytes.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
-fn image_words(image: &ImageDescriptor) -> [u64; 6] {
+fn image_words(image: &ImageDescriptor) -> [u64; 7] {
     let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
     let format = pair(image.channel_order, image.channel_type);
     [
@@ -55,6 +55,7 @@ fn image_words(image: &ImageDescriptor) -> [u64; 6] {
         image.slice_pitch,
         pair(image.width, image.height),
         pair(image.depth, image.array_size),
+        image.mip_levels,
     ]
 }
 
@@ -102,9 +103,10 @@ pub fn launch_words(program: &Compiled, index: usize, range: &NdRange, args: &[A
                 words.push(address as u64);
             }
             (Arg::Image(image), ArgKind::Image(_)) => words.extend(image_words(&image)),
-            (Arg::Bytes(bytes), ArgKind::Value { .. } | ArgKind::Aggregate { .. } | ArgKind::Sampler)
-                if bytes.len().div_ceil(8) == arg_words(declared.kind) =>
-            {
+            (
+                Arg::Bytes(bytes),
+                ArgKind::Value { .. } | ArgKind::Aggregate { .. } | ArgKind::Sampler | ArgKind::Queue,
+            ) if bytes.len().div_ceil(8) == arg_words(declared.kind) => {
                 words.extend(bytes.chunks(8).map(first_word));
             }
             _ => bail!(OutOfResources, "argument '{}' is not a {}", declared.name, declared.type_name),

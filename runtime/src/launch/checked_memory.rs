@@ -6,7 +6,7 @@ use lanecl_check::Sharing;
 
 use crate::allocation::Storage;
 use crate::check::{Finding, HostMemory, Region, Uses, Written};
-use crate::{Context, KernelArg, Memory};
+use crate::{Context, KernelArg, Memory, Shape};
 
 /// What an argument of a launch points to.
 pub(crate) enum Pointee {
@@ -21,10 +21,22 @@ impl Pointee {
     fn region(&self, context: &Context) -> Option<Region> {
         match self {
             Self::Object(memory) => Some(memory.region()),
-            Self::Address(address) => context.shared.lock().region(*address),
+            Self::Address(address) => region_at(context, *address),
             Self::Nothing => None,
         }
     }
+}
+
+/// The shared allocation, or the buffer with a device address, that holds an address.
+fn region_at(context: &Context, address: usize) -> Option<Region> {
+    let shared = context.shared.lock().region(address);
+    shared.or_else(|| context.addressed_buffer(address).map(|buffer| reached(&buffer)))
+}
+
+/// The region of an object that a launch may write to, though it is not an argument.
+fn reached(memory: &Memory) -> Region {
+    memory.expect_writes();
+    memory.region()
 }
 
 /// What is known of a launch before it runs.
@@ -49,6 +61,8 @@ pub(super) fn uses(
 /// The memory of a launch that has started.
 pub(crate) struct LaunchMemory {
     arguments: Vec<Option<Region>>,
+    /// For a launch that a kernel enqueued: the buffers that the host gave that one, with their parameters' names.
+    inherited: Vec<(String, Region)>,
     /// Those of its shared memory.
     _shadows: Vec<Storage>,
     wants_footprint: bool,
@@ -89,7 +103,19 @@ impl LaunchMemory {
             }
         }
         let wants_footprint = context.history.as_ref().is_some_and(|history| history.may_race());
-        Self { arguments, _shadows: shadows, wants_footprint, context: context.clone(), on_fault: Box::new(on_fault) }
+        let (context, on_fault) = (context.clone(), Box::new(on_fault));
+        Self { arguments, inherited: Vec::new(), _shadows: shadows, wants_footprint, context, on_fault }
+    }
+
+    pub(crate) fn inheriting(self, objects: &[(String, Arc<Memory>)]) -> Self {
+        let buffers = objects.iter().filter(|(_, memory)| matches!(memory.shape(), Shape::Buffer));
+        Self { inherited: buffers.map(|(name, memory)| (name.clone(), reached(memory))).collect(), ..self }
+    }
+
+    /// Of a buffer and its sub-buffer, a pointer may have come from either. It may also be just past an end.
+    fn inherited_at(&self, address: usize) -> Option<&(String, Region)> {
+        let reaching = self.inherited.iter().filter(|(_, region)| address.wrapping_sub(region.start) <= region.bytes);
+        reaching.max_by_key(|(_, region)| (address - region.start < region.bytes, region.bytes))
     }
 }
 
@@ -99,7 +125,11 @@ impl HostMemory for LaunchMemory {
     }
 
     fn find(&self, address: usize) -> Option<Region> {
-        self.context.shared.lock().region(address)
+        self.inherited_at(address).map(|&(_, region)| region).or_else(|| region_at(&self.context, address))
+    }
+
+    fn name(&self, address: usize) -> Option<String> {
+        self.inherited_at(address).map(|(name, _)| name.clone())
     }
 
     fn wants_footprint(&self) -> bool {

@@ -21,6 +21,8 @@ use crate::{Result, host};
 const HOST_STACK: usize = 40 << 10;
 /// The most work-items of a range that take turns: a page of floats.
 const LARGEST_TILE: u64 = 1024;
+/// The widths of tiles are multiples of this, so that no unit straddles two.
+pub const TILE_MULTIPLE: u64 = LARGEST_TILE;
 
 /// What one thread has for running any subrange of a launch.
 pub struct Runner<'a> {
@@ -70,6 +72,20 @@ impl Dispatch {
 
     pub fn units(&self) -> u64 {
         self.columns * self.bands * self.subrange.sizes[2]
+    }
+
+    pub fn has_rows(&self) -> bool {
+        let is_along_x = matches!(self.subrange.layout, Layout::Range { dimension: 0, .. });
+        let start = self.subrange.start[0];
+        // A ragged end starts anywhere, and must then lie within one tile.
+        let fits_tiles = start == 0 || start % TILE_MULTIPLE + self.subrange.sizes[0] <= TILE_MULTIPLE;
+        is_along_x && self.height == 1 && TILE_MULTIPLE.is_multiple_of(self.step) && fits_tiles
+    }
+
+    /// See [`super::Launch::run_tile`].
+    pub fn units_in(&self, rows: &Range<u64>, columns: &Range<u64>) -> Range<u64> {
+        let unit = |x: u64| x.saturating_sub(self.subrange.start[0]).div_ceil(self.step).min(self.columns);
+        rows.start * self.columns + unit(columns.start)..(rows.end - 1) * self.columns + unit(columns.end)
     }
 
     pub fn items(&self) -> u64 {

@@ -16,6 +16,33 @@ pub struct Grid<'a> {
     pub local: Option<&'a [usize]>,
 }
 
+/// A [`Grid`] that can be kept. Only the first `dimensions` of each size count.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnedGrid {
+    pub dimensions: usize,
+    pub offset: [usize; 3],
+    pub global: [usize; 3],
+    pub local: Option<[usize; 3]>,
+}
+
+impl OwnedGrid {
+    pub fn new(grid: Grid) -> Result<Self> {
+        grid.check_lengths()?;
+        let padded = |sizes: &[usize]| std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(0));
+        let (offset, global) = (padded(grid.offset.unwrap_or_default()), padded(grid.global));
+        Ok(Self { dimensions: grid.global.len(), offset, global, local: grid.local.map(padded) })
+    }
+
+    pub fn get(&self) -> Grid<'_> {
+        let used = ..self.dimensions;
+        Grid {
+            offset: Some(&self.offset[used]),
+            global: &self.global[used],
+            local: self.local.as_ref().map(|it| &it[used]),
+        }
+    }
+}
+
 /// What a kernel and a device ask of a range.
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
@@ -36,14 +63,21 @@ impl Grid<'_> {
         Ok(())
     }
 
-    /// The range to run, or `None` if it is empty.
-    pub(super) fn resolve(self, rules: Rules) -> Result<Option<NdRange>> {
+    #[inline]
+    fn check_lengths(self) -> Result<()> {
         let dimensions = self.global.len();
         Self::check_dimensions(dimensions)?;
         for (name, sizes) in [("offset", self.offset), ("local size", self.local)] {
             let count = sizes.map_or(dimensions, <[_]>::len);
             ensure!(count == dimensions, InvalidWorkDimension, "the {name} has {count} dimensions, not {dimensions}");
         }
+        Ok(())
+    }
+
+    /// The range to run, or `None` if it is empty.
+    pub(super) fn resolve(self, rules: Rules) -> Result<Option<NdRange>> {
+        self.check_lengths()?;
+        let dimensions = self.global.len();
         let widen = |sizes: &[usize], rest| std::array::from_fn(|axis| sizes.get(axis).map_or(rest, |&n| n as u64));
         let (global, offset): ([u64; 3], _) = (widen(self.global, 1), widen(self.offset.unwrap_or_default(), 0));
         if global.contains(&0) {

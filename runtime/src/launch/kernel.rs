@@ -6,15 +6,10 @@ use lanecl_abi::{Arg, NdRange};
 use lanecl_ir::{AccessQualifier, ArgKind, KernelArg, Space};
 use smallvec::SmallVec;
 
-use super::checked_memory::Pointee;
+use super::Grid;
 use super::grid::Rules;
-use super::supervised::Supervised;
-use super::{Grid, KernelTask, Launch, cost_ns};
-use crate::check;
-use crate::execute::Output;
 use crate::program::Executable;
-use crate::stack::run_compiler;
-use crate::{Access, Code, Command, Context, Error, Lock, Memory, Program, Queue, Result, Sampler, Shape};
+use crate::{Access, Code, Context, DeviceQueue, Error, Lock, Memory, Program, Queue, Result, Sampler, Shape};
 use crate::{bail, ensure, error};
 
 /// A value for a kernel's argument.
@@ -29,10 +24,11 @@ pub enum Argument<'a> {
     /// This many bytes of local memory.
     Local(usize),
     Sampler(Sampler),
+    Queue(&'a DeviceQueue),
 }
 
 #[derive(Clone)]
-enum Value {
+pub(super) enum Value {
     Unset,
     Bytes(SmallVec<[u8; 32]>),
     Object(Weak<Memory>, Arg<'static>),
@@ -41,10 +37,10 @@ enum Value {
 
 /// A kernel of a built program, and the arguments of its next launch.
 pub struct Kernel {
-    executable: Arc<Executable>,
-    index: usize,
-    values: Lock<Vec<Value>>,
-    context: Arc<Context>,
+    pub(super) executable: Arc<Executable>,
+    pub(super) index: usize,
+    pub(super) values: Lock<Vec<Value>>,
+    pub(super) context: Arc<Context>,
 }
 
 impl Clone for Kernel {
@@ -58,7 +54,7 @@ impl Kernel {
     pub fn new(program: &Program, name: &str) -> Result<Self> {
         let executable = program.with_executable(Arc::clone)?;
         let Some(&index) = executable.indices.get(name) else {
-            let names: Vec<_> = executable.code.kernels().iter().map(|kernel| &kernel.name).take(20).collect();
+            let names: Vec<_> = executable.kernel_names().take(20).collect();
             bail!(InvalidKernelName, "the program has no kernel {name:?}, only {names:?}");
         };
         Ok(Self::at(executable, index, program.context().clone()))
@@ -75,7 +71,7 @@ impl Kernel {
     }
 
     /// Another kernel of the same program.
-    fn sibling(&self, index: usize) -> Self {
+    pub(super) fn sibling(&self, index: usize) -> Self {
         Self::at(self.executable.clone(), index, self.context.clone())
     }
 
@@ -139,13 +135,17 @@ impl Kernel {
             (ArgKind::Sampler, Argument::Sampler(sampler)) => {
                 Value::Bytes(SmallVec::from_slice(&sampler.bits().to_ne_bytes()))
             }
+            (ArgKind::Queue, Argument::Queue(queue)) => Value::Bytes(SmallVec::from_slice(&queue.id.to_ne_bytes())),
             (ArgKind::Pointer(Space::Local), Argument::Local(bytes)) => Value::Plain(Arg::Local(bytes)),
             (kind, Argument::Pointer(0)) if MEMORY.contains(&kind) => {
                 Value::Plain(Arg::Buffer { address: 0, bytes: 0 })
             }
             (kind, Argument::Pointer(address)) if MEMORY.contains(&kind) => {
                 let reaches_host = self.context.settings().emulation.has_shared_memory("FINE_GRAIN_SYSTEM");
-                let is_shared = || self.context.shared_allocation(address).is_some();
+                let is_shared = || {
+                    self.context.shared_allocation(address).is_some()
+                        || self.context.addressed_buffer(address).is_some()
+                };
                 ensure!(reaches_host || is_shared(), InvalidArgValue, "the device reaches only memory from clSVMAlloc");
                 Value::Plain(Arg::Pointer(address))
             }
@@ -155,6 +155,8 @@ impl Kernel {
                     (ArgKind::Image(declared), Shape::Image(image)) => {
                         let given = image.kernel_type();
                         ensure!(given == declared, InvalidMemObject, "the memory object is an {}_t", given.name());
+                        let is_read = matches!(parameter.access, AccessQualifier::None | AccessQualifier::ReadOnly);
+                        ensure!(is_read || image.is_writable(), InvalidArgValue, "kernels only read {}", image.format);
                         check_image_access(parameter.access, memory.kernel_access())?;
                         Arg::Image(image.descriptor(memory.start()))
                     }
@@ -199,7 +201,7 @@ impl Kernel {
         self.check_memory(&[])
     }
 
-    fn check_memory(&self, values: &[Value]) -> Result<()> {
+    pub(super) fn check_memory(&self, values: &[Value]) -> Result<()> {
         let device = &self.context.settings().emulation;
         let (mut local, mut most) = (self.local_bytes_with(values), device.local_memory);
         if let Some(vendor) = device.vendor() {
@@ -222,7 +224,7 @@ impl Kernel {
     }
 
     /// Checks that a launch on `queue` could be made, and gives its range, or `None` if that is empty.
-    fn range(&self, queue: &Queue, grid: Grid, values: &[Value]) -> Result<Option<NdRange>> {
+    pub(super) fn range(&self, queue: &Queue, grid: Grid, values: &[Value]) -> Result<Option<NdRange>> {
         queue.context().check_owns(&self.context, "the kernel")?;
         if let Some(index) = values.iter().position(|value| matches!(value, Value::Unset)) {
             return Err(self.blame(index, Code::InvalidKernelArgs, "it has not been set"));
@@ -254,92 +256,28 @@ impl Kernel {
         }
     }
 
-    /// A command for `queue` that runs the kernel with its present arguments. This compiles, if the launch is of a
-    /// new kind.
-    ///
-    /// # Safety
-    /// The kernel must stay within its memory objects, and within what its pointers may reach while the command runs.
-    pub unsafe fn launch(&self, queue: &Queue, grid: Grid) -> Result<Command> {
-        // Declared first, so that a destructor callback which this reference held back runs with no lock held.
-        let mut objects = SmallVec::<[Arc<Memory>; 4]>::new();
-        let values = self.values.lock();
-        let Some(range) = self.range(queue, grid, &values)? else { return Ok(Command::nothing()) };
-        let emulation = &self.context.settings().emulation;
-        self.check_memory(&values)?;
-
-        let mut args = SmallVec::<[Arg; 8]>::new();
-        for (index, value) in values.iter().enumerate() {
-            args.push(match value {
-                Value::Unset => continue,
-                Value::Bytes(bytes) => Arg::Bytes(bytes),
-                Value::Plain(arg) => *arg,
-                Value::Object(memory, arg) => {
-                    let released = || self.blame(index, Code::InvalidKernelArgs, "its memory object has been released");
-                    objects.push(memory.upgrade().ok_or_else(released)?);
-                    *arg
-                }
-            });
-        }
-        let one_item = Grid { offset: None, global: &[1], local: None };
-        // SAFETY: the caller vouches for the program's kernels.
-        let launch_sibling = |index: usize, queue: &Queue| unsafe { self.sibling(index).launch(queue, one_item) };
-        let constructors = match &self.executable.constructors {
-            Some(constructors) => constructors.before_launch(&self.facts().info, self.index, queue, &launch_sibling)?,
-            None => None,
-        };
-        let (picos_per_item, items) =
-            (self.executable.notes[self.index].picos_per_item.clone(), range.global.iter().product());
-        let profiled = self.executable.profiled.as_ref();
-        let counting = profiled.and_then(|profiled| profiled.for_launch(&self.executable.code, self.index));
-        let (mut code, is_checked) =
-            (counting.unwrap_or(&self.executable.code), self.executable.is_checked || counting.is_some());
-        // Shared memory may be freed under a buffer.
-        if code.may_be_proved() && !objects.iter().any(|memory| memory.is_over_shared_memory()) {
-            code = code.for_launch(self.index, &range, &args, cost_ns(items, &picos_per_item))?;
-        }
-        let launch = match Launch::without_compiling(code, self.index, &range, &args)? {
-            Some(launch) => launch,
-            None => run_compiler(|| Launch::new(code, self.index, &range, &args))
-                .inspect_err(|error| _ = check::report_failed_launch(&self.facts().name, error))?,
-        };
-        let output = Output::of(self.facts());
-        let summary = profiled.map(|profiled| {
-            let (kernel, width) = (self.facts().name.clone(), counting.map(|_| launch.strategy().lanes));
-            Box::new(check::Launch {
-                program: profiled.program,
-                kernel,
-                global: range.global,
-                local: range.local,
-                width,
-            })
-        });
-        let task = KernelTask {
-            launch,
-            items,
-            picos_per_item,
-            output,
-            summary,
-            _objects: objects,
-            _constructors: constructors,
-        };
-        if !is_checked && emulation.shuffle.is_none() && emulation.time_limit.is_none() {
-            return Ok(task.into_command());
-        }
-        let checked = is_checked.then(|| values.iter().map(Value::pointee).collect());
-        Supervised::command(task, code, self.index, checked, &self.context)
+    /// Whether all its arguments are set.
+    pub fn is_complete(&self) -> bool {
+        !self.values.lock().iter().any(|value| matches!(value, Value::Unset))
     }
-}
 
-impl Value {
-    fn pointee(&self) -> Pointee {
-        match self {
-            Self::Object(memory, _) => {
-                let object = memory.upgrade().filter(|memory| !matches!(memory.shape(), Shape::Pipe(_)));
-                object.map_or(Pointee::Nothing, Pointee::Object)
-            }
-            Self::Plain(Arg::Pointer(address)) => Pointee::Address(*address),
-            _ => Pointee::Nothing,
-        }
+    /// Gives the errors that a launch would, but for arguments that are not set yet.
+    pub(crate) fn check_launch(&self, queue: &Queue, grid: Grid) -> Result<()> {
+        self.range(queue, grid, &[])?;
+        self.check_memory(&self.values.lock())
+    }
+
+    /// The memory objects that are its arguments now, each with its parameter's name.
+    pub(crate) fn objects(&self) -> Vec<(String, Arc<Memory>)> {
+        let named = |(value, parameter): (&Value, &KernelArg)| match value {
+            Value::Object(memory, _) => Some((parameter.name.clone(), memory.upgrade()?)),
+            _ => None,
+        };
+        self.values.lock().iter().zip(&self.facts().info.args).filter_map(named).collect()
+    }
+
+    pub(crate) fn is_checked(&self) -> bool {
+        self.executable.is_checked
     }
 }
 
@@ -373,5 +311,6 @@ fn expected(kind: ArgKind) -> &'static str {
         ArgKind::Image(_) => "an image",
         ArgKind::Sampler => "a sampler",
         ArgKind::Pipe => "a pipe",
+        ArgKind::Queue => "a device queue",
     }
 }

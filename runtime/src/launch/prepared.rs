@@ -38,8 +38,20 @@ type FindVariant<'a> = dyn FnMut(&Key) -> Result<Option<Choice>> + 'a;
 impl Launch {
     /// Readies a launch, compiling if need be. Needs a stack of some megabytes.
     pub fn new(program: &Compiled, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Self> {
+        Self::compiling(program, kernel, range, args, false)
+    }
+
+    /// One that `is_tiled` is run with [`Self::run_tile`], on data that is in the cache.
+    pub(super) fn compiling(
+        program: &Compiled,
+        kernel: usize,
+        range: &NdRange,
+        args: &[Arg],
+        is_tiled: bool,
+    ) -> Result<Self> {
         let mut compile = |key: &Key| Ok(Some(program.find_or_compile(kernel, key)?));
-        let launch = Self::with_variants(program, kernel, program.summarise(kernel)?, range, args, &mut compile)?;
+        let summary = program.summarise(kernel)?;
+        let launch = Self::with_variants(program, kernel, summary, range, args, is_tiled, &mut compile)?;
         Ok(launch.expect("every variant was compiled"))
     }
 
@@ -47,7 +59,7 @@ impl Launch {
     pub fn without_compiling(program: &Compiled, kernel: usize, range: &NdRange, args: &[Arg]) -> Result<Option<Self>> {
         let Some(summary) = program.summary(kernel) else { return Ok(None) };
         let mut find = |key: &Key| Ok(program.find(kernel, key).ok());
-        Self::with_variants(program, kernel, summary, range, args, &mut find)
+        Self::with_variants(program, kernel, summary, range, args, false, &mut find)
     }
 
     fn with_variants(
@@ -56,6 +68,7 @@ impl Launch {
         summary: &Summary,
         range: &NdRange,
         args: &[Arg],
+        is_tiled: bool,
         find: &mut FindVariant,
     ) -> Result<Option<Self>> {
         let (kernel, config) = (&program.kernels()[index], &program.compiler.config);
@@ -70,6 +83,7 @@ impl Launch {
         words[usize::from(word::STOP_FLAG)] =
             stop_flag.as_ref().map_or(0, |flag| flag.as_ptr().expose_provenance() as u64);
         let mut key = base_key(program, range, args);
+        key.exceeds_cache &= !is_tiled;
         if config.optimise {
             let integers: SmallVec<[KnownArg; 8]> = known_args(args, &summary.integer_args).collect();
             key.known_args.extend(known_args(args, &summary.fixed_args));
@@ -77,8 +91,9 @@ impl Launch {
                 key.known_args.extend(program.variants(index).steady_args(&integers));
             }
         }
+        let may_jam = kernel.has_loops && !is_tiled;
         let subranges = match program.compiler.ignores_groups(index, summary) {
-            true => subranges::by_rows(range, summary, program.compiler.most_lanes(), config.threads, kernel.has_loops),
+            true => subranges::by_rows(range, summary, program.compiler.most_lanes(), config.threads, may_jam),
             false => subranges::by_groups(range),
         };
         let mut dispatches = SmallVec::<[Dispatch; 1]>::new();
@@ -181,6 +196,27 @@ impl Launch {
         }
     }
 
+    /// Whether its units lie along the rows of its range, so that it can be run in tiles.
+    pub(crate) fn has_rows(&self) -> bool {
+        self.session.is_none() && self.reversal.is_none() && self.dispatches.iter().all(Dispatch::has_rows)
+    }
+
+    /// Runs some columns of one row, or all columns of several. Unless they are at an end of the row, the columns start
+    /// and end at multiples of [`TILE_MULTIPLE`](super::TILE_MULTIPLE).
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    pub(crate) unsafe fn run_tile(&self, rows: &Range<u64>, columns: &Range<u64>, worker: &Worker) -> Result<()> {
+        let runner = Runner { words: &self.words, worker, checker: None, stop_flag: None, garbled_bytes: 0 };
+        let _mode = self.flushes_denormals.then(FloatMode::flushing);
+        let parts = self.dispatches.iter().map(|dispatch| (dispatch, dispatch.units_in(rows, columns)));
+        for (dispatch, units) in parts.filter(|(_, units)| !units.is_empty()) {
+            // SAFETY: the caller's promise.
+            unsafe { dispatch.run(units, &runner) }?;
+        }
+        Ok(())
+    }
+
     /// # Safety
     /// As for [`Self::run`].
     unsafe fn run_in_order(&self, units: Range<u64>, runner: &Runner) -> Result<()> {
@@ -202,7 +238,7 @@ impl Launch {
     /// The memory that the arguments name must be alive, and the kernel must stay within it.
     pub unsafe fn run_here(&self) -> Result<()> {
         // SAFETY: the caller's promise.
-        with_worker(Output::default().printer(0), |worker| unsafe { self.run(0..self.units(), worker) })
+        with_worker(Output::default().printer(0), None, |worker| unsafe { self.run(0..self.units(), worker) })
     }
 }
 

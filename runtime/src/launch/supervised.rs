@@ -13,7 +13,7 @@ use crate::alarm::Alarm;
 use crate::check::journal::{self, Pending, Timeout};
 use crate::check::{self, Counted, Finding, Footprint, Kind, Location, Sources, Uses, printable};
 use crate::error::out_of_memory;
-use crate::graph::Task;
+use crate::graph::{Sequel, Task};
 use crate::program::Compiled;
 use crate::{Command, Context, Error, Lock, Result, bail, contain_panic, debugger};
 
@@ -163,7 +163,9 @@ impl Supervised {
             // The launch owns this closure.
             let shared = Arc::downgrade(&self.shared);
             let on_fault = move |finding: &Finding| shared.upgrade().into_iter().for_each(|it| it.notice(finding));
-            task.launch.begin_checks(Box::new(LaunchMemory::now(context, arguments, session.sharing(), on_fault)));
+            let memory = LaunchMemory::now(context, arguments, session.sharing(), on_fault);
+            let inherited = task.lineage.as_ref().map(|lineage| lineage.objects());
+            task.launch.begin_checks(Box::new(memory.inheriting(inherited.unwrap_or_default())));
         }
         let alarm = context.settings().emulation.time_limit.filter(|_| !self.shared.is_debugged).map(|limit| {
             let shared = self.shared.clone();
@@ -231,12 +233,18 @@ impl Task for Supervised {
         findings.to_vec()
     }
 
+    fn sequel(&self) -> Result<Sequel> {
+        self.shared.task.sequel()
+    }
+
     fn uses(&self) -> Uses {
         let Shared { kernel, context, .. } = &*self.shared;
         let uses = |(arguments, session): (&Vec<Pointee>, &Session)| {
             checked_memory::uses(context, kernel, session.parameters(), arguments, session.sharing())
         };
-        self.checked.as_ref().zip(self.shared.session()).map(uses).unwrap_or_default()
+        let mut uses = self.checked.as_ref().zip(self.shared.session()).map(uses).unwrap_or_default();
+        uses.may_write.extend(self.shared.task.spawner.as_ref().map(|_| 0..usize::MAX));
+        uses
     }
 
     fn launch(&self) -> Option<Counted> {

@@ -33,9 +33,9 @@ const REQUIRED: [(&str, &str); 5] = [
 ];
 
 /// What OpenCL 3.0 made optional, and so every device of version 2 has.
-const FEATURES_OF_2: &str = "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_pipes \
+pub(crate) const FEATURES_OF_2: &str = "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_pipes \
     __opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices __opencl_c_generic_address_space \
-    __opencl_c_program_scope_global_variables __opencl_c_work_group_collective_functions";
+    __opencl_c_program_scope_global_variables __opencl_c_work_group_collective_functions __opencl_c_device_enqueue";
 const IMAGE_FEATURES_OF_2: &str =
     "__opencl_c_read_write_images __opencl_c_3d_image_writes cl_khr_depth_images cl_khr_image2d_from_buffer";
 

@@ -24,7 +24,7 @@ pub enum ImageKind {
 
 impl ImageKind {
     /// The most pixels, rows and slices.
-    fn max_size(self, device: &Emulation) -> [usize; 3] {
+    pub fn max_size(self, device: &Emulation) -> [usize; 3] {
         use Limit::*;
         let limits = match self {
             Self::OneD => [Some(Image2dWidth), None, None],
@@ -34,7 +34,7 @@ impl ImageKind {
             Self::TwoDArray => [Image2dWidth, Image2dHeight, ImageArraySize].map(Some),
             Self::ThreeD => [Image3dWidth, Image3dHeight, Image3dDepth].map(Some),
         };
-        limits.map(|limit| limit.map_or(1, |limit| device.limit(limit) as usize))
+        limits.map(|limit| limit.map_or(1, |limit| device.tolerated(limit) as usize))
     }
 
     pub fn has_rows(self) -> bool {
@@ -64,6 +64,8 @@ pub struct Image {
     pub size: [usize; 3],
     pub row_pitch: usize,
     pub slice_pitch: usize,
+    /// 0 and 1 both mean that it has no mipmaps. The levels lie side by side in each row.
+    pub mip_levels: u32,
 }
 
 impl Image {
@@ -80,34 +82,58 @@ impl Image {
         ensure!((0..3).all(|axis| size[axis] <= most[axis]), InvalidImageSize, "size {size:?} exceeds {most:?}");
         ensure!(layout.suits(kind), ImageFormatNotSupported, "{format} is only for 2D images and their arrays");
         ensure!(format.is_on(device), ImageFormatNotSupported, "the device does not support {format}");
-        let pixel = layout.pixel_size();
+        let Some(row) = layout.bytes_of(self.stored_width(device)?) else {
+            bail!(InvalidImageSize, "a width of {} ends within a run of raw pixels", size[0]);
+        };
         let slice_pitch = if kind.has_slices() { self.slice_pitch } else { 0 };
-        let whole = Rect::new([0; 3], [size[0] * pixel, size[1], size[2]], self.row_pitch, slice_pitch)
+        let whole = Rect::new([0; 3], [row, size[1], size[2]], self.row_pitch, slice_pitch)
             .map_err(|error| error.with_code(Code::InvalidImageDescriptor))?;
         let (row_pitch, slice_pitch) = whole.pitches();
-        ensure!(
-            row_pitch.is_multiple_of(pixel) && slice_pitch.is_multiple_of(row_pitch),
-            InvalidImageDescriptor,
-            "pixel size {pixel}, row pitch {row_pitch} and slice pitch {slice_pitch} do not each divide the next"
-        );
         Ok((Self { row_pitch, slice_pitch, ..self }, whole))
     }
 
-    /// The same for an image over a buffer's bytes, where a wrong alignment has another code.
-    fn checked_over(self, start: *mut u8, device: &Emulation) -> Result<Self> {
-        let (pixel, row_pitch) = (self.format.layout()?.pixel_size(), self.row_pitch);
-        if self.kind != ImageKind::TwoD {
-            return Ok(self.checked(device)?.0);
+    /// The pixels in a row, of all its levels.
+    fn stored_width(&self, device: &Emulation) -> Result<usize> {
+        let (Self { size: [width, height, _], mip_levels, .. }, depth) = (*self, self.level_size(0)[2]);
+        if mip_levels <= 1 {
+            return Ok(width);
         }
-        let is_offered = device.accepts("cl_khr_image2d_from_buffer");
-        ensure!(is_offered, InvalidOperation, "the device cannot make a 2D image from a buffer");
+        let is_offered = device.accepts("cl_khr_mipmap_image") && !self.format.layout()?.is_raw();
+        ensure!(is_offered, InvalidImageDescriptor, "the device has no mipmaps of {}", self.format);
+        let most = width.max(height).max(if self.kind.is_array() { 1 } else { depth }).ilog2() + 1;
+        ensure!(mip_levels <= most, InvalidImageDescriptor, "the image can have {most} mip levels, not {mip_levels}");
+        Ok(ImageDescriptor::level_start(width, mip_levels))
+    }
+
+    /// An array has all its images at each level.
+    fn level_size(&self, level: u32) -> [usize; 3] {
+        let [width, height, depth] = self.size.map(|size| (size >> level).max(1));
+        [width, height, if self.kind.is_array() { self.size[2] } else { depth }]
+    }
+
+    /// The bytes that a buffer needs, to hold such an image.
+    pub fn bytes_in_buffer(self, device: &Emulation) -> Result<usize> {
+        Ok(self.checked(device)?.0.bytes())
+    }
+
+    /// Checks a request for an image over a buffer's bytes, where a wrong alignment has another code.
+    fn checked_over(self, start: *mut u8, device: &Emulation) -> Result<Self> {
+        let (pixel, Self { row_pitch, slice_pitch, .. }) = (self.format.pixel_size()?, self);
+        let extension = match self.kind {
+            ImageKind::OneDBuffer => return Ok(self.checked(device)?.0),
+            ImageKind::TwoD => "cl_khr_image2d_from_buffer",
+            _ => "cl_ext_image_from_buffer",
+        };
+        let is_offered = device.accepts(extension) || device.keeps(extension);
+        ensure!(is_offered, InvalidOperation, "the device cannot make this type of image from a buffer");
         let pixels = device.enforced(Limit::ImagePitchAlignment).unwrap_or(1).max(1) as usize;
         let is_aligned = (if row_pitch == 0 { self.size[0] } else { row_pitch / pixel }).is_multiple_of(pixels);
         ensure!(is_aligned, InvalidImageFormatDescriptor, "the row pitch is not a multiple of {pixels} pixels");
+        let slice_pitch = if self.kind.has_slices() { slice_pitch } else { 0 };
         ensure!(
-            row_pitch.is_multiple_of(pixel) && start.addr().is_multiple_of(pixel),
+            [start.addr(), row_pitch, slice_pitch].iter().all(|bytes| bytes.is_multiple_of(pixel)),
             InvalidImageFormatDescriptor,
-            "the buffer's address {start:p} and the row pitch {row_pitch} are not both multiples of a pixel's {pixel} bytes"
+            "the buffer's address {start:p} and the pitches {row_pitch} and {slice_pitch} are not all multiples of {pixel}"
         );
         Ok(self.checked(device)?.0)
     }
@@ -131,6 +157,11 @@ impl Image {
         }
     }
 
+    /// Whether kernels can write to it.
+    pub(crate) fn is_writable(&self) -> bool {
+        self.format.layout().is_ok_and(|layout| !layout.is_raw())
+    }
+
     pub(crate) fn descriptor(&self, pixels: *mut u8) -> ImageDescriptor {
         let [width, height, slices] = self.size.map(|size| size as u32);
         let (depth, array_size) = if self.kind.is_array() { (1, slices) } else { (slices, 1) };
@@ -144,6 +175,7 @@ impl Image {
             height,
             depth,
             array_size,
+            mip_levels: self.mip_levels.max(1).into(),
         }
     }
 
@@ -161,10 +193,19 @@ impl Memory {
     pub unsafe fn image(context: Arc<Context>, usage: Usage, request: Image, contents: Contents) -> Result<Arc<Self>> {
         let device = &context.settings().emulation;
         let (image, whole) = request.checked(device)?;
+        let (pixel, Image { row_pitch, slice_pitch, .. }) = (image.pixel_size(), image);
+        ensure!(
+            row_pitch.is_multiple_of(pixel) && slice_pitch.is_multiple_of(row_pitch),
+            InvalidImageDescriptor,
+            "pixel size {pixel}, row pitch {row_pitch} and slice pitch {slice_pitch} do not each divide the next"
+        );
         let (bytes, most) = (image.bytes(), || device.max_allocation());
-        // The host's padding takes none of our memory.
-        let pixels = image.pixel_size() * image.size.iter().product::<usize>();
-        let bytes = if matches!(contents, Contents::Borrowed(_)) { pixels } else { bytes };
+        // The host's padding takes none of our memory, and the gaps beside mip levels are never touched.
+        let pixels = pixel
+            * (0..image.mip_levels.max(1))
+                .map(|level| image.level_size(level).iter().product::<usize>())
+                .sum::<usize>();
+        let bytes = if matches!(contents, Contents::Borrowed(_)) || image.mip_levels > 1 { pixels } else { bytes };
         ensure!(device.can_allocate(bytes), MemObjectAllocationFailure, "the image's {bytes} bytes exceed {}", most());
         let backing = Backing::new(&context, image.bytes(), contents)?;
         // SAFETY: the caller's promise.
@@ -174,7 +215,7 @@ impl Memory {
     /// An image over the bytes of this buffer, or over this 2D image's pixels in another channel order.
     pub fn image_view(self: &Arc<Self>, usage: Usage, request: Image) -> Result<Arc<Self>> {
         let image = match (&self.shape, request.kind) {
-            (Shape::Buffer, ImageKind::OneDBuffer | ImageKind::TwoD) => {
+            (Shape::Buffer, _) => {
                 let image = request.checked_over(self.start(), &self.context.settings().emulation)?;
                 let (needs, has) = (image.bytes(), self.size);
                 ensure!(needs <= has, InvalidImageSize, "the image needs {needs} bytes, but its buffer has {has}");
@@ -203,20 +244,32 @@ impl Memory {
         }
     }
 
-    /// A box of this image, in the API's coordinates.
-    pub fn pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3]) -> Result<Window> {
+    /// A box of one mip level of this image, in the API's coordinates.
+    pub fn pixels(self: &Arc<Self>, level: usize, origin: [usize; 3], region: [usize; 3]) -> Result<Window> {
         let image = self.as_image()?;
-        let size = image.kind.to_storage_order(image.size);
+        let levels = image.mip_levels.max(1);
+        ensure!(
+            level < levels as usize,
+            InvalidMipLevel,
+            "the image has {levels} mip levels, so none is number {level}"
+        );
+        let size = image.kind.to_storage_order(image.level_size(level as u32));
         let is_inside = (0..3).all(|axis| origin[axis] < size[axis] && region[axis] <= size[axis] - origin[axis]);
         ensure!(is_inside, InvalidValue, "region {region:?} at {origin:?} is outside the image of size {size:?}");
-        let pixel = image.pixel_size();
-        let in_bytes = |[x, y, z]: [usize; 3]| image.kind.to_storage_order([x * pixel, y, z]);
-        Window::within(self, Rect::new(in_bytes(origin), in_bytes(region), image.row_pitch, image.slice_pitch)?)
+        let (layout, start) = (image.format.layout()?, ImageDescriptor::level_start(image.size[0], level as u32));
+        let in_bytes = |start: usize, [x, y, z]: [usize; 3]| match layout.bytes_of(start + x) {
+            Some(bytes) => Ok(image.kind.to_storage_order([bytes, y, z])),
+            None => Err(error!(InvalidValue, "region {region:?} at {origin:?} splits a run of raw pixels")),
+        };
+        Window::within(
+            self,
+            Rect::new(in_bytes(start, origin)?, in_bytes(0, region)?, image.row_pitch, image.slice_pitch)?,
+        )
     }
 
-    /// Fills a box of this image with a colour, given as the bits of floats or integers, as its format asks.
-    pub fn fill_pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3], color: [u32; 4]) -> Result<Command> {
+    /// Fills some of this image's pixels with a colour, given as the bits of floats or integers, as its format asks.
+    pub fn fill_pixels(&self, pixels: Window, color: [u32; 4]) -> Result<Command> {
         let _mode = FloatMode::standard();
-        Command::fill(self.pixels(origin, region)?, &self.as_image()?.format.layout()?.encode(color))
+        Command::fill(pixels, &self.as_image()?.format.layout()?.encode(color))
     }
 }

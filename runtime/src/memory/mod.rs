@@ -1,5 +1,6 @@
 //! Memory objects. Kernels and the host use the same bytes, unless the device behaves like a GPU.
 
+mod addressed;
 mod format;
 mod image;
 mod intervals;

@@ -57,6 +57,11 @@ impl Rect {
         Ok(Self { offset, extent, row_pitch, slice_pitch, end: end.ok_or_else(overflow)? })
     }
 
+    /// One past its last byte.
+    pub fn end(&self) -> usize {
+        self.end
+    }
+
     /// The row pitch and the slice pitch.
     pub fn pitches(&self) -> (usize, usize) {
         (self.row_pitch, self.slice_pitch)
@@ -204,11 +209,15 @@ impl Command {
         Ok(Self::new(copy, units, cost).bounded())
     }
 
-    /// Fills a box with a pattern, whose length is a power of two up to 128 that divides a row's.
+    /// Fills a box with a pattern, whose length divides a row's.
     pub fn fill(mut target: Window, pattern: &[u8]) -> Result<Self> {
         let (width, len) = (target.extent[0], pattern.len());
-        ensure!(BLOCK.is_multiple_of(len), InvalidValue, "pattern size {len} does not divide {BLOCK}");
-        ensure!(width.is_multiple_of(len), InvalidValue, "size {width} is not a multiple of {len}");
+        ensure!(len > 0 && width.is_multiple_of(len), InvalidValue, "size {width} is not a multiple of {len}");
+        if !BLOCK.is_multiple_of(len) {
+            let (row, cost) = (pattern.repeat(width / len), target.units_and_cost(UNIT).1);
+            let rows = target.rows() as u64;
+            return Ok(Self::new(FillRows { target, row }, rows, cost).bounded());
+        }
         if target.is_dense() {
             target.flatten();
         }
@@ -288,6 +297,30 @@ impl Task for Fill {
     fn finish(&self, _: u64) -> Vec<Finding> {
         self.target.conclude();
         Vec::new()
+    }
+
+    fn uses(&self) -> Uses {
+        uses::of_transfer(None, &self.target)
+    }
+}
+
+/// For a pattern of an odd length. A unit is a row.
+struct FillRows {
+    target: Window,
+    row: Vec<u8>,
+}
+
+impl Task for FillRows {
+    fn run(&self, rows: Range<u64>) -> Result<()> {
+        for start in rows.map(|row| self.target.row(row as usize)) {
+            // SAFETY: each of the window's rows has this length.
+            unsafe { std::ptr::copy_nonoverlapping(self.row.as_ptr(), start, self.row.len()) };
+            self.target
+                .shadow()
+                .into_iter()
+                .for_each(|shadow| shadow.set(start as usize..start as usize + self.row.len()));
+        }
+        Ok(())
     }
 
     fn uses(&self) -> Uses {

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use lanecl_abi::check::{Catalogue, Checks, Location, catalogue};
+use lanecl_abi::{Arg, NdRange};
 use lanecl_ir::{Module, Space};
-use lanecl_jit::{Artifact, Error, Kernel, Key, Reach, Summary};
+use lanecl_jit::{Artifact, Error, Footprint, Kernel, Key, Reach, Summary};
 
 use super::compiler::{Compiler, Loaded};
 use super::proofs::Proofs;
@@ -126,6 +127,16 @@ impl Compiled {
         }
         self.adopt(kernel, &Loaded { summary, variants: vec![Arc::new(self.compiler.load(artifact, 0)?)] });
         Ok(())
+    }
+
+    /// Needs a stack of some megabytes.
+    pub(crate) fn footprints(
+        &self,
+        kernel: usize,
+        range: &NdRange,
+        args: &[Arg],
+    ) -> Result<Option<Vec<Footprint>>, Error> {
+        Ok(lanecl_jit::footprints(self.compiler.prepare(kernel)?, range, args))
     }
 
     /// The names of what a summarised kernel's checks report, if it has any.

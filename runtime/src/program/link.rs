@@ -89,9 +89,20 @@ impl Linked {
         };
         fit::program(&code, device)?;
         let names = code.kernels().iter().map(|kernel| &kernel.name);
+        let is_block = |index: usize| code.kernels()[index].info.block.is_some();
         Ok(Executable {
-            notes: names.clone().map(|name| self.notes.remove(name).unwrap_or_default()).collect(),
-            indices: Arc::new(names.cloned().zip(0..).collect()),
+            notes: names
+                .clone()
+                .map(|name| self.notes.get(name).map(KernelNotes::unmeasured).unwrap_or_default())
+                .collect(),
+            indices: Arc::new(names.cloned().zip(0..).filter(|&(_, index)| !is_block(index)).collect()),
+            blocks: Arc::new(
+                code.kernels()
+                    .iter()
+                    .zip(0..)
+                    .filter_map(|(kernel, index)| Some((kernel.info.block?, index)))
+                    .collect(),
+            ),
             constructors: Constructors::of(code.kernels()).map(Arc::new),
             profiled: recording::is_wanted().then(|| Profiled::new(&code)),
             code,
@@ -122,8 +133,9 @@ pub(crate) struct Executable {
     pub(crate) code: Compiled,
     /// One for each of the kernels.
     pub(crate) notes: Vec<KernelNotes>,
-    /// Of the kernels, by name.
+    /// Of the kernels that the host sees, by name, and of the blocks, by number.
     pub(crate) indices: Arc<HashMap<String, usize>>,
+    pub(crate) blocks: Arc<HashMap<u32, usize>>,
     /// Absent if no kernel is an initializer or a finalizer.
     pub(crate) constructors: Option<Arc<Constructors>>,
     pub(crate) is_checked: bool,
@@ -132,13 +144,19 @@ pub(crate) struct Executable {
 }
 
 impl Executable {
+    /// Of those that the host sees, in the order of the source.
+    pub(crate) fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.code.kernels().iter().filter(|kernel| kernel.info.block.is_none()).map(|kernel| &*kernel.name)
+    }
+
     pub(super) fn with_checks(&self, checks: Checks, confined: bool) -> Self {
         let code = self.code.with_checks(checks, confined);
         Self {
             profiled: self.profiled.as_ref().map(|_| Profiled::new(&code)),
             code,
-            notes: self.notes.iter().map(|notes| KernelNotes { picos_per_item: Arc::default(), ..*notes }).collect(),
+            notes: self.notes.iter().map(KernelNotes::unmeasured).collect(),
             indices: self.indices.clone(),
+            blocks: self.blocks.clone(),
             constructors: self.constructors.clone(),
             is_checked: checks.any(),
         }
@@ -150,6 +168,8 @@ impl Executable {
 pub(crate) struct KernelNotes {
     pub(crate) needs_uniform_groups: bool,
     pub(crate) shows_arguments: bool,
+    /// With `-g`, `enqueue_kernel` tells why it failed.
+    pub(crate) explains_failures: bool,
     /// How long a work-item took in the last launch, or 0 before the first.
     pub(crate) picos_per_item: Arc<AtomicU64>,
 }
@@ -157,6 +177,10 @@ pub(crate) struct KernelNotes {
 impl KernelNotes {
     fn of(unit: &Unit) -> Self {
         let (needs_uniform_groups, shows_arguments) = (unit.needs_uniform_groups(), unit.options.kernel_arg_info);
-        Self { needs_uniform_groups, shows_arguments, ..Self::default() }
+        Self { needs_uniform_groups, shows_arguments, explains_failures: unit.options.debug, ..Self::default() }
+    }
+
+    fn unmeasured(&self) -> Self {
+        Self { picos_per_item: Arc::default(), ..*self }
     }
 }

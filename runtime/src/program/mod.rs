@@ -338,7 +338,7 @@ impl Program {
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
-        self.with_executable(|executable| executable.code.kernels().iter().map(|kernel| kernel.name.clone()).collect())
+        self.with_executable(|executable| executable.kernel_names().map(String::from).collect())
     }
 
     /// Whether it has initializers, and whether it has finalizers.

@@ -47,6 +47,10 @@ pub fn cpu_time_ns() -> u64 {
     0
 }
 
+pub fn run_on<T>(_cpus: &[usize], body: impl FnOnce() -> T) -> T {
+    body()
+}
+
 pub fn stack_room() -> usize {
     if WORLD.get().has_deep_stacks { usize::MAX } else { 0 }
 }

@@ -104,7 +104,8 @@ fn the_format_decides_the_sign_of_a_texel() {
     // The channel types are CL_SIGNED_INT8, CL_SIGNED_INT16, CL_UNSIGNED_INT8 and CL_UNSIGNED_INT16, in CL_RGBA.
     for (channel, expected) in [(0x10D7, -5), (0x10D8, -5), (0x10DA, 251), (0x10DB, 65531)] {
         let (format, pixel) = (Format { order: 0x10B5, channel }, [-5i16; 4]);
-        let request = Image { kind: ImageKind::TwoD, format, size: [1; 3], row_pitch: 0, slice_pitch: 0 };
+        let request =
+            Image { kind: ImageKind::TwoD, format, size: [1; 3], row_pitch: 0, slice_pitch: 0, mip_levels: 0 };
         let contents = Contents::Copied(pixel.as_ptr().cast());
         // SAFETY: the one pixel has at most 8 bytes.
         let image = unsafe { Memory::image(program.context().clone(), Usage::ALL, request, contents) }.unwrap();

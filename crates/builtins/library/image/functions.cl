@@ -26,29 +26,52 @@
 #define COLOUR_UI ui, uint4, ui, (uint4), (uint4), UNFILTERED
 #define COLOUR_DEPTH f, float, f, FIRST_COMPONENT, (float4), FILTERED
 #define FIRST_COMPONENT(colour) (colour).x
-#define FILTERED(decode, ...) sample(__VA_ARGS__)
-#define UNFILTERED(decode, ...) decode(DESCRIPTOR, fetch_nearest(__VA_ARGS__))
+#define FILTERED(decode, sample, fetch, ...) sample(__VA_ARGS__)
+#define UNFILTERED(decode, sample, fetch, ...) decode(DESCRIPTOR, fetch(__VA_ARGS__))
 
-#define READ(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)                    \
-    BUILTIN Colour read_image##suffix(Type image, int##N c) {                                               \
-        uint4 channels = fetch(DESCRIPTOR, CLK_ADDRESS_NONE, dimensions, PLACE(int), LAYER(NEAREST_LAYER)); \
-        return FROM(decode_##codec(DESCRIPTOR, channels));                                                  \
+#define READ(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)                       \
+    BUILTIN Colour read_image##suffix(Type image, int##N c) {                                                  \
+        uint4 channels = fetch(DESCRIPTOR, CLK_ADDRESS_NONE, dimensions, PLACE(int), LAYER(NEAREST_LAYER), 0); \
+        return FROM(decode_##codec(DESCRIPTOR, channels));                                                     \
     }
 
-#define READ_WITH_SAMPLER(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)    \
-    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, int##N c) {                         \
-        uint4 channels = fetch(DESCRIPTOR, (uint)sampler, dimensions, PLACE(int), LAYER(NEAREST_LAYER)); \
-        return FROM(decode_##codec(DESCRIPTOR, channels));                                               \
-    }                                                                                                    \
-    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, float##N c) {                       \
-        int layer = LAYER(NEAREST_LAYER);                                                                \
-        return FROM(SAMPLE(decode_##codec, DESCRIPTOR, (uint)sampler, dimensions, PLACE(float), layer)); \
+// The type of a gradient in so many dimensions, and how it becomes a `float3`.
+#define GRADIENT_1 float
+#define GRADIENT_2 float2
+#define GRADIENT_3 float4
+#define IN_SPACE_1(g) ((float3)(g, 0, 0))
+#define IN_SPACE_2(g) ((float3)(g, 0))
+#define IN_SPACE_3(g) (g.xyz)
+
+#define READ_WITH_SAMPLER(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)               \
+    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, int##N c) {                                    \
+        uint4 channels = fetch(DESCRIPTOR, (uint)sampler, dimensions, PLACE(int), LAYER(NEAREST_LAYER), 0);         \
+        return FROM(decode_##codec(DESCRIPTOR, channels));                                                          \
+    }                                                                                                               \
+    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, float##N c) {                                  \
+        return FROM(SAMPLE(decode_##codec, sample, fetch_nearest, DESCRIPTOR, (uint)sampler, dimensions,            \
+                           PLACE(float), LAYER(NEAREST_LAYER), 0));                                                 \
+    }                                                                                                               \
+    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, float##N c, float lod) {                       \
+        return FROM(SAMPLE(decode_##codec, sample_levels, fetch_nearest_level, DESCRIPTOR, (uint)sampler,           \
+                           dimensions, PLACE(float), LAYER(NEAREST_LAYER), lod));                                   \
+    }                                                                                                               \
+    BUILTIN Colour read_image##suffix(Type image, sampler_t sampler, float##N c, GRADIENT_##dimensions x,           \
+                                      GRADIENT_##dimensions y) {                                                    \
+        float lod = detail_of(DESCRIPTOR, IN_SPACE_##dimensions(x), IN_SPACE_##dimensions(y));                      \
+        return read_image##suffix(image, sampler, c, lod);                                                          \
     }
 
 #define WRITE(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE) \
     BUILTIN void write_image##suffix(Type image, int##N c, Colour colour) {               \
         int3 at = PLACE(int) + (int3)(0, 0, LAYER(SPREAD));                               \
-        store_channels(DESCRIPTOR, at, encode_##codec(DESCRIPTOR, TO(colour)));           \
+        store_channels(DESCRIPTOR, at, 0, encode_##codec(DESCRIPTOR, TO(colour)));        \
+    }
+
+#define WRITE_LEVEL(Type, dimensions, N, PLACE, LAYER, suffix, Colour, codec, FROM, TO, SAMPLE)                 \
+    BUILTIN void write_image##suffix(Type image, int##N c, int level, Colour colour) {                          \
+        int3 at = PLACE(int) + (int3)(0, 0, LAYER(SPREAD));                                                     \
+        store_channels(DESCRIPTOR, at, valid_level(DESCRIPTOR, level), encode_##codec(DESCRIPTOR, TO(colour))); \
     }
 
 #define EXPAND(F, ...) F(__VA_ARGS__)
@@ -60,8 +83,9 @@
 #define TRANSFERS(COLOURS, Type, ...)                                                      \
     COLOURS(READ, read_only Type, __VA_ARGS__) COLOURS(READ, read_write Type, __VA_ARGS__) \
     COLOURS(WRITE, write_only Type, __VA_ARGS__) COLOURS(WRITE, read_write Type, __VA_ARGS__)
-#define SAMPLED_TRANSFERS(COLOURS, Type, ...) \
-    TRANSFERS(COLOURS, Type, __VA_ARGS__) COLOURS(READ_WITH_SAMPLER, read_only Type, __VA_ARGS__)
+#define SAMPLED_TRANSFERS(COLOURS, Type, ...)                                                     \
+    TRANSFERS(COLOURS, Type, __VA_ARGS__) COLOURS(READ_WITH_SAMPLER, read_only Type, __VA_ARGS__) \
+    COLOURS(WRITE_LEVEL, write_only Type, __VA_ARGS__) COLOURS(WRITE_LEVEL, read_write Type, __VA_ARGS__)
 
 TRANSFERS(EACH_COLOUR, image1d_buffer_t, SHAPE_1D)
 SAMPLED_TRANSFERS(EACH_COLOUR, image1d_t, SHAPE_1D)
@@ -76,12 +100,13 @@ SAMPLED_TRANSFERS(ONLY_DEPTH, image2d_array_depth_t, SHAPE_2D_ARRAY)
     BUILTIN Result get_image_##name(read_only Type image) { return value; }  \
     BUILTIN Result get_image_##name(write_only Type image) { return value; } \
     BUILTIN Result get_image_##name(read_write Type image) { return value; }
-#define LINE_QUERIES(Type)                             \
-    QUERY(Type, int, width, DESCRIPTOR->width)         \
-    QUERY(Type, int, channel_order, DESCRIPTOR->order) \
+#define LINE_QUERIES(Type)                                   \
+    QUERY(Type, int, width, DESCRIPTOR->width)               \
+    QUERY(Type, int, num_mip_levels, DESCRIPTOR->mip_levels) \
+    QUERY(Type, int, channel_order, DESCRIPTOR->order)       \
     QUERY(Type, int, channel_data_type, DESCRIPTOR->type)
 #define PLANE_QUERIES(Type) \
-    LINE_QUERIES(Type) QUERY(Type, int, height, DESCRIPTOR->height) QUERY(Type, int2, dim, extent(DESCRIPTOR).xy)
+    LINE_QUERIES(Type) QUERY(Type, int, height, DESCRIPTOR->height) QUERY(Type, int2, dim, extent(DESCRIPTOR, 0).xy)
 #define ARRAY_QUERY(Type) QUERY(Type, size_t, array_size, DESCRIPTOR->array_size)
 
 LINE_QUERIES(image1d_t) LINE_QUERIES(image1d_buffer_t) LINE_QUERIES(image1d_array_t) LINE_QUERIES(image3d_t)
@@ -90,7 +115,7 @@ PLANE_QUERIES(image2d_array_t) PLANE_QUERIES(image2d_array_depth_t)
 ARRAY_QUERY(image1d_array_t) ARRAY_QUERY(image2d_array_t) ARRAY_QUERY(image2d_array_depth_t)
 QUERY(image3d_t, int, height, DESCRIPTOR->height)
 QUERY(image3d_t, int, depth, DESCRIPTOR->depth)
-QUERY(image3d_t, int4, dim, (int4)(extent(DESCRIPTOR), 0))
+QUERY(image3d_t, int4, dim, (int4)(extent(DESCRIPTOR, 0), 0))
 
 // SPIR-V need not say whether a texel of integers is signed, and then the image's channel type decides. Such a texel
 // passes through one of these, after `read_imageui` or before `write_imageui`.
@@ -108,32 +133,3 @@ BUILTIN uint4 __narrow_texel(uint4 texel, uint type) {
     uint4 saturated = as_uint4(clamp(as_int4(texel), ~greatest, greatest)) & (2u * greatest + 1);
     return is_signed_type(type) ? saturated : texel;
 }
-
-// Intel's block transfers see an image as rows of bytes. Reads past an edge repeat it, and writes there are dropped.
-
-static uint read_block_word(Image image, int2 origin, int row) {
-    int bytes = pixel_bytes(image), x = origin.x + 4 * LANE, y = clamp(origin.y + row, 0, image->height - 1);
-    global uchar *line = image->pixels + y * image->row_pitch;
-    uint word = 0;
-    for (int i = 0; i < 4; i++) {
-        int within = (x + i) & (bytes - 1), pixel = clamp(x + i - within, 0, (image->width - 1) * bytes);
-        word |= (uint)line[pixel + within] << 8 * i;
-    }
-    return word;
-}
-
-static void write_block_word(Image image, int2 origin, int row, uint word) {
-    uint x = origin.x + 4 * LANE, y = origin.y + row;
-    for (int i = 0; i < 4; i++) {
-        if (x + i < image->width * pixel_bytes(image) && y < image->height) {
-            image->pixels[y * image->row_pitch + (x + i)] = word >> 8 * i;
-        }
-    }
-}
-
-EACH_BLOCK_HEIGHT(BLOCK_READ, (read_only image2d_t image, int2 origin), read_block_word(DESCRIPTOR, origin, row))
-EACH_BLOCK_HEIGHT(BLOCK_READ, (read_write image2d_t image, int2 origin), read_block_word(DESCRIPTOR, origin, row))
-EACH_BLOCK_HEIGHT(BLOCK_WRITE, (write_only image2d_t image, int2 origin),
-                  write_block_word(DESCRIPTOR, origin, row, word))
-EACH_BLOCK_HEIGHT(BLOCK_WRITE, (read_write image2d_t image, int2 origin),
-                  write_block_word(DESCRIPTOR, origin, row, word))

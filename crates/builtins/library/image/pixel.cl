@@ -7,6 +7,7 @@ typedef struct {
     global uchar *pixels;
     ulong row_pitch, slice_pitch;
     int width, height, depth, array_size;
+    long mip_levels;
 } ImageDescriptor;
 typedef constant ImageDescriptor *Image;
 
@@ -26,7 +27,54 @@ static uint channel_bits(uint type) {
     }
 }
 
-static uint pixel_bytes(Image image) { return channel_count(image->order) * channel_bits(image->type) / 8; }
+// The low bits of a 16-bit channel that hold no value.
+static uint padding_bits(uint type) {
+    switch (type) {
+    case CLK_UNORM_INT10X6_EXT: case CLK_UNSIGNED_INT10X6_EXT: return 6;
+    case CLK_UNORM_INT12X4_EXT: case CLK_UNSIGNED_INT12X4_EXT: return 4;
+    case CLK_UNORM_INT14X2_EXT: case CLK_UNSIGNED_INT14X2_EXT: return 2;
+    default: return 0;
+    }
+}
+
+// For a type that packs all channels into one word: their widths, from the highest bits down. Otherwise zeros.
+static uint4 packed_bits(uint type) {
+    switch (type) {
+    case CLK_UNORM_SHORT_565: return (uint4)(5, 6, 5, 0);
+    case CLK_UNORM_SHORT_555: return (uint4)(5, 5, 5, 0);
+    case CLK_UNORM_INT_101010: return (uint4)(10, 10, 10, 0);
+    case CLK_UNORM_INT_101010_2: return (uint4)(10, 10, 10, 2);
+    case CLK_UNORM_INT_2_101010_EXT: return (uint4)(2, 10, 10, 10);
+    default: return 0;
+    }
+}
+
+static bool is_packed(uint type) { return packed_bits(type).x != 0; }
+static uint4 packed_shifts(uint4 bits) { return (uint4)(bits.y + bits.z + bits.w, bits.z + bits.w, bits.w, 0); }
+static bool is_raw(uint type) { return (type == CLK_UNSIGNED_INT_RAW10_EXT) | (type == CLK_UNSIGNED_INT_RAW12_EXT); }
+
+// The greatest value of each channel, if they are unsigned.
+static uint4 greatest_channels(uint type) {
+    if (is_packed(type)) return ((uint4)1 << packed_bits(type)) - 1;
+    return UINT_MAX >> (32 - channel_bits(type) + padding_bits(type));
+}
+
+// Rounded down, for the raw types.
+static uint pixel_bytes(Image image) {
+    if (is_packed(image->type)) return packed_bits(image->type).y < 8 ? 2 : 4;
+    return is_raw(image->type) ? 1 : channel_count(image->order) * channel_bits(image->type) / 8;
+}
+
+// The size of a mip level. The first is usually a constant, and then nothing is computed.
+static int3 extent(Image image, int level) {
+    int3 whole = (int3)(image->width, image->height, image->depth);
+    return level == 0 ? whole : max(whole >> level, 1);
+}
+
+// The pixel of a row at which a mip level starts.
+static int level_start(Image image, int level) {
+    return level == 0 ? 0 : 2 * image->width - (2 * image->width >> level) + level;
+}
 
 // `at.z` counts slices or layers. Work-items often share a row, and then need only 32-bit offsets within it.
 static global uchar *pixel_address(Image image, int3 at) {
@@ -34,9 +82,17 @@ static global uchar *pixel_address(Image image, int3 at) {
     return row + at.x * (int)pixel_bytes(image);
 }
 
+// A run of raw pixels has a byte with the high bits of each, and then one byte with all their low bits.
+static uint load_raw(Image image, int3 at) {
+    uint low_bits = image->type == CLK_UNSIGNED_INT_RAW10_EXT ? 2 : 4, run = 8 / low_bits, within = (uint)at.x % run;
+    global uchar *p = pixel_address(image, (int3)((uint)at.x / run * (run + 1), at.yz));
+    return p[within] << low_bits | (p[run] >> within * low_bits & ((1 << low_bits) - 1));
+}
+
 // The bits of each channel, in the order of memory, or zeros for the `border`. A pixel is loaded whole and split in
 // registers, because neighbouring work-items rarely read neighbouring pixels.
 static uint4 load_channels(Image image, int3 at, bool border) {
+    if (is_raw(image->type)) return border ? 0 : load_raw(image, at);
     global uchar *p = pixel_address(image, at);
     uint4 words = 0;
     switch (pixel_bytes(image)) {
@@ -47,24 +103,29 @@ static uint4 load_channels(Image image, int3 at, bool border) {
     default: words = __lanecl_load4((global uint *)p);
     }
     words = border ? (uint4)0 : words;
+    if (is_packed(image->type)) return words.xxxx >> packed_shifts(packed_bits(image->type)) & greatest_channels(image->type);
     switch (channel_bits(image->type)) {
     case 8: return (uint4)(words.x & 255, words.x >> 8 & 255, words.x >> 16 & 255, words.x >> 24);
-    case 16: return (uint4)(words.x & 65535, words.x >> 16, words.y & 65535, words.y >> 16);
+    case 16: return (uint4)(words.x & 65535, words.x >> 16, words.y & 65535, words.y >> 16) >> padding_bits(image->type);
     default: return words;
     }
 }
 
 // Stores the low bits of each channel. A write outside the image is undefined, and is dropped.
-static void store_channels(Image image, int3 at, uint4 channels) {
-    uint3 place = as_uint3(at);
-    bool outside = (place.x >= image->width) | (place.y >= image->height) | (place.z >= image->depth * image->array_size);
+static void store_channels(Image image, int3 at, int level, uint4 channels) {
+    uint3 place = as_uint3(at), size = as_uint3(extent(image, level));
+    bool outside = (place.x >= size.x) | (place.y >= size.y) | (place.z >= size.z * image->array_size);
     __lanecl_image_access(image, place.x, place.y, place.z, outside);
-    if (outside) return;
+    if (outside | is_raw(image->type)) return;
     uint bits = channel_bits(image->type);
-    uint4 c = channels & UINT_MAX >> (32 - bits), words = c;
+    uint4 c = (channels & greatest_channels(image->type)) << padding_bits(image->type), words = c;
     if (bits == 8) words.x = c.x | c.y << 8 | c.z << 16 | c.w << 24;
     if (bits == 16) words.xy = c.even | c.odd << 16;
-    global uchar *p = pixel_address(image, at);
+    if (is_packed(image->type)) {
+        c <<= packed_shifts(packed_bits(image->type));
+        words.x = c.x | c.y | c.z | c.w;
+    }
+    global uchar *p = pixel_address(image, (int3)(at.x + level_start(image, level), at.yz));
     switch (pixel_bytes(image)) {
     case 1: *p = words.x; break;
     case 2: *(global ushort *)p = words.x; break;
@@ -81,6 +142,7 @@ static uint4 channels_to_colour(uint order, uint4 c, uint opaque) {
     case CLK_A: return (uint4)(0, 0, 0, c.x);
     case CLK_RG: return (uint4)(c.xy, 0, opaque);
     case CLK_RA: return (uint4)(c.x, 0, 0, c.y);
+    case CLK_RGB: return (uint4)(c.xyz, opaque);
     case CLK_INTENSITY: return c.xxxx;
     case CLK_LUMINANCE: return (uint4)(c.xxx, opaque);
     case CLK_BGRA: case CLK_sBGRA: return c.zyxw;
@@ -115,12 +177,17 @@ LANEWISE_HELPER float to_srgb(float c) {
     return c < 0.0031308f ? c * 12.92f : curve;
 }
 
-// The greatest value of a channel times its rounded reciprocal is exactly 1 for each of these types.
+#define ODD_UNORM_CASES                                                                                          \
+    case CLK_UNORM_SHORT_565: case CLK_UNORM_SHORT_555: case CLK_UNORM_INT_101010: case CLK_UNORM_INT_101010_2: \
+    case CLK_UNORM_INT_2_101010_EXT: case CLK_UNORM_INT10X6_EXT: case CLK_UNORM_INT12X4_EXT: case CLK_UNORM_INT14X2_EXT
+
+// Where it multiplies, the greatest value of a channel times its rounded reciprocal is exactly 1.
 static float4 decode_floats(uint type, uint4 channels) {
     uint bits = channel_bits(type);
     switch (type) {
     case CLK_UNORM_INT8: case CLK_UNORM_INT16:
         return convert_float(as_int4(channels)) * (bits == 8 ? 1.0f / 255 : 1.0f / 65535);
+    ODD_UNORM_CASES: return convert_float(as_int4(channels)) / convert_float(max(greatest_channels(type), 1u));
     case CLK_SNORM_INT8: case CLK_SNORM_INT16:
         return max(convert_float(sign_extend(channels, bits)) * (bits == 8 ? 1.0f / 127 : 1.0f / 32767), -1.0f);
     case CLK_HALF_FLOAT: return convert_float(as_half4(convert_ushort(channels)));
@@ -138,6 +205,7 @@ static uint4 encode_floats(uint type, float4 values) {
     uint bits = channel_bits(type);
     switch (type) {
     case CLK_UNORM_INT8: case CLK_UNORM_INT16: return quantise(values, 0.0f, bits == 8 ? 255.0f : 65535.0f);
+    ODD_UNORM_CASES: return quantise(values, 0.0f, convert_float(greatest_channels(type)));
     case CLK_SNORM_INT8: return quantise(values, -128.0f / 127, 127.0f);
     case CLK_SNORM_INT16: return quantise(values, -32768.0f / 32767, 32767.0f);
     case CLK_HALF_FLOAT: return convert_uint(as_ushort4(convert_half(values)));
@@ -151,6 +219,7 @@ static void expect_channels(Image image, uint wanted) {
     uint type = image->type;
     bool is_signed = (type == CLK_SIGNED_INT8) | (type == CLK_SIGNED_INT16) | (type == CLK_SIGNED_INT32);
     bool is_unsigned = (type == CLK_UNSIGNED_INT8) | (type == CLK_UNSIGNED_INT16) | (type == CLK_UNSIGNED_INT32);
+    is_unsigned |= is_raw(type) | (type - CLK_UNSIGNED_INT10X6_EXT <= CLK_UNSIGNED_INT14X2_EXT - CLK_UNSIGNED_INT10X6_EXT);
     __lanecl_image_type(image, wanted, is_signed * SIGNED_INTEGERS + is_unsigned * UNSIGNED_INTEGERS);
 }
 
@@ -176,7 +245,7 @@ static uint4 decode_ui(Image image, uint4 channels) {
 static uint4 encode_f(Image image, float4 colour) {
     expect_channels(image, FLOATS);
     if (IS_SRGB(image->order)) colour.xyz = to_srgb(colour.xyz);
-    return colour_to_channels(image->order, encode_floats(image->type, colour));
+    return encode_floats(image->type, as_float4(colour_to_channels(image->order, as_uint4(colour))));
 }
 
 static uint4 encode_i(Image image, int4 colour) {
@@ -187,5 +256,5 @@ static uint4 encode_i(Image image, int4 colour) {
 
 static uint4 encode_ui(Image image, uint4 colour) {
     expect_channels(image, UNSIGNED_INTEGERS);
-    return colour_to_channels(image->order, min(colour, UINT_MAX >> (32 - channel_bits(image->type))));
+    return colour_to_channels(image->order, min(colour, greatest_channels(image->type)));
 }

@@ -3,16 +3,14 @@
 
 #define ADDRESSING(sampler) ((sampler) & 0xE)
 
-static int3 extent(Image image) { return (int3)(image->width, image->height, image->depth); }
-
 // The channels at `at`, or of the nearest pixel or the border if that is outside. Even where the specification leaves
 // such a read undefined, it stays inside the image.
-static uint4 fetch(Image image, uint sampler, int dimensions, int3 at, int layer) {
-    int3 used = (int3)(0, 1, 2) < dimensions, inside = clamp(at, 0, extent(image) - 1) & used;
+static uint4 fetch(Image image, uint sampler, int dimensions, int3 at, int layer, int level) {
+    int3 used = (int3)(0, 1, 2) < dimensions, inside = clamp(at, 0, extent(image, level) - 1) & used;
     bool outside = any(inside != (at & used)), is_blended = sampler & CLK_FILTER_LINEAR;
     __lanecl_image_access(image, at.x, at.y, at.z, outside & (ADDRESSING(sampler) == CLK_ADDRESS_NONE) & !is_blended);
     bool border = (ADDRESSING(sampler) == CLK_ADDRESS_CLAMP) & outside;
-    return load_channels(image, (int3)(inside.xy, inside.z + layer), border);
+    return load_channels(image, (int3)(inside.x + level_start(image, level), inside.y, inside.z + layer), border);
 }
 
 // A coordinate in pixels, folded into the image if the sampler repeats it.
@@ -35,16 +33,16 @@ LANEWISE_HELPER int to_index(float whole, int size) {
     return as_int(bounded + 0x1.8p23f) - as_int(0x1.8p23f);
 }
 
-static uint4 fetch_nearest(Image image, uint sampler, int dimensions, float3 coordinates, int layer) {
-    int3 size = extent(image), at = to_index(floor(in_pixels(coordinates, size, sampler)), size);
-    return fetch(image, sampler, dimensions, wrap(at, size, sampler), layer);
+static uint4 fetch_nearest(Image image, uint sampler, int dimensions, float3 coordinates, int layer, int level) {
+    int3 size = extent(image, level), at = to_index(floor(in_pixels(coordinates, size, sampler)), size);
+    return fetch(image, sampler, dimensions, wrap(at, size, sampler), layer, level);
 }
 
-static float4 sample(Image image, uint sampler, int dimensions, float3 coordinates, int layer) {
+static float4 sample(Image image, uint sampler, int dimensions, float3 coordinates, int layer, int level) {
     if (!(sampler & CLK_FILTER_LINEAR)) {
-        return decode_f(image, fetch_nearest(image, sampler, dimensions, coordinates, layer));
+        return decode_f(image, fetch_nearest(image, sampler, dimensions, coordinates, layer, level));
     }
-    int3 size = extent(image);
+    int3 size = extent(image, level);
     float3 position = in_pixels(coordinates, size, sampler) - 0.5f, below = floor(position);
     float3 fraction = position - below;
     int3 first = to_index(below, size), low = wrap(first, size, sampler), high = wrap(first + 1, size, sampler);
@@ -54,7 +52,7 @@ static float4 sample(Image image, uint sampler, int dimensions, float3 coordinat
         int3 is_high = ((int3)(1, 2, 4) & corner) != 0;
         float3 weights = is_high ? fraction : 1 - fraction;
         float weight = weights.x * (dimensions > 1 ? weights.y : 1) * (dimensions > 2 ? weights.z : 1);
-        float4 texel = decode_f(image, fetch(image, sampler, dimensions, is_high ? high : low, layer));
+        float4 texel = decode_f(image, fetch(image, sampler, dimensions, is_high ? high : low, layer, level));
         colour = mul_add(texel, (float4)weight, colour);
     }
     return colour;
@@ -62,3 +60,29 @@ static float4 sample(Image image, uint sampler, int dimensions, float3 coordinat
 
 HELPER int nearest_layer(Image image, int layer) { return clamp(layer, 0, image->array_size - 1); }
 HELPER int nearest_layer(Image image, float layer) { return nearest_layer(image, (int)rint(layer)); }
+
+static int valid_level(Image image, int level) { return clamp(level, 0, (int)image->mip_levels - 1); }
+
+// Within the bounds that the sampler and the image have. A NaN gives the first level.
+static float bounded_detail(Image image, uint sampler, float lod) {
+    float least = (sampler >> 8 & 0xFFF) / 256.0f, greatest = (~sampler >> 20) / 256.0f;
+    return fmin(fmin(fmax(lod, least), greatest), (int)image->mip_levels - 1);
+}
+
+static uint4 fetch_nearest_level(Image image, uint sampler, int dimensions, float3 coordinates, int layer, float lod) {
+    return fetch_nearest(image, sampler, dimensions, coordinates, layer, bounded_detail(image, sampler, lod) + 0.5f);
+}
+
+static float4 sample_levels(Image image, uint sampler, int dimensions, float3 coordinates, int layer, float lod) {
+    const uint MIP_LINEAR = 0x40;
+    lod = bounded_detail(image, sampler, lod);
+    if (!(sampler & MIP_LINEAR)) return sample(image, sampler, dimensions, coordinates, layer, lod + 0.5f);
+    float4 finer = sample(image, sampler, dimensions, coordinates, layer, lod);
+    return mix(finer, sample(image, sampler, dimensions, coordinates, layer, ceil(lod)), lod - floor(lod));
+}
+
+// The level at which the longer of two steps in normalised coordinates is one pixel.
+static float detail_of(Image image, float3 along_x, float3 along_y) {
+    float3 size = convert_float(extent(image, 0));
+    return log2(fmax(length(along_x * size), length(along_y * size)));
+}

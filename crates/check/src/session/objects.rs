@@ -266,7 +266,8 @@ impl Session {
         let index = known.unwrap_or_else(|| {
             let id = id::FOUND | id::GLOBAL | id::WATCHED | objects.len() as u32;
             by_start.insert(region.start, objects.len());
-            objects.push(Object { name: "shared memory".into(), region, id, ..Object::default() });
+            let name = started.memory.name(address).unwrap_or_else(|| "shared memory".into());
+            objects.push(Object { name, region, id, ..Object::default() });
             objects.len() - 1
         });
         Some(objects[index].clone())

@@ -22,7 +22,11 @@ pub fn create_with_properties(
     host: *mut u8,
 ) -> Result<Mem> {
     context.get()?;
-    Ok(Mem { properties: mem::checked_properties(properties)?, ..create(context, flags, size, host)? })
+    let buffer = Mem { properties: mem::checked_properties(properties, true)?, ..create(context, flags, size, host)? };
+    if buffer.has_device_address() {
+        buffer.inner.expose_address();
+    }
+    Ok(buffer)
 }
 
 pub fn create_sub_buffer(buffer: Raw<Mem>, flags: u64, kind: u32, region: In<[usize; 2]>) -> Result<Mem> {
@@ -79,11 +83,11 @@ pub fn copy(
     size: usize,
 ) -> Result<Submission> {
     let source = queue.mem(source)?.inner.bytes(Rect::span(from, size)?)?;
-    let target = queue.mem(target)?.inner.bytes(Rect::span(to, size)?)?;
+    let target = queue.target(target)?.inner.bytes(Rect::span(to, size)?)?;
     Ok(Submission::new(CL_COMMAND_COPY_BUFFER, Command::copy(source, target)?))
 }
 
-fn rect(origin: Triple, region: Triple, row_pitch: usize, slice_pitch: usize) -> Result<Rect> {
+pub fn rect(origin: Triple, region: Triple, row_pitch: usize, slice_pitch: usize) -> Result<Rect> {
     let rect = Rect::new(origin.require("an origin")?, region.require("region")?, row_pitch, slice_pitch)?;
     let (row, slice) = rect.pitches();
     ensure!(slice.is_multiple_of(row), InvalidValue, "slice pitch {slice} is not a multiple of row pitch {row}");
@@ -138,7 +142,7 @@ pub fn copy_rect(
     to_row: usize,
     to_slice: usize,
 ) -> Result<Submission> {
-    let (source, target) = (queue.mem(source)?, queue.mem(target)?);
+    let (source, target) = (queue.mem(source)?, queue.target(target)?);
     let (from, to) = (rect(from, region, from_row, from_slice)?, rect(to, region, to_row, to_slice)?);
     let (a, b) = (from.pitches(), to.pitches());
     ensure!(source != target || a == b, InvalidValue, "one buffer is given pitches {a:?} and {b:?}");
@@ -154,7 +158,7 @@ pub fn fill(
     offset: usize,
     size: usize,
 ) -> Result<Submission> {
-    let target = queue.mem(buffer)?.inner.bytes(Rect::span(offset, size)?)?;
+    let target = queue.target(buffer)?.inner.bytes(Rect::span(offset, size)?)?;
     let pattern = mem::pattern(pattern, pattern_size)?;
     ensure!(offset.is_multiple_of(pattern_size), InvalidValue, "offset {offset} is not a multiple of {pattern_size}");
     Ok(Submission::new(CL_COMMAND_FILL_BUFFER, Command::fill(target, pattern)?))

@@ -14,13 +14,14 @@ pub struct Context {
     properties: Vec<isize>,
     listener: Listener,
     data: UserData,
+    pub default_queues: super::device_queue::Defaults,
 }
 object!(Context, InvalidContext, "context");
 
 impl Context {
     fn new(properties: Vec<isize>, devices: Vec<Ref<Device>>, listener: Listener, data: UserData) -> Result<Self> {
         ensure!(listener.is_some() || data.0.is_null(), InvalidValue, "user_data is given without pfn_notify");
-        Ok(Self { inner: rt::Context::new(), devices, properties, listener, data })
+        Ok(Self { inner: rt::Context::new(), devices, properties, listener, data, default_queues: Default::default() })
     }
 
     pub fn notify(&self, sentence: &str) {

@@ -2,8 +2,13 @@
 
 use std::sync::OnceLock;
 
+use lanecl_runtime::Domain;
+
 use super::platform::{check_listing, check_or_null};
 use super::prelude::*;
+
+pub const BY_NAMES: &str = "cl_intel_device_partition_by_names";
+const BY_NAMES_SCHEME: isize = CL_DEVICE_PARTITION_BY_NAMES_INTEL as isize;
 
 pub struct Device {
     pub inner: rt::Device,
@@ -51,6 +56,30 @@ pub fn list(
     Ok(())
 }
 
+fn domain_bit(domain: Domain) -> u64 {
+    match domain {
+        Domain::Numa => CL_DEVICE_AFFINITY_DOMAIN_NUMA,
+        Domain::Cache(level) => CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE >> (level - 1),
+    }
+}
+
+impl Device {
+    /// The `cl_device_affinity_domain` bits by which it can be partitioned.
+    pub fn domain_bits(&self) -> u64 {
+        let domains = if emulation().can_partition() { self.inner.domains() } else { Vec::new() };
+        domains
+            .into_iter()
+            .fold(0, |all, domain| all | domain_bit(domain) | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
+    }
+
+    /// For one that can be partitioned at all.
+    pub fn partition_schemes(&self) -> impl Iterator<Item = isize> {
+        let by_domain = (self.domain_bits() != 0).then_some(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
+        let by_names = emulation().keeps(BY_NAMES).then_some(BY_NAMES_SCHEME);
+        [CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS].into_iter().chain(by_domain).chain(by_names)
+    }
+}
+
 pub fn partition(
     device: Raw<Device>,
     properties: In<isize>,
@@ -72,6 +101,20 @@ pub fn partition(
             let list = properties.terminated(1, 1);
             let counts = bytemuck::cast_slice(&list[1..list.len() - 1]);
             (device.inner.partition_by_counts(counts)?, [list, &[0]].concat())
+        }
+        CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => {
+            let asked = properties.slice(2).unwrap_or_default()[1] as u64;
+            let is_asked =
+                |&domain: &Domain| [domain_bit(domain), CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE].contains(&asked);
+            let Some(domain) = device.inner.domains().into_iter().find(is_asked) else {
+                bail!(InvalidValue, "the device does not span several domains of the kind {asked:#x}");
+            };
+            (device.inner.partition_by_domain(domain)?, vec![scheme, domain_bit(domain) as isize, 0])
+        }
+        BY_NAMES_SCHEME if emulation().keeps(BY_NAMES) => {
+            let names = (1..).map_while(|index| In(properties.0.wrapping_add(index)).read().filter(|&name| name != -1));
+            let names = Vec::from_iter(names.take(device.inner.compute_units() as usize + 1));
+            (device.inner.partition_by_names(bytemuck::cast_slice(&names))?, [&[scheme], &names[..], &[-1, 0]].concat())
         }
         _ => bail!(InvalidValue, "the device cannot be partitioned by scheme {scheme:#x}"),
     };

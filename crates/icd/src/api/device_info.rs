@@ -7,7 +7,7 @@ use lanecl_runtime::like::Limit;
 use lanecl_runtime::{Machine, limits, spirv};
 
 use super::prelude::*;
-use super::{device_like, platform};
+use super::{command_buffer, device_like, device_queue, mutable_command, platform, semaphore};
 
 pub fn info(device: Raw<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
@@ -31,8 +31,8 @@ fn partitioning(device: &Ref<Device>, name: u32) -> Option<Info> {
         CL_DEVICE_PARENT_DEVICE => (&device.parent).into(),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => if units > 1 { units } else { 0 }.into(),
         CL_DEVICE_PARTITION_PROPERTIES if units == 1 => 0isize.into(),
-        CL_DEVICE_PARTITION_PROPERTIES => Info::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
+        CL_DEVICE_PARTITION_PROPERTIES => Info::list(device.partition_schemes()),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => device.domain_bits().into(),
         CL_DEVICE_PARTITION_TYPE if device.parent.is_none() => 0isize.into(),
         CL_DEVICE_PARTITION_TYPE => device.partition[..].into(),
         CL_DEVICE_REFERENCE_COUNT => if device.parent.is_some() { device.reference_count() } else { 1 }.into(),
@@ -88,6 +88,12 @@ fn execution(name: u32) -> Option<Info> {
                 limits::SUB_GROUP_SIZES.into_iter().filter(|&it| theirs.is_empty() || theirs.contains(&it.into()));
             Info::list(sizes.map(|size| size as usize))
         }
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR if has_feature("cl_khr_kernel_clock") => feature_bits([
+            ("__opencl_c_kernel_clock_scope_device", CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR),
+            ("__opencl_c_kernel_clock_scope_work_group", CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR),
+            ("__opencl_c_kernel_clock_scope_sub_group", CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR),
+        ])
+        .into(),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => Machine::get().clock_mhz.into(),
         CL_DEVICE_EXECUTION_CAPABILITIES => device_like::execution_capabilities().into(),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => device_like::queue_properties().into(),
@@ -97,11 +103,42 @@ fn execution(name: u32) -> Option<Info> {
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::default(),
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => 0u64.into(),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => 0u32.into(),
+        _ => return queues(name),
+    })
+}
+
+fn queues(name: u32) -> Option<Info> {
+    const ENQUEUE: &str = device_queue::FEATURE;
+    let keeps = |extension: &str| emulation().keeps(extension);
+    let if_kept = |extension: &str, bits: u64| if keeps(extension) { bits } else { 0 };
+    Some(match name {
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            with_feature(ENQUEUE, CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
+            with_feature(ENQUEUE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => with_feature(ENQUEUE, limits::DEVICE_QUEUE_BYTES[0]),
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => with_feature(ENQUEUE, limits::DEVICE_QUEUE_BYTES[1]),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => with_feature(ENQUEUE, limits::DEVICE_QUEUES),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => with_feature(ENQUEUE, limits::DEVICE_EVENTS),
+        CL_DEVICE_SEMAPHORE_TYPES_KHR if keeps(semaphore::EXTENSION) => CL_SEMAPHORE_TYPE_BINARY_KHR.into(),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR if keeps(command_buffer::EXTENSION) => {
+            let layers = if_kept(command_buffer::MUTABLE_DISPATCH, CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR)
+                | if_kept(command_buffer::MULTI_DEVICE, CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR);
+            let enqueues = if_kept(ENQUEUE, CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR);
+            (CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | enqueues | layers).into()
+        }
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR if keeps(command_buffer::EXTENSION) => {
+            device_like::queue_properties().into()
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR if keeps(command_buffer::EXTENSION) => 0u64.into(),
+        // These are about other root devices, and there are none.
+        CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR if keeps(command_buffer::MULTI_DEVICE) => 0u32.into(),
+        CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR if keeps(command_buffer::MULTI_DEVICE) => Info::default(),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR if keeps(command_buffer::MUTABLE_DISPATCH) => {
+            mutable_command::ALL_FIELDS.into()
+        }
         _ => return None,
     })
 }
@@ -258,11 +295,15 @@ fn dot_product(name: u32) -> Option<Info> {
 
 fn language(name: u32) -> Option<Info> {
     let latest = emulation().version();
-    let standards = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].into_iter().filter(|&standard| standard <= latest);
+    let has_2 = emulation().has_all_of_c_2();
+    let standards = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].into_iter();
+    let standards = standards.filter(|&standard| standard <= latest && (has_2 || standard != (2, 0)));
+    // Any later version here promises all of OpenCL C 2.0.
+    let (major, minor) = latest.min(if has_2 { (3, 0) } else { (1, 2) });
+    let minor = if major == 2 { 0 } else { minor };
     Some(match name {
-        // A later version here would promise all of OpenCL C 2.0, with device-side enqueue.
-        CL_DEVICE_OPENCL_C_VERSION => format!("OpenCL C 1.{} lanecl", latest.min((1, 2)).1).into(),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, latest.min((1, 2)).1, 0).into(),
+        CL_DEVICE_OPENCL_C_VERSION => format!("OpenCL C {major}.{minor} lanecl").into(),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(major, minor, 0).into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             Info::versioned(standards.map(|(major, minor)| ("OpenCL C", version(major, minor, 0))))
         }

@@ -130,3 +130,9 @@ pub fn check_version(since: (u32, u32)) -> Result<()> {
     ensure!((major, minor) >= since, InvalidOperation, "OpenCL {major}.{minor}, which the device has, lacks this call");
     Ok(())
 }
+
+/// For a call that comes with an extension.
+pub fn require(extension: &str) -> Result<()> {
+    ensure!(emulation().keeps(extension), InvalidOperation, "the device lacks {extension}");
+    Ok(())
+}

@@ -67,7 +67,8 @@ pub fn profiling_info(event: Raw<Event>, name: u32) -> Result<Info> {
         CL_PROFILING_COMMAND_QUEUED => profile?.queued.into(),
         CL_PROFILING_COMMAND_SUBMIT => profile?.submitted.into(),
         CL_PROFILING_COMMAND_START => profile?.started.into(),
-        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => profile?.ended.into(),
+        CL_PROFILING_COMMAND_END => profile?.ended.into(),
+        CL_PROFILING_COMMAND_COMPLETE => profile?.completed.into(),
         _ => return Err(unknown(name)),
     })
 }

@@ -73,33 +73,82 @@ pub fn formats(
     Ok(())
 }
 
-fn request(format: In<[u32; 2]>, description: In<Description>, host: *mut u8) -> Result<(Image, Raw<Mem>)> {
-    let Some([order, channel]) = format.read() else { bail!(InvalidImageFormatDescriptor, "image_format is null") };
-    let Some(given) = description.read() else { bail!(InvalidImageDescriptor, "image_desc is null") };
-    let Description { row_pitch, slice_pitch, parent, .. } = given;
+/// What a description says, whatever memory the image is to have.
+fn described([order, channel]: [u32; 2], given: Description) -> Result<Image> {
+    let Description { row_pitch, slice_pitch, mip_levels, .. } = given;
     let kind = kind_of(given.kind).map_err(|error| error.with_code(Code::InvalidImageDescriptor))?;
-    ensure!(
-        given.mip_levels == 0 && given.samples == 0,
-        InvalidImageDescriptor,
-        "the device has no mip levels or samples"
-    );
-    let has_pitch = row_pitch != 0 || slice_pitch != 0 && kind.has_slices();
-    ensure!(
-        !has_pitch || !host.is_null() || !parent.is_null(),
-        InvalidImageDescriptor,
-        "a pitch is given without host_ptr"
-    );
-    ensure!(kind != ImageKind::OneDBuffer || !parent.is_null(), InvalidImageDescriptor, "the image's buffer is null");
+    ensure!(given.samples == 0, InvalidImageDescriptor, "the device has no multi-sample images");
     let rows = if kind.has_rows() { given.height } else { 1 };
     let slices = match kind {
         ImageKind::ThreeD => given.depth,
         _ if kind.is_array() => given.array_size,
         _ => 1,
     };
-    Ok((
-        Image { kind, format: Format { order, channel }, size: [given.width, rows, slices], row_pitch, slice_pitch },
-        parent,
-    ))
+    Ok(Image {
+        kind,
+        format: Format { order, channel },
+        size: [given.width, rows, slices],
+        row_pitch,
+        slice_pitch,
+        mip_levels,
+    })
+}
+
+fn request(format: In<[u32; 2]>, description: In<Description>, host: *mut u8) -> Result<(Image, Raw<Mem>)> {
+    let Some(format) = format.read() else { bail!(InvalidImageFormatDescriptor, "image_format is null") };
+    let Some(given) = description.read() else { bail!(InvalidImageDescriptor, "image_desc is null") };
+    let (image, parent) = (described(format, given)?, given.parent);
+    let has_memory = !host.is_null() || !parent.is_null();
+    let has_pitch = image.row_pitch != 0 || image.slice_pitch != 0 && image.kind.has_slices();
+    ensure!(!has_pitch || has_memory, InvalidImageDescriptor, "a pitch is given without host_ptr");
+    ensure!(
+        image.kind != ImageKind::OneDBuffer || !parent.is_null(),
+        InvalidImageDescriptor,
+        "the image's buffer is null"
+    );
+    let may_have_levels = emulation().has_feature("cl_khr_mipmap_image") && (image.mip_levels == 1 || !has_memory);
+    ensure!(image.mip_levels == 0 || may_have_levels, InvalidImageDescriptor, "this image cannot have mip levels");
+    Ok((image, parent))
+}
+
+pub fn requirements(
+    context: Raw<Context>,
+    properties: In<u64>,
+    flags: u64,
+    format: In<[u32; 2]>,
+    description: In<Description>,
+    name: u32,
+) -> Result<Info> {
+    const WIDEST_PIXEL: usize = 16;
+    context.get()?;
+    super::device_like::require("cl_ext_image_requirements_info")?;
+    mem::checked_properties(properties, false)?;
+    Flags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+    let pixel = format.read().map_or(Ok(WIDEST_PIXEL), |[order, channel]| Format { order, channel }.pixel_size())?;
+    let given = description.read().filter(|given| given.kind != 0).map(|given| described([0; 2], given)).transpose()?;
+    let most = |axis: usize, applies: fn(ImageKind) -> bool| {
+        let kinds =
+            KINDS.iter().map(|entry| entry.1).filter(|&kind| applies(kind) && given.is_none_or(|it| it.kind == kind));
+        let least = kinds.map(|kind| kind.max_size(emulation())[axis] as u32).min();
+        least.map(Info::from).ok_or_else(|| error!(InvalidImageDescriptor, "this type of image lacks that dimension"))
+    };
+    match name {
+        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT
+        | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT
+        | CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT => Ok(pixel.into()),
+        CL_IMAGE_REQUIREMENTS_SIZE_EXT => {
+            let image = described(format.require("image_format")?, description.require("image_desc")?)?;
+            image.bytes_in_buffer(emulation()).map(Info::from).map_err(|error| match error.code() {
+                Code::InvalidImageSize => error.with_code(Code::InvalidImageDescriptor),
+                _ => error,
+            })
+        }
+        CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT => most(0, |_| true),
+        CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT => most(1, ImageKind::has_rows),
+        CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT => most(2, |kind| kind == ImageKind::ThreeD),
+        CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT => most(2, ImageKind::is_array),
+        _ => Err(unknown(name)),
+    }
 }
 
 pub fn create(
@@ -120,7 +169,12 @@ pub fn create(
     let parent = parent.get().map_err(|error| error.with_code(Code::InvalidImageDescriptor))?;
     context.inner.check_owns(&parent.context.inner, "the image's memory object")?;
     let inherited = parent.flags.inherit(flags.0)?;
-    flags.contents(host)?;
+    ensure!(
+        flags.is_immutable() || !parent.flags.is_immutable(),
+        InvalidValue,
+        "the image's memory object is immutable, but its flags are not"
+    );
+    ensure!(host.is_null(), InvalidHostPtr, "host_ptr is given for an image over a memory object");
     let inner = parent.inner.image_view(inherited.usage(), image)?;
     Ok(Mem::view(parent, inherited, inner))
 }
@@ -134,7 +188,10 @@ pub fn create_with_properties(
     host: *mut u8,
 ) -> Result<Mem> {
     context.get()?;
-    Ok(Mem { properties: mem::checked_properties(properties)?, ..create(context, flags, format, description, host)? })
+    Ok(Mem {
+        properties: mem::checked_properties(properties, false)?,
+        ..create(context, flags, format, description, host)?
+    })
 }
 
 /// The calls of OpenCL 1.1 have no description to blame.
@@ -194,14 +251,22 @@ pub fn info(image: Raw<Mem>, name: u32) -> Result<Info> {
         CL_IMAGE_DEPTH => only_if(image.kind == ImageKind::ThreeD, image.size[2]),
         CL_IMAGE_ARRAY_SIZE => only_if(image.kind.is_array(), image.size[2]),
         CL_IMAGE_BUFFER => (&mem.parent.clone().filter(|parent| matches!(parent.inner.shape(), Shape::Buffer))).into(),
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => 0u32.into(),
+        CL_IMAGE_NUM_MIP_LEVELS => image.mip_levels.into(),
+        CL_IMAGE_NUM_SAMPLES => 0u32.into(),
         _ => return Err(unknown(name)),
     })
 }
 
 fn pixels(image: &Mem, origin: Triple, region: Triple) -> Result<Window> {
-    image.inner.as_image()?;
-    image.inner.pixels(origin.require("an origin")?, region.require("region")?)
+    let &Image { kind, mip_levels, .. } = image.inner.as_image()?;
+    let mut place = origin.require("an origin")?;
+    // The level follows the coordinates, so it may be a fourth number.
+    let level = match 1 + usize::from(kind.has_rows()) + usize::from(kind.has_slices()) {
+        _ if mip_levels <= 1 => 0,
+        3 => In(origin.0.wrapping_add(1).cast::<usize>()).require("an origin")?,
+        coordinates => std::mem::take(&mut place[coordinates]),
+    };
+    image.inner.pixels(level, place, region.require("region")?)
 }
 
 /// The image's side and the host's side of a read or a write.
@@ -257,7 +322,7 @@ pub fn copy(
     to: Triple,
     region: Triple,
 ) -> Result<Submission> {
-    let (source, target) = (queue.mem(source)?, queue.mem(target)?);
+    let (source, target) = (queue.mem(source)?, queue.target(target)?);
     let (has, wants) = (source.inner.as_image()?.format, target.inner.as_image()?.format);
     ensure!(has == wants, ImageFormatMismatch, "the source has {has}, and the target {wants}");
     let command = Command::copy(pixels(&source, from, region)?, pixels(&target, to, region)?)?;
@@ -289,6 +354,7 @@ pub fn copy_to_buffer(
     offset: usize,
 ) -> Result<Submission> {
     let [pixels, bytes] = with_buffer(queue, image, buffer, [origin, region], offset)?;
+    queue.target(buffer)?;
     Ok(Submission::new(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Command::copy(pixels, bytes)?))
 }
 
@@ -301,16 +367,17 @@ pub fn copy_from_buffer(
     region: Triple,
 ) -> Result<Submission> {
     let [pixels, bytes] = with_buffer(queue, image, buffer, [origin, region], offset)?;
+    queue.target(image)?;
     Ok(Submission::new(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Command::copy(bytes, pixels)?))
 }
 
 pub fn fill(queue: &Queue, image: Raw<Mem>, color: In<u32>, origin: Triple, region: Triple) -> Result<Submission> {
-    let image = queue.mem(image)?;
+    let image = queue.target(image)?;
     let mut components = [0; 4];
     for (index, component) in components.iter_mut().enumerate().take(image.inner.as_image()?.color_components()) {
         *component = In(color.0.wrapping_add(index)).require("fill_color")?;
     }
-    let command = image.inner.fill_pixels(origin.require("origin")?, region.require("region")?, components)?;
+    let command = image.inner.fill_pixels(pixels(&image, origin, region)?, components)?;
     Ok(Submission::new(CL_COMMAND_FILL_IMAGE, command))
 }
 

@@ -53,7 +53,7 @@ pub fn create_all(program: Raw<Program>, capacity: u32, kernels: Out<Raw<Kernel>
 pub fn clone(kernel: Raw<Kernel>) -> Result<Kernel> {
     let kernel = kernel.get()?;
     super::device_like::check_version((2, 1))?;
-    Ok(Kernel { inner: kernel.inner.clone(), program: kernel.program.clone(), serves_all: kernel.serves_all })
+    Ok(kernel.with_arguments_of(&kernel.inner))
 }
 
 /// The handle that an argument's value holds: null if there is no value.
@@ -66,29 +66,60 @@ fn handle<T>(size: usize, value: In<u8>) -> Result<Raw<T>> {
     Ok(In(value.0.cast()).read().unwrap_or(Raw::NULL))
 }
 
-pub fn set_arg(kernel: Raw<Kernel>, index: u32, size: usize, value: In<u8>) -> Result<()> {
-    let (kernel, index) = (kernel.get()?, index as usize);
-    let set = |argument: Argument| kernel.inner.set_argument(index, argument);
-    let blame = |error: rt::Error| kernel.inner.blame(index, error.code(), error.message());
-    match kernel.inner.parameter(index)?.kind {
-        ArgKind::Value { size: declared } | ArgKind::Aggregate { size: declared, .. } => {
-            if size != declared as usize {
-                return Err(blame(error!(InvalidArgSize, "it has {declared} bytes, but arg_size is {size}")));
-            }
-            set(Argument::Bytes(value.slice(size).ok_or_else(|| blame(error!(InvalidArgValue, "arg_value is null")))?))
-        }
-        ArgKind::Pointer(Space::Local) if value.is_null() => set(Argument::Local(size)),
-        ArgKind::Pointer(Space::Local) => Err(blame(error!(InvalidArgValue, "it is local, so arg_value must be null"))),
-        ArgKind::Sampler => {
-            let sampler = handle::<Sampler>(size, value).and_then(Raw::get).map_err(blame)?;
-            kernel.program.context.inner.check_owns(&sampler.context.inner, "the sampler").map_err(blame)?;
-            set(Argument::Sampler(sampler.inner))
-        }
-        kind => match handle::<Mem>(size, value).map_err(blame)? {
-            mem if mem.is_null() && matches!(kind, ArgKind::Pointer(_)) => set(Argument::Pointer(0)),
-            mem => set(Argument::Memory(&mem.get().map_err(blame)?.inner)),
-        },
+impl Kernel {
+    /// One with the arguments of `other`, which is this kernel from some build of the same program.
+    pub fn with_arguments_of(&self, other: &rt::Kernel) -> Self {
+        Self { inner: other.clone(), program: self.program.clone(), serves_all: self.serves_all }
     }
+
+    #[inline]
+    pub fn set_arg(&self, index: usize, size: usize, value: In<u8>) -> Result<()> {
+        let (context, set) =
+            (&self.program.context.inner, |argument: Argument| self.inner.set_argument(index, argument));
+        let blame = |error: rt::Error| self.inner.blame(index, error.code(), error.message());
+        match self.inner.parameter(index)?.kind {
+            ArgKind::Value { size: declared } | ArgKind::Aggregate { size: declared, .. } => {
+                if size != declared as usize {
+                    return Err(blame(error!(InvalidArgSize, "it has {declared} bytes, but arg_size is {size}")));
+                }
+                set(Argument::Bytes(
+                    value.slice(size).ok_or_else(|| blame(error!(InvalidArgValue, "arg_value is null")))?,
+                ))
+            }
+            ArgKind::Pointer(Space::Local) if value.is_null() => set(Argument::Local(size)),
+            ArgKind::Pointer(Space::Local) => {
+                Err(blame(error!(InvalidArgValue, "it is local, so arg_value must be null")))
+            }
+            ArgKind::Sampler => {
+                let sampler = handle::<Sampler>(size, value).and_then(Raw::get).map_err(blame)?;
+                context.check_owns(&sampler.context.inner, "the sampler").map_err(blame)?;
+                set(Argument::Sampler(sampler.inner))
+            }
+            ArgKind::Queue => {
+                let queue = handle::<Queue>(size, value).map_err(blame)?.get().ok();
+                let own = queue.as_ref().filter(|queue| Arc::ptr_eq(&queue.context.inner, context));
+                let refuse = || blame(error!(InvalidDeviceQueue, "it takes a device queue of the kernel's context"));
+                set(Argument::Queue(own.and_then(|queue| queue.on_device.as_deref()).ok_or_else(refuse)?))
+            }
+            kind => match handle::<Mem>(size, value).map_err(blame)? {
+                mem if mem.is_null() && matches!(kind, ArgKind::Pointer(_)) => set(Argument::Pointer(0)),
+                mem => set(Argument::Memory(&mem.get().map_err(blame)?.inner)),
+            },
+        }
+    }
+}
+
+pub fn set_arg(kernel: Raw<Kernel>, index: u32, size: usize, value: In<u8>) -> Result<()> {
+    kernel.get()?.set_arg(index as usize, size, value)
+}
+
+pub fn set_device_pointer(kernel: Raw<Kernel>, index: u32, address: usize) -> Result<()> {
+    let (kernel, index) = (kernel.get()?, index as usize);
+    super::device_like::require(super::mem::DEVICE_ADDRESS)?;
+    if kernel.inner.parameter(index)?.kind != ArgKind::Pointer(Space::Global) {
+        return Err(kernel.inner.blame(index, Code::InvalidArgIndex, "it is no pointer to global memory"));
+    }
+    kernel.inner.set_argument(index, Argument::Pointer(address))
 }
 
 pub fn set_pointer(kernel: Raw<Kernel>, index: u32, address: usize) -> Result<()> {
@@ -97,9 +128,14 @@ pub fn set_pointer(kernel: Raw<Kernel>, index: u32, address: usize) -> Result<()
 
 /// A kernel can reach all of the host's memory without being told, so there is only the call to check.
 pub fn set_exec_info(kernel: Raw<Kernel>, name: u32, size: usize, value: In<u8>) -> Result<()> {
-    kernel.get()?;
+    kernel.get().and_then(|_| check_exec_info(name, size, value))
+}
+
+pub fn check_exec_info(name: u32, size: usize, value: In<u8>) -> Result<()> {
     let size_fits = match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => size.is_multiple_of(size_of::<usize>()),
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            size.is_multiple_of(size_of::<usize>())
+        }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
         | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
         | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL

@@ -7,7 +7,7 @@ use super::prelude::*;
 /// A host function that runs as a command, and gets a copy of its block of arguments.
 pub type Native = Option<extern "C" fn(*mut u8)>;
 
-fn grid<'call>(dimensions: u32, offset: In<usize>, global: In<usize>, local: In<usize>) -> Result<Grid<'call>> {
+pub fn grid<'call>(dimensions: u32, offset: In<usize>, global: In<usize>, local: In<usize>) -> Result<Grid<'call>> {
     let count = dimensions as usize;
     Grid::check_dimensions(count)?;
     // Since OpenCL 2.1, no global size is an empty one.

@@ -4,6 +4,9 @@ use lanecl_runtime::{Access, Contents, Purpose, Shape, Usage, Window};
 
 use super::prelude::*;
 
+pub const IMMUTABLE: &str = "cl_ext_immutable_memory_objects";
+pub const DEVICE_ADDRESS: &str = "cl_ext_buffer_device_address";
+
 pub struct Mem {
     pub inner: Arc<rt::Memory>,
     pub flags: Flags,
@@ -23,6 +26,12 @@ impl Mem {
         let context = parent.context.clone();
         Self { parent: Some(parent), ..Self::new(context, flags, inner) }
     }
+
+    pub fn has_device_address(&self) -> bool {
+        let owner = self.parent.as_deref().unwrap_or(self);
+        matches!(self.inner.shape(), Shape::Buffer)
+            && owner.properties.starts_with(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1])
+    }
 }
 
 /// Checked `cl_mem_flags`.
@@ -35,11 +44,16 @@ const HOST_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_C
 
 impl Flags {
     pub fn new(bits: u64) -> Result<Self> {
-        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER);
+        let optional = if emulation().keeps(IMMUTABLE) { CL_MEM_IMMUTABLE_EXT } else { 0 };
+        let unknown = bits & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | optional);
         ensure!(unknown == 0, InvalidValue, "flags {bits:#x} hold the unknown bits {unknown:#x}");
         let use_is_alone = bits & CL_MEM_USE_HOST_PTR == 0 || bits & HOST_POINTER == CL_MEM_USE_HOST_PTR;
         let is_single = |group: u64| (bits & group).count_ones() <= 1;
-        let agree = use_is_alone && is_single(KERNEL_ACCESS) && is_single(HOST_ACCESS);
+        let writes = bits & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY) != 0;
+        let agree = !(writes && Self(bits).is_immutable())
+            && use_is_alone
+            && is_single(KERNEL_ACCESS)
+            && is_single(HOST_ACCESS);
         ensure!(agree, InvalidValue, "flags {bits:#x} hold bits that exclude each other");
         Ok(Self(bits))
     }
@@ -49,7 +63,11 @@ impl Flags {
         Self::new(bits)?;
         ensure!(bits & HOST_POINTER == 0, InvalidValue, "flags {bits:#x} name a host pointer, which a view inherits");
         let group = |group: u64| if bits & group == 0 { self.0 & group } else { bits & group };
-        Ok(Self(group(KERNEL_ACCESS) | group(HOST_ACCESS) | group(HOST_POINTER)))
+        Self::new(group(KERNEL_ACCESS) | group(HOST_ACCESS) | group(HOST_POINTER) | group(CL_MEM_IMMUTABLE_EXT))
+    }
+
+    pub fn is_immutable(self) -> bool {
+        self.has(CL_MEM_IMMUTABLE_EXT)
     }
 
     fn has(self, bits: u64) -> bool {
@@ -58,10 +76,13 @@ impl Flags {
 
     pub fn usage(self) -> Usage {
         Usage {
-            kernel: Access { read: !self.has(CL_MEM_WRITE_ONLY), write: !self.has(CL_MEM_READ_ONLY) },
+            kernel: Access {
+                read: !self.has(CL_MEM_WRITE_ONLY),
+                write: !self.has(CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT),
+            },
             host: Access {
                 read: !self.has(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS),
-                write: !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS),
+                write: !self.has(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_IMMUTABLE_EXT),
             },
         }
     }
@@ -70,6 +91,7 @@ impl Flags {
         match (self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), host.is_null()) {
             (true, true) => bail!(InvalidHostPtr, "the flags ask to use or copy host_ptr, which is null"),
             (false, false) => bail!(InvalidHostPtr, "host_ptr is given, but the flags neither use nor copy it"),
+            (false, true) if self.is_immutable() => bail!(InvalidValue, "an immutable object needs contents"),
             (false, true) => Ok(Contents::Unset),
             _ if self.has(CL_MEM_USE_HOST_PTR) => Ok(Contents::Borrowed(host)),
             _ => Ok(Contents::Copied(host)),
@@ -77,13 +99,21 @@ impl Flags {
     }
 }
 
-/// The properties of a new buffer or image. No extension that defines one is supported.
-pub fn checked_properties(properties: In<u64>) -> Result<Vec<u64>> {
-    match properties.read() {
-        None => Ok(Vec::new()),
-        Some(0) => Ok(vec![0]),
-        Some(name) => bail!(InvalidProperty, "{name:#x} is not a memory property that this device supports"),
+/// The properties of a new buffer or image. Only a buffer can have one.
+pub fn checked_properties(properties: In<u64>, is_buffer: bool) -> Result<Vec<u64>> {
+    let is_known =
+        |name: u64| name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && is_buffer && emulation().keeps(DEVICE_ADDRESS);
+    // The length of an unknown property's value is unknown too.
+    let first = properties.read().unwrap_or(0);
+    ensure!(
+        first == 0 || is_known(first),
+        InvalidProperty,
+        "{first:#x} is not a memory property that this device supports"
+    );
+    for &[name, value] in pairs(properties.properties(), Code::InvalidProperty)? {
+        ensure!(is_known(name) && value <= 1, InvalidProperty, "property {name:#x} cannot have the value {value:#x}");
     }
+    Ok(properties.properties().to_vec())
 }
 
 pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
@@ -108,6 +138,14 @@ pub fn info(mem: Raw<Mem>, name: u32) -> Result<Info> {
         CL_MEM_OFFSET => mem.parent.as_ref().map_or(0, |parent| start - parent.inner.start() as usize).into(),
         CL_MEM_USES_SVM_POINTER => {
             (is_buffer && uses_host && mem.context.inner.shared_bytes_from(start).is_some()).into()
+        }
+        CL_MEM_DEVICE_ADDRESS_EXT if emulation().keeps(DEVICE_ADDRESS) => {
+            ensure!(
+                mem.has_device_address(),
+                InvalidOperation,
+                "it was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
+            );
+            Info::list(mem.context.devices.iter().map(|_| start))
         }
         CL_MEM_PROPERTIES => mem.properties[..].into(),
         _ => return Err(unknown(name)),
@@ -160,7 +198,7 @@ pub fn unmap(
     waits: In<Raw<Event>>,
     event: Out<Raw<Event>>,
 ) -> Result<()> {
-    let queue = queue.get()?;
+    let queue = Queue::on_host(queue)?;
     let memory = &queue.mem(mem)?.inner;
     ensure!(!matches!(memory.shape(), Shape::Pipe(_)), InvalidMemObject, "the memory object is a pipe");
     // The command must be the mapping's last owner, so all that can fail comes before it is made.

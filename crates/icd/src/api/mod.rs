@@ -8,33 +8,41 @@
 
 pub mod buffer;
 pub mod builds;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod device_info;
 mod device_like;
+pub mod device_queue;
 pub mod event;
 pub mod image;
 pub mod kernel;
 pub mod kernel_info;
 pub mod launch;
 pub mod mem;
+pub mod mutable_command;
 pub mod pipe;
 pub mod platform;
+pub mod pocl;
 pub mod program;
 pub mod queue;
 pub mod sampler;
+pub mod semaphore;
 pub mod svm;
 pub mod usm;
 
+pub use command_buffer::CommandBuffer;
 pub use context::Context;
 pub use device::Device;
 pub use event::Event;
 pub use kernel::Kernel;
 pub use mem::Mem;
+pub use mutable_command::MutableCommand;
 pub use platform::Platform;
 pub use program::Program;
 pub use queue::Queue;
 pub use sampler::Sampler;
+pub use semaphore::Semaphore;
 
 /// What nearly every body needs.
 mod prelude {

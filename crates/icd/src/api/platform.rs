@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::device_like;
 use super::prelude::*;
+use super::{command_buffer, device, device_like, mem, queue, semaphore};
 
 pub const NAME: &str = "lanecl";
 pub const PROFILE: &str = "FULL_PROFILE";
@@ -20,17 +20,32 @@ pub fn version_text() -> String {
 
 /// The extensions of the host API. The compiler's come from the runtime.
 const HOST_EXTENSIONS: &[(&str, (u32, u32, u32))] = &[
+    (command_buffer::EXTENSION, (0, 9, 8)),
+    (command_buffer::MULTI_DEVICE, (0, 9, 2)),
+    (command_buffer::MUTABLE_DISPATCH, (0, 9, 5)),
     ("cl_khr_create_command_queue", (1, 0, 0)),
     ("cl_khr_device_uuid", (1, 0, 0)),
     ("cl_khr_extended_versioning", (1, 0, 0)),
-    ("cl_khr_icd", (1, 0, 0)),
+    ("cl_khr_icd", (2, 0, 1)),
     ("cl_khr_il_program", (1, 0, 0)),
     ("cl_khr_spirv_linkonce_odr", (1, 0, 0)),
     ("cl_khr_spirv_no_integer_wrap_decoration", (1, 0, 0)),
     ("cl_khr_spirv_queries", (1, 0, 0)),
     ("cl_khr_expect_assume", (1, 0, 0)),
     ("cl_khr_suggested_local_work_size", (1, 0, 0)),
+    ("cl_khr_priority_hints", (1, 0, 0)),
+    ("cl_khr_throttle_hints", (1, 0, 0)),
+    (semaphore::EXTENSION, (1, 0, 0)),
+    (mem::DEVICE_ADDRESS, (1, 0, 2)),
+    (mem::IMMUTABLE, (1, 0, 0)),
+    ("cl_ext_image_from_buffer", (1, 0, 0)),
+    ("cl_ext_image_requirements_info", (0, 5, 0)),
+    (device::BY_NAMES, (1, 0, 0)),
+    (queue::LOCAL_THREAD, (1, 0, 0)),
     ("cl_intel_unified_shared_memory", (1, 1, 0)),
+    ("cl_pocl_command_buffer_host_buffer", (0, 9, 0)),
+    ("cl_pocl_command_buffer_svm", (0, 9, 0)),
+    ("cl_pocl_svm_rect", (0, 9, 0)),
 ];
 
 pub struct Platform;
@@ -93,6 +108,13 @@ pub fn info(platform: Raw<Platform>, name: u32) -> Result<Info> {
         CL_PLATFORM_EXTENSIONS => extension_names(),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => u64::from(device_like::has_host_timer()).into(),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR if emulation().keeps(semaphore::EXTENSION) => {
+            CL_SEMAPHORE_TYPE_BINARY_KHR.into()
+        }
+        CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR if emulation().keeps(command_buffer::MULTI_DEVICE) => {
+            let remaps = CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR | CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR;
+            (CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR | remaps).into()
+        }
         CL_PLATFORM_ICD_SUFFIX_KHR => "LANECL".into(),
         _ => return Err(unknown(name)),
     })
@@ -100,4 +122,8 @@ pub fn info(platform: Raw<Platform>, name: u32) -> Result<Info> {
 
 pub fn unload_compiler(platform: Raw<Platform>) -> Result<()> {
     platform.get().map(drop)
+}
+
+pub fn set_dispatch_data(platform: Raw<Platform>, data: usize) -> Result<()> {
+    platform.get().map(|platform| platform.set_dispatch_data(data))
 }

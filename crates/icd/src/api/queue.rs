@@ -4,18 +4,37 @@ use smallvec::SmallVec;
 
 use super::prelude::*;
 
-/// The properties that a queue can have.
+pub const LOCAL_THREAD: &str = "cl_intel_exec_by_local_thread";
+/// The properties that any queue can have.
 const HOST_BITS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 pub struct Queue {
     pub inner: rt::Queue,
     pub context: Ref<Context>,
     pub device: Ref<Device>,
+    /// For a queue that only kernels use.
+    pub on_device: Option<Arc<rt::DeviceQueue>>,
+    /// Those of its property bits that `inner` does not know.
+    other_bits: u64,
     properties: Vec<u64>,
 }
 object!(Queue, InvalidCommandQueue, "command queue");
 
 impl Queue {
+    #[inline]
+    pub fn on_host(queue: Raw<Self>) -> Result<Ref<Self>> {
+        let queue = queue.get()?;
+        ensure!(queue.on_device.is_none(), InvalidCommandQueue, "only kernels can use a device queue");
+        Ok(queue)
+    }
+
+    /// A memory object that a command will change.
+    pub fn target(&self, mem: Raw<Mem>) -> Result<Ref<Mem>> {
+        let mem = self.mem(mem)?;
+        ensure!(!mem.flags.is_immutable(), InvalidOperation, "the memory object is immutable");
+        Ok(mem)
+    }
+
     /// A memory object of this queue's context.
     pub fn mem(&self, mem: Raw<Mem>) -> Result<Ref<Mem>> {
         let mem = mem.get()?;
@@ -26,7 +45,7 @@ impl Queue {
 
 /// What the body of an enqueue call returns.
 pub struct Submission {
-    command: Command,
+    pub command: Command,
     /// The `cl_command_type`.
     kind: u32,
     blocking: bool,
@@ -73,16 +92,27 @@ impl Order {
     }
 }
 
-pub fn submit(queue: &Ref<Queue>, submission: Submission, order: Order) -> Result<()> {
+pub fn submit(queue: &Ref<Queue>, Submission { mut command, kind, blocking }: Submission, order: Order) -> Result<()> {
+    command.is_blocking = blocking || queue.other_bits & CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL != 0;
+    submit_with(queue, kind, order, |wait_list| {
+        let blocks = command.is_blocking;
+        let event = queue.inner.enqueue(command, wait_list)?;
+        if blocks { event.wait().map(|()| event) } else { Ok(event) }
+    })
+}
+
+/// `enqueue` gets the wait list, and gives the event for a command of the type `kind`.
+#[inline]
+pub fn submit_with(
+    queue: &Ref<Queue>,
+    kind: u32,
+    order: Order,
+    enqueue: impl FnOnce(&[Arc<rt::Event>]) -> Result<Arc<rt::Event>>,
+) -> Result<()> {
     let vacancy = (!order.event.is_null()).then(Vacancy::new).transpose()?;
-    let mut command = submission.command;
-    command.is_blocking = submission.blocking;
-    let inner = queue.inner.enqueue(command, &order.wait_list()?)?;
-    if submission.blocking {
-        inner.wait()?;
-    }
+    let inner = enqueue(&order.wait_list()?)?;
     if let Some(vacancy) = vacancy {
-        let event = Event { inner, kind: submission.kind, queue: Some(queue.clone()), context: queue.context.clone() };
+        let event = Event { inner, kind, queue: Some(queue.clone()), context: queue.context.clone() };
         order.event.write(vacancy.fill(event).into_raw());
     }
     Ok(())
@@ -110,29 +140,47 @@ fn check_host_bits(bits: u64) -> Result<()> {
 pub fn create(context: Raw<Context>, device: Raw<Device>, bits: u64) -> Result<Queue> {
     let context = context.get()?;
     let device = context.device(device)?;
-    check_host_bits(bits)?;
-    let inner = rt::Queue::new(context.inner.clone(), device.inner, mode(bits));
-    Ok(Queue { inner, context, device, properties: Vec::new() })
+    let other_bits = bits & if emulation().keeps(LOCAL_THREAD) { CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL } else { 0 };
+    check_host_bits(bits & !other_bits)?;
+    let cores = if other_bits == 0 { device.inner } else { device.inner.with_one_thread() };
+    let inner = rt::Queue::new(context.inner.clone(), cores, mode(bits));
+    Ok(Queue { inner, context, device, on_device: None, other_bits, properties: Vec::new() })
 }
 
-pub fn create_with_properties(context: Raw<Context>, device: Raw<Device>, properties: In<u64>) -> Result<Queue> {
+pub fn create_with_properties(context: Raw<Context>, device: Raw<Device>, properties: In<u64>) -> Result<Ref<Queue>> {
     context.get()?.device(device)?;
     if !emulation().keeps("cl_khr_create_command_queue") {
         super::device_like::check_version((2, 0))?;
     }
     let properties = properties.properties();
-    let (mut bits, mut has_size) = (0, false);
+    let (mut bits, mut size, mut has_hint) = (0, None, false);
     for &[name, value] in pairs(properties, Code::InvalidValue)? {
-        match u32::try_from(name) {
-            Ok(CL_QUEUE_PROPERTIES) => bits = value,
-            Ok(CL_QUEUE_SIZE) => has_size = true,
+        match name {
+            _ if name == CL_QUEUE_PROPERTIES.into() => bits = value,
+            _ if name == CL_QUEUE_SIZE.into() => size = Some(value),
+            CL_QUEUE_PRIORITY_KHR if emulation().keeps("cl_khr_priority_hints") => has_hint = check_hint(value)?,
+            CL_QUEUE_THROTTLE_KHR if emulation().keeps("cl_khr_throttle_hints") => has_hint = check_hint(value)?,
             _ => bail!(InvalidValue, "{name:#x} is not a queue property"),
         }
     }
-    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    ensure!(bits & on_device != on_device, InvalidQueueProperties, "the device has no device-side queues");
-    ensure!(!has_size, InvalidValue, "CL_QUEUE_SIZE is only for device-side queues");
-    Ok(Queue { properties: properties.to_vec(), ..create(context, device, bits)? })
+    let needed = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    if bits & needed != needed {
+        ensure!(size.is_none(), InvalidValue, "CL_QUEUE_SIZE is only for device-side queues");
+        return Ok(Vacancy::new()?.fill(Queue { properties: properties.to_vec(), ..create(context, device, bits)? }));
+    }
+    ensure!(!has_hint, InvalidQueueProperties, "a device queue takes no hints");
+    let other_bits = bits & (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
+    ensure!(bits & !(other_bits | HOST_BITS) == 0, InvalidValue, "{bits:#x} are not all properties of a device queue");
+    let (context, device) = (context.get()?, device.get()?);
+    let inner = rt::Queue::unobserved(context.inner.clone(), device.inner, mode(bits));
+    let queue = Queue { inner, context, device, on_device: None, other_bits, properties: properties.to_vec() };
+    super::device_queue::create(queue, size, bits & CL_QUEUE_ON_DEVICE_DEFAULT != 0)
+}
+
+/// Both kinds of hint have three levels. All queues share the threads alike, whatever they say.
+fn check_hint(level: u64) -> Result<bool> {
+    ensure!(matches!(level, 1 | 2 | 4), InvalidValue, "{level:#x} is not a level of priority or of throttling");
+    Ok(true)
 }
 
 pub fn release(queue: Raw<Queue>) -> Result<()> {
@@ -140,6 +188,7 @@ pub fn release(queue: Raw<Queue>) -> Result<()> {
     let object = queue.get()?;
     if object.reference_count() == 1 {
         object.inner.flush();
+        object.context.default_queues.forget(&object);
     }
     queue.release()
 }
@@ -150,9 +199,10 @@ pub fn info(queue: Raw<Queue>, name: u32) -> Result<Info> {
         CL_QUEUE_CONTEXT => (&queue.context).into(),
         CL_QUEUE_DEVICE => (&queue.device).into(),
         CL_QUEUE_REFERENCE_COUNT => queue.reference_count().into(),
-        CL_QUEUE_PROPERTIES => bits(queue.inner.mode()).into(),
+        CL_QUEUE_PROPERTIES => (bits(queue.inner.mode()) | queue.other_bits).into(),
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties[..].into(),
-        CL_QUEUE_DEVICE_DEFAULT => 0usize.into(),
+        CL_QUEUE_DEVICE_DEFAULT => (&queue.context.default_queues.of(&queue.device)).into(),
+        CL_QUEUE_SIZE if let Some(inner) = &queue.on_device => inner.size.into(),
         CL_QUEUE_SIZE => bail!(InvalidCommandQueue, "only a device-side queue has a size"),
         _ => return Err(unknown(name)),
     })
@@ -166,18 +216,13 @@ pub fn set_property(queue: Raw<Queue>, changed: u64, enable: u32, old: Out<u64>)
     queue.inner.set_mode(mode(if enable != 0 { before | changed } else { before & !changed }))
 }
 
-pub fn set_device_default(context: Raw<Context>, device: Raw<Device>, _: Raw<Queue>) -> Result<()> {
-    context.get()?.device(device)?;
-    bail!(InvalidOperation, "the device has no device-side queues")
-}
-
 pub fn flush(queue: Raw<Queue>) -> Result<()> {
-    queue.get()?.inner.flush();
+    Queue::on_host(queue)?.inner.flush();
     Ok(())
 }
 
 pub fn finish(queue: Raw<Queue>) -> Result<()> {
-    queue.get()?.inner.finish();
+    Queue::on_host(queue)?.inner.finish();
     Ok(())
 }
 
@@ -190,20 +235,20 @@ pub fn barrier(_: &Queue) -> Result<Submission> {
 }
 
 pub fn old_marker(queue: Raw<Queue>, event: Out<Raw<Event>>) -> Result<()> {
-    let queue = queue.get()?;
+    let queue = Queue::on_host(queue)?;
     ensure!(!event.is_null(), InvalidValue, "event is null");
     check_memory()?;
     submit(&queue, marker(&queue)?, Order { event, ..Order::NONE })
 }
 
 pub fn old_barrier(queue: Raw<Queue>) -> Result<()> {
-    let queue = queue.get()?;
+    let queue = Queue::on_host(queue)?;
     check_memory()?;
     submit(&queue, barrier(&queue)?, Order::NONE)
 }
 
 pub fn old_wait(queue: Raw<Queue>, count: u32, waits: In<Raw<Event>>) -> Result<()> {
-    let queue = queue.get()?;
+    let queue = Queue::on_host(queue)?;
     waits.nonempty(count, "event_list")?.iter().try_for_each(|event| event.get().map(drop))?;
     check_memory()?;
     submit(&queue, barrier(&queue)?, Order { count, waits, ..Order::NONE })

@@ -26,7 +26,7 @@ pub fn create(context: Raw<Context>, normalized: u32, addressing: u32, filter: u
         CL_ADDRESS_MIRRORED_REPEAT => Addressing::MirroredRepeat,
         _ => bail!(InvalidValue, "{addressing:#x} is not an addressing mode"),
     };
-    let inner = rt::Sampler { normalized: normalized == 1, addressing: mode, linear: filter == CL_FILTER_LINEAR };
+    let inner = rt::Sampler::new(normalized == 1, mode, filter == CL_FILTER_LINEAR);
     Ok(Sampler { inner, context, addressing, properties: Vec::new() })
 }
 
@@ -34,15 +34,29 @@ pub fn create_with_properties(context: Raw<Context>, properties: In<u64>) -> Res
     context.get()?;
     let properties = properties.properties();
     let (mut normalized, mut addressing, mut filter) = (1, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
+    let (mut mip_filter, mut least, mut greatest) = (CL_FILTER_NEAREST, 0, f32::MAX.to_bits());
+    let has_mipmaps = emulation().has_feature("cl_khr_mipmap_image");
     for &[name, value] in pairs(properties, Code::InvalidValue)? {
         *match u32::try_from(name) {
             Ok(CL_SAMPLER_NORMALIZED_COORDS) => &mut normalized,
             Ok(CL_SAMPLER_ADDRESSING_MODE) => &mut addressing,
             Ok(CL_SAMPLER_FILTER_MODE) => &mut filter,
+            Ok(CL_SAMPLER_MIP_FILTER_MODE) if has_mipmaps => &mut mip_filter,
+            Ok(CL_SAMPLER_LOD_MIN) if has_mipmaps => &mut least,
+            Ok(CL_SAMPLER_LOD_MAX) if has_mipmaps => &mut greatest,
             _ => bail!(InvalidValue, "{name:#x} is not a sampler property"),
         } = value.try_into().unwrap_or(u32::MAX);
     }
-    Ok(Sampler { properties: properties.to_vec(), ..create(context, normalized, addressing, filter)? })
+    let detail = [least, greatest].map(f32::from_bits);
+    ensure!(
+        matches!(mip_filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR),
+        InvalidValue,
+        "{mip_filter:#x} is not a filter mode"
+    );
+    ensure!(detail[0] <= detail[1], InvalidValue, "{detail:?} are not the least and the greatest level of detail");
+    let plain = create(context, normalized, addressing, filter)?;
+    let inner = rt::Sampler { blends_levels: mip_filter == CL_FILTER_LINEAR, detail, ..plain.inner };
+    Ok(Sampler { inner, properties: properties.to_vec(), ..plain })
 }
 
 pub fn info(sampler: Raw<Sampler>, name: u32) -> Result<Info> {

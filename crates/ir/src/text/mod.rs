@@ -63,6 +63,7 @@ pub fn op_from_name(name: &str) -> Option<Op> {
         .or_else(|| Query::from_name(name).map(Op::Query))
         .or_else(|| SubGroup::from_name(name).map(Op::SubGroup))
         .or_else(|| MathFunction::from_name(name).map(Op::Libm))
+        .or_else(|| Service::from_name(name).map(Op::Service))
         .or_else(|| Hint::from_name(name).map(Op::Hint))
         .or_else(|| Simd::from_name(name).map(Op::Simd))
         .or_else(|| Scan::ALL.iter().find_map(scan))

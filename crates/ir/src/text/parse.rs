@@ -300,6 +300,7 @@ fn kernel(words: &mut Words) -> Option<KernelInfo> {
     kernel.required_sub_group_size = words.labelled("sub_group_size");
     kernel.required_sub_groups = words.labelled("sub_groups");
     (kernel.is_initializer, kernel.is_finalizer) = (words.eat("initializer"), words.eat("finalizer"));
+    kernel.block = words.labelled("block");
     while words.eat("max_offset") {
         kernel.max_offsets.insert(words.number()?, words.number()?);
     }
@@ -315,6 +316,7 @@ fn kernel_arg(words: &mut Words) -> Option<KernelArg> {
         "image" => ArgKind::Image(words.take(ImageType::from_name)?),
         "sampler" => ArgKind::Sampler,
         "pipe" => ArgKind::Pipe,
+        "queue" => ArgKind::Queue,
         _ => return None,
     };
     let element = match words.eat("of") {

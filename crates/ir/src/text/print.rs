@@ -89,6 +89,7 @@ fn write_kernel(out: &mut String, kernel: &KernelInfo) -> Result {
     }
     out.push_str(if kernel.is_initializer { " initializer" } else { "" });
     out.push_str(if kernel.is_finalizer { " finalizer" } else { "" });
+    kernel.block.iter().try_for_each(|number| write!(out, " block {number}"))?;
     kernel.max_offsets.iter().try_for_each(|(arg, offset)| write!(out, " max_offset {arg} {offset}"))?;
     out.push('\n');
     for arg in &kernel.args {
@@ -100,6 +101,7 @@ fn write_kernel(out: &mut String, kernel: &KernelInfo) -> Result {
             ArgKind::Image(image) => write!(out, "image {}", image.name())?,
             ArgKind::Sampler => out.push_str("sampler"),
             ArgKind::Pipe => out.push_str("pipe"),
+            ArgKind::Queue => out.push_str("queue"),
         }
         if let Some(ArgElement { class, size, lanes }) = arg.element {
             write!(out, " of {} {size} {lanes}", class.name())?;
@@ -178,6 +180,7 @@ fn op_text(op: &Op) -> String {
         Op::Query(op) => op.name().into(),
         Op::SubGroup(op) => op.name().into(),
         Op::Libm(op) => op.name().into(),
+        Op::Service(op) => op.name().into(),
         Op::Hint(op) => op.name().into(),
         Op::Simd(op) => op.name().into(),
         Op::Scan(scan, op) => format!("{}{}", scan.name(), op.name()),

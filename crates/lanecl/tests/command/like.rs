@@ -11,8 +11,7 @@ fn the_nvidia_profile_accepts_what_the_gpu_did() {
     let [verdicts, _] = Folder::with(&[]).run(&script, 0);
     let pairs = verdicts.lines().zip(include_str!("../devices/nvidia-h100.txt").lines());
     assert_eq!(verdicts.lines().count(), 40);
-    // lanecl has no packed image formats.
-    assert_eq!(Vec::from_iter(pairs.filter(|(own, real)| own != real).map(|(own, _)| own)), ["ten_bit_image refused"]);
+    assert_eq!(Vec::from_iter(pairs.filter(|(own, real)| own != real).map(|(own, _)| own)), [""; 0]);
 }
 
 #[test]

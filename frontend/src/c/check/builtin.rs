@@ -125,6 +125,14 @@ impl Checker<'_> {
             "read_pipe" | "write_pipe" if self.dialect.pipes && self.library.missing(name).is_none() => {
                 self.pipe_transfer(name, args, pos)
             }
+            "enqueue_kernel" if self.dialect.device_enqueue => self.enqueue_kernel(args, pos),
+            "ndrange_1D" | "ndrange_2D" | "ndrange_3D" if self.dialect.device_enqueue => self.ndrange(name, args, pos),
+            _ if let Some(question) = super::block::question(name)
+                && self.dialect.device_enqueue
+                && self.library.missing(name).is_none() =>
+            {
+                self.describe_block(name, question, args, pos)
+            }
             _ if self.dialect.is_library && name.starts_with("__lanecl_") => self.intrinsic(name, args, pos),
             _ => self.call(symbol, &[], args, pos),
         }

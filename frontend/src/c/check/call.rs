@@ -97,7 +97,7 @@ impl Checker<'_> {
         match ty.element() {
             Some(Scalar::Half) => self.dialect.fp16_library,
             Some(Scalar::Double) => self.dialect.fp64,
-            _ => true,
+            _ => self.dialect.device_enqueue || !matches!(ty, Type::Queue | Type::DeviceEvent),
         }
     }
 
@@ -177,7 +177,7 @@ impl Checker<'_> {
                 Rank::Promotion => Rank::PromotedWidening,
                 _ => Rank::ConvertedWidening,
             },
-            (_, Type::Pointer(_) | Type::Event) if self.is_null(arg) => Rank::Conversion,
+            (_, Type::Pointer(_) | Type::Event | Type::Queue) if self.is_null(arg) => Rank::Conversion,
             (Type::Pointer(_), Type::BOOL) => Rank::Conversion,
             (_, Type::Sampler) if from.is_integer() => Rank::Conversion,
             (Type::Pipe(_, from), Type::Pipe(_, to)) if from == to => Rank::Qualification,

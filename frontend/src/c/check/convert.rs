@@ -88,7 +88,7 @@ impl Checker<'_> {
             _ if from == to && to != Type::Void => {}
             (Type::Number(_, 1), Type::Number(..)) => self.lint_conversion(expr, to),
             (Type::Pointer(_), Type::BOOL) => {}
-            (_, Type::Pointer(_) | Type::Event) if self.is_null(expr) => {}
+            (_, Type::Pointer(_) | Type::Event | Type::Queue) if self.is_null(expr) => {}
             (_, Type::Sampler) if from.is_integer() => {}
             (Type::Pipe(_, given), Type::Pipe(packet, wanted))
                 if given == wanted
@@ -140,8 +140,10 @@ impl Checker<'_> {
             return Ok(union);
         }
         let is_word = |ty: Type| ty.is_integer() || ty.is_pointer();
-        let is_opaque =
-            |ty| matches!(ty, Type::Image(..) | Type::Pipe(..) | Type::Sampler | Type::Event | Type::ReserveId);
+        let is_opaque = |ty| {
+            use Type::{DeviceEvent, Event, Image, Pipe, Queue, ReserveId, Sampler};
+            matches!(ty, Image(..) | Pipe(..) | Sampler | Event | ReserveId | Queue | DeviceEvent)
+        };
         let fault = match (from, to) {
             (_, Type::Void) | (Type::Number(_, 1), Type::Number(..)) => None,
             _ if from == to => None,
@@ -154,7 +156,7 @@ impl Checker<'_> {
                 self.lint_pointer_cast(from, to, pos);
                 None
             }
-            (_, Type::Event) if self.is_null(expr) => None,
+            (_, Type::Event | Type::Queue) if self.is_null(expr) => None,
             (_, Type::Sampler) if from.is_integer() => None,
             _ if self.dialect.is_library && [from, to].iter().all(|&ty| is_word(ty) || is_opaque(ty)) => None,
             _ if from.is_vector() && from.lanes() == to.lanes() => {

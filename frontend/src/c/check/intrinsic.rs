@@ -41,6 +41,10 @@ impl Checker<'_> {
             Op::Hint(Hint::ImageType) => (&[ty, UINT, UINT], Type::Void),
             Op::Hint(Hint::AsyncCopy) => (&[ty, ty, ULONG, ULONG, ULONG, ULONG, ULONG], ULONG),
             Op::Hint(Hint::AsyncWait) => (&[ULONG, ULONG], Type::Void),
+            Op::Service(_) => {
+                let params: Vec<Type> = types.map(|ty| if ty.is_pointer() { ty } else { Type::LONG }).collect();
+                return self.operation(name, op, &params, Type::LONG, args, pos);
+            }
             Op::HasFma => (&[], Type::BOOL),
             Op::Fence => (&[UINT, UINT, UINT], Type::Void),
             Op::Geometry(_) => (&[UINT], Type::ULONG),

@@ -2,6 +2,7 @@
 //! a constant if they are.
 
 mod access;
+mod block;
 mod builtin;
 mod call;
 mod convert;
@@ -47,6 +48,7 @@ pub struct Checker<'a> {
     library: &'a dyn Library,
     /// The library's answers so far.
     builtins: FxHashMap<Symbol, Rc<[FunctionId]>>,
+    blocks: block::Blocks,
 }
 
 impl<'a> Checker<'a> {
@@ -63,6 +65,7 @@ impl<'a> Checker<'a> {
             data_bytes: 0,
             library,
             builtins,
+            blocks: Default::default(),
         }
     }
 

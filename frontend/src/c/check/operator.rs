@@ -39,7 +39,12 @@ impl Checker<'_> {
     }
 
     pub fn binary(&mut self, punct: Punct, left: ExprId, right: ExprId, pos: Pos) -> Result<ExprId> {
-        let (left, right) = (self.value(left)?, self.value(right)?);
+        let (mut left, mut right) = (self.value(left)?, self.value(right)?);
+        let handle =
+            [left, right].map(|it| self.ty(it)).into_iter().find(|ty| matches!(ty, Type::Queue | Type::DeviceEvent));
+        if let (Some(ty), Punct::EqEq | Punct::Ne) = (handle, punct) {
+            (left, right) = (self.handle_bits(left, ty)?, self.handle_bits(right, ty)?);
+        }
         let result = match punct {
             Punct::Plus => self.additive(Operator::Add, left, right, pos),
             Punct::Minus => self.additive(Operator::Sub, left, right, pos),

@@ -68,7 +68,7 @@ fn ir_type(program: &Program, ty: Type) -> ir::Type {
         Type::Image(..) => ir::Type::ptr(ir::Space::Constant),
         Type::Pipe(..) => ir::Type::ptr(ir::Space::Global),
         Type::Sampler | Type::AtomicFlag => ir::Type::I32,
-        Type::Event | Type::ReserveId => ir::Type::I64,
+        Type::Event | Type::ReserveId | Type::Queue | Type::DeviceEvent | Type::Block(_) => ir::Type::I64,
     }
 }
 

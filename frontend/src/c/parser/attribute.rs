@@ -20,7 +20,8 @@ const IGNORED: &str = "access align_value alloc_align alloc_size annotate artifi
     const constructor convergent endian fallthrough flatten format gnu_inline hot internal_linkage leaf malloc may_alias \
     maybe_unused minsize no_builtin no_sanitize noalias nodebug nodiscard noduplicate noescape nomerge nonnull nosvm \
     nothrow optnone pure retain returns_nonnull section target uninitialized unused used visibility warn_unused_result";
-const UNDERSTOOD: &str = "aligned always_inline deprecated ext_vector_type intel_reqd_sub_group_size mode noinline \
+const UNDERSTOOD: &str = "aligned always_inline deprecated ext_vector_type intel_reqd_sub_group_size \
+    intel_vec_len_hint mode noinline \
     noreturn opencl_constant opencl_generic opencl_global opencl_local opencl_private opencl_unroll_hint overloadable \
     packed reqd_work_group_size vec_type_hint vector_size weak work_group_size_hint";
 /// Those that need no `gnu::` or `clang::` between brackets.
@@ -189,6 +190,10 @@ impl Parser<'_> {
                     return self.check.error(token.pos, "'vec_type_hint' takes a scalar or vector type");
                 }
                 all.list(format!("{name}({})", self.check.program.types.display(ty, &self.check.cx.names)));
+            }
+            name @ "intel_vec_len_hint" => {
+                let lanes = self.parenthesized(Self::constant_expression)?;
+                all.list(format!("{name}({lanes})"));
             }
             // Ignoring these would change what the program means.
             name @ ("address_space" | "alias" | "cleanup") => {

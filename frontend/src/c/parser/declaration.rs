@@ -47,6 +47,8 @@ impl Parser<'_> {
             }
             if is_typedef {
                 self.typedef(name, &declarator)?;
+            } else if declarator.params.is_none() && matches!(declarator.ty.ty, Type::Block(_)) {
+                self.block_variable(name, &specifiers, &declarator, statements).inspect_err(|_| self.poison(name))?;
             } else if declarator.params.is_none() {
                 self.variable(name, &specifiers, &declarator, statements).inspect_err(|_| self.poison(name))?;
             } else if self.peek().is(Punct::LBrace) && self.function.is_none() {
@@ -230,7 +232,7 @@ impl Parser<'_> {
                 "this device's compiler has no static variables in a function before OpenCL C 2.0"
             }
             (Space::Global | Space::Local, Type::Sampler) => "a sampler outside a function must be const or constant",
-            (Space::Global | Space::Local | Space::Constant, Type::Event) => {
+            (Space::Global | Space::Local | Space::Constant, Type::Event | Type::DeviceEvent) => {
                 return Err(format!("{} can only be in the private address space", self.check.show(element)));
             }
             _ if is_extern && initialized && self.function.is_some() => {

@@ -55,6 +55,7 @@ enum Derivation {
     /// The qualifiers are for the pointer that a parameter becomes.
     Array(Option<u64>, Qualifiers),
     Function(Params),
+    Block,
 }
 
 impl Parser<'_> {
@@ -97,10 +98,17 @@ impl Parser<'_> {
         }
         let mut in_brackets = Qualifiers::default();
         for derivation in derivations {
-            if declarator.params.is_some() {
-                return self.check.error(pos, "OpenCL C has no pointers to functions");
-            }
             match derivation {
+                Derivation::Block => {
+                    let Some(params) = declarator.params.take() else {
+                        return self.check.error(pos, "a block's declarator needs a list of parameters");
+                    };
+                    let params = params.list.iter().map(|param| param.ty.ty);
+                    declarator.ty = self.check.program.types.block(declarator.ty.ty, params).into();
+                }
+                _ if declarator.params.is_some() => {
+                    return self.check.error(pos, "OpenCL C has no pointers to functions");
+                }
                 Derivation::Pointer(qualifiers) => {
                     declarator.ty = Qualified { ty: self.pointer_type(declarator.ty, pos)?, qualifiers };
                 }
@@ -129,10 +137,14 @@ impl Parser<'_> {
             declarator.attributes.space = outer_space;
             all.push(Derivation::Pointer(qualifiers));
         }
+        if self.peek().is(Punct::Caret) {
+            self.require_blocks()?;
+            self.advance();
+            while self.qualifier(&mut Qualifiers::default())? {}
+            all.push(Derivation::Block);
+        }
         let mut inner = Vec::new();
-        if self.peek().is(Punct::LParen) && self.peek_at(1).is(Punct::Caret) {
-            return self.check.error(self.pos(), "blocks need device-side enqueue, which the device lacks");
-        } else if self.peek().is(Punct::LParen)
+        if self.peek().is(Punct::LParen)
             && !self.peek_at(1).is(Punct::RParen)
             && (self.at_attribute(1) || !self.starts_type(1))
         {
@@ -180,7 +192,7 @@ impl Parser<'_> {
         Ok(Derivation::Array(Some(length), qualifiers))
     }
 
-    fn params(&mut self) -> Result<Params> {
+    pub(super) fn params(&mut self) -> Result<Params> {
         let mut params = Params::default();
         if self.peek().is(Punct::RParen) {
             return Ok(params);
@@ -267,6 +279,7 @@ impl Parser<'_> {
         let is_memory_object = matches!(ty.ty, Type::Image(..) | Type::Pipe(..));
         let fault = match ty.space() {
             _ if params.is_some() => "OpenCL C has no pointers to functions",
+            _ if matches!(ty.ty, Type::Block(_)) => "a block cannot be a parameter",
             _ if specifiers.storage.is_some() => "a parameter cannot have a storage class",
             _ if let Some(fault) = self.check.half_fault(ty.ty) => fault,
             space if space == Space::Private || (space == Space::Global && is_memory_object) => {
@@ -279,7 +292,7 @@ impl Parser<'_> {
     }
 
     fn pointer_type(&mut self, pointee: Qualified, pos: Pos) -> Result<Type> {
-        if matches!(pointee.ty, Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
+        if matches!(pointee.ty, Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Block(_)) {
             return self.check.error(pos, format!("there can be no pointer to {}", self.check.show(pointee.ty)));
         }
         let space =
@@ -288,7 +301,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn array_type(&mut self, element: Type, length: Option<u64>, pos: Pos) -> Result<Type> {
-        if matches!(element, Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
+        if matches!(element, Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Block(_)) {
             return self.check.error(pos, format!("there can be no array of {}", self.check.show(element)));
         }
         if self.check.size_of(element, pos)?.max(1).saturating_mul(length.unwrap_or(0)) > MAX_SIZE {

@@ -249,6 +249,10 @@ impl Parser<'_> {
                     self.advance();
                     self.check.increment(punct, expr, true, pos)?
                 }
+                Punct::LParen if let Some(function) = self.check.block_function(self.check.ty(expr)) => {
+                    let arguments = self.arguments()?;
+                    self.check.call_block(function, expr, arguments, pos)?
+                }
                 Punct::LParen => {
                     let message = format!("cannot call {}, which is no function", self.check.show(self.check.ty(expr)));
                     return self.check.error(pos, message);
@@ -307,9 +311,7 @@ impl Parser<'_> {
             Kind::Punct(Punct::LParen) => {
                 self.parenthesized(Self::expression).inspect(|&expr| self.parenthesized = Some(expr))
             }
-            Kind::Punct(Punct::Caret) => {
-                self.check.error(pos, "blocks need device-side enqueue, which the device lacks")
-            }
+            Kind::Punct(Punct::Caret) => self.block_literal(),
             _ => self.expected("an expression"),
         }
     }
@@ -322,7 +324,7 @@ impl Parser<'_> {
         }
         let is_called = self.peek().is(Punct::LParen);
         match self.lookup(symbol) {
-            Some(Binding::Object(id)) => Ok(self.check.object(id, pos)),
+            Some(Binding::Object(id)) => self.variable_use(id, pos),
             Some(Binding::Enumerator(value, scalar)) => {
                 Ok(self.check.constant(value as u64, Type::Number(scalar, 1), pos))
             }

@@ -6,11 +6,11 @@ use lanecl_ir::{ArgElement, ArgKind, ArgMember, ElementClass, Inline, KernelArg,
 
 use super::Parser;
 use super::attribute::Attributes;
-use super::declarator::{Declarator, Param};
+use super::declarator::{Declarator, Param, Params};
 use super::jump::FunctionState;
 use super::scope::Binding;
 use super::specifier::{Specifiers, StorageClass};
-use crate::c::ast::{Body, Function, FunctionId, Storage};
+use crate::c::ast::{Body, Function, FunctionId, ObjectId, Storage};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::Symbol;
@@ -34,7 +34,7 @@ impl Parser<'_> {
                 _ => self.check.error(pos, "OpenCL C has no variadic functions but 'printf'"),
             };
         }
-        if matches!(result, Type::Array(_) | Type::Image(..) | Type::Sampler | Type::Pipe(..)) {
+        if matches!(result, Type::Array(_) | Type::Image(..) | Type::Sampler | Type::Pipe(..) | Type::Block(_)) {
             return self.check.error(pos, format!("a function cannot return {}", self.check.show(result)));
         }
         if &*self.check.name(name) == "main" {
@@ -152,20 +152,7 @@ impl Parser<'_> {
         self.check.program[id].pos = pos;
         self.function = Some(FunctionState::new(id));
         let parsed = self.scoped(|this| {
-            let mut objects = Vec::with_capacity(params.list.len());
-            for param in &params.list {
-                this.check.size_of(param.ty.ty, param.pos)?;
-                let object =
-                    this.check.add_object(param.name.unwrap_or_default(), param.ty, Storage::Automatic, param.pos);
-                match param.name {
-                    Some(name) => this.declare(name, Binding::Object(object), param.pos)?,
-                    None => this.check.needs_new_clang(param.pos, "a parameter without a name"),
-                }
-                if param.was_array {
-                    this.state().array_params.insert(object);
-                }
-                objects.push(object);
-            }
+            let objects = this.bind_params(params)?;
             let statements = this.block_items()?;
             // A statement that had an error may have been the `return`.
             if this.check.reachable && declarator.ty.ty != Type::Void && !this.state().has_errors {
@@ -178,6 +165,24 @@ impl Parser<'_> {
         let (params, statements) = parsed?;
         self.check.program[id].body = Some(Box::new(Body { params, statements, labels }));
         Ok(())
+    }
+
+    /// Makes the objects for the parameters of the function that is being defined.
+    pub(super) fn bind_params(&mut self, params: &Params) -> Result<Vec<ObjectId>> {
+        let mut objects = Vec::with_capacity(params.list.len());
+        for param in &params.list {
+            self.check.size_of(param.ty.ty, param.pos)?;
+            let object = self.check.add_object(param.name.unwrap_or_default(), param.ty, Storage::Automatic, param.pos);
+            match param.name {
+                Some(name) => self.declare(name, Binding::Object(object), param.pos)?,
+                None => self.check.needs_new_clang(param.pos, "a parameter without a name"),
+            }
+            if param.was_array {
+                self.state().array_params.insert(object);
+            }
+            objects.push(object);
+        }
+        Ok(objects)
     }
 
     /// Lets a function that is declared but not defined stand for the built-in of the same signature.
@@ -247,6 +252,7 @@ impl Parser<'_> {
             (Type::Image(kind, access), ..) => (ArgKind::Image(emit::image_type(kind)), Some(access)),
             (Type::Pipe(_, access), ..) => (ArgKind::Pipe, Some(access)),
             (Type::Sampler, ..) => (ArgKind::Sampler, None),
+            (Type::Queue, ..) => (ArgKind::Queue, None),
             _ => return self.check.error(param.pos, format!("a kernel cannot take {}", self.check.show(ty))),
         };
         let arg = KernelArg {
@@ -267,7 +273,7 @@ impl Parser<'_> {
 
     fn arg_element(&self, ty: Type) -> Option<ArgElement> {
         let (scalar, lanes) = match ty {
-            Type::Void | Type::Sampler => return None,
+            Type::Void | Type::Sampler | Type::Queue => return None,
             Type::Number(scalar, lanes) if ty != Type::BOOL => (Some(scalar), lanes),
             Type::Atomic(scalar) => (Some(scalar), 1),
             _ => (None, 1),

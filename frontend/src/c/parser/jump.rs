@@ -27,6 +27,8 @@ pub struct FunctionState {
     pub array_params: FxHashSet<ObjectId>,
     /// Whether a statement was skipped for an error.
     pub has_errors: bool,
+    /// In a block that does not give its result's type, until the first `return` does.
+    pub infers_result: bool,
 }
 
 /// The jumps that can be reached, so far, out of the innermost loop or switch.
@@ -78,6 +80,7 @@ impl FunctionState {
             variables,
             array_params,
             has_errors: false,
+            infers_result: false,
         }
     }
 

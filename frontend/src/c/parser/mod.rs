@@ -2,6 +2,7 @@
 
 mod assembly;
 mod attribute;
+mod block;
 mod builtin;
 mod declaration;
 mod declarator;
@@ -53,6 +54,7 @@ pub fn parse(cx: &mut Context, input: Tokens, dialect: Dialect, library: &dyn Li
         overloadable: false,
         is_format_1,
         function: None,
+        blocks: Vec::new(),
         template: None,
         initialized: None,
         parenthesized: None,
@@ -91,6 +93,8 @@ struct Parser<'a> {
     is_format_1: bool,
     /// The function being defined.
     function: Option<FunctionState>,
+    /// The block literals that are being read, outermost first.
+    blocks: Vec<block::OpenBlock>,
     /// While the text of a built-in is read, the values of its names. The program's own names are hidden then.
     template: Option<Vec<(Symbol, ExprId)>>,
     /// The type of the object whose initialiser is being read.

@@ -123,11 +123,23 @@ impl Parser<'_> {
             return predefined(self.check.cx.names.text(name), self.check.dialect.standard);
         }
         if self.scopes.ordinary.get(name).is_none() {
-            let binding = predefined(self.check.cx.names.text(name), self.check.dialect.standard)?;
+            let binding = predefined(self.check.cx.names.text(name), self.check.dialect.standard);
+            let binding = binding.or_else(|| self.enqueue_type(name).map(|ty| Binding::Typedef(ty.into())))?;
             self.check.check_presence(name, self.pos());
             self.scopes.ordinary.set(name, binding, PREDEFINED_DEPTH);
         }
         self.scopes.ordinary.get(name).map(|(binding, _)| binding.clone())
+    }
+
+    fn enqueue_type(&mut self, name: Symbol) -> Option<Type> {
+        match &**self.check.cx.names.text(name) {
+            _ if !self.check.dialect.device_enqueue => None,
+            "queue_t" => Some(Type::Queue),
+            "clk_event_t" => Some(Type::DeviceEvent),
+            "kernel_enqueue_flags_t" | "clk_profiling_info" => Some(Type::INT),
+            "ndrange_t" => Some(self.check.ndrange_type()),
+            _ => None,
+        }
     }
 }
 

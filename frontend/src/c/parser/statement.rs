@@ -223,8 +223,11 @@ impl Parser<'_> {
     fn return_statement(&mut self) -> Result<Stmt> {
         let pos = self.advance().pos;
         let id = self.state().id;
-        let result = self.check.program[id].result;
         let value = if self.peek().is(Punct::Semicolon) { None } else { Some(self.full_expression()?) };
+        if std::mem::take(&mut self.state().infers_result) {
+            self.check.program[id].result = value.map_or(Type::Void, |value| self.check.ty(value));
+        }
+        let result = self.check.program[id].result;
         let statement = match (value, result) {
             (None, Type::Void) => Stmt::Return(None),
             (None, _) => {

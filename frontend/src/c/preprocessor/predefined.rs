@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use lanecl_ir::abi::enqueue;
+
 use crate::{Scalar, Standard, Unit};
 
 /// What would follow `name` in its `#define`, if it is predefined.
@@ -23,6 +25,11 @@ pub fn definition(name: &str, unit: &Unit<'_>) -> Option<Cow<'static, str>> {
         // Most of a program's own names end here.
         _ if name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.starts_with("cl") => return None,
         _ if unit.features.contains(&name) => "1".into(),
+        _ if options.standard >= Standard::Cl20
+            && let Some(body) = enqueue_constant(name).filter(|_| unit.accepts("__opencl_c_device_enqueue")) =>
+        {
+            body
+        }
         _ => match name.split_once('_') {
             Some(("M", rest)) => math_constant(rest, unit)?.into(),
             Some(("CLK", rest)) => enumerant(rest, options.standard)?.into(),
@@ -33,6 +40,26 @@ pub fn definition(name: &str, unit: &Unit<'_>) -> Option<Cow<'static, str>> {
         },
     };
     Some(format!(" {body}").into())
+}
+
+fn enqueue_constant(name: &str) -> Option<Cow<'static, str>> {
+    let number = match name {
+        "CLK_NULL_EVENT" => return Some("__builtin_astype(-1L, clk_event_t)".into()),
+        "CLK_SUCCESS" | "CLK_NULL_QUEUE" | "CLK_ENQUEUE_FLAGS_NO_WAIT" | "CL_COMPLETE" => 0,
+        "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" | "CLK_PROFILING_COMMAND_EXEC_TIME" | "CL_RUNNING" => 1,
+        "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" | "CL_SUBMITTED" => 2,
+        "CL_QUEUED" => 3,
+        "CLK_OUT_OF_RESOURCES" => enqueue::OUT_OF_RESOURCES,
+        "CLK_INVALID_ARG_SIZE" => enqueue::INVALID_ARG_SIZE,
+        "CLK_INVALID_EVENT_WAIT_LIST" => enqueue::INVALID_EVENT_WAIT_LIST,
+        "CLK_EVENT_ALLOCATION_FAILURE" => enqueue::EVENT_ALLOCATION_FAILURE,
+        "CLK_ENQUEUE_FAILURE" => enqueue::ENQUEUE_FAILURE,
+        "CLK_INVALID_QUEUE" => enqueue::INVALID_QUEUE,
+        "CLK_INVALID_NDRANGE" => enqueue::INVALID_NDRANGE,
+        "CLK_DEVICE_QUEUE_FULL" => enqueue::DEVICE_QUEUE_FULL,
+        _ => return None,
+    };
+    Some(format!("({number})").into())
 }
 
 fn fixed(name: &str, standard: Standard) -> Option<&'static str> {
@@ -233,6 +260,15 @@ fn enumerant(name: &str, standard: Standard) -> Option<&'static str> {
         "FLOAT" => "0x10DE",
         "UNORM_INT24" => "0x10DF",
         "UNORM_INT_101010_2" => "0x10E0",
+        "UNORM_INT10X6_EXT" => "0x10E1",
+        "UNSIGNED_INT_RAW10_EXT" => "0x10E3",
+        "UNSIGNED_INT_RAW12_EXT" => "0x10E4",
+        "UNORM_INT_2_101010_EXT" => "0x10E5",
+        "UNSIGNED_INT10X6_EXT" => "0x10E6",
+        "UNSIGNED_INT12X4_EXT" => "0x10E7",
+        "UNSIGNED_INT14X2_EXT" => "0x10E8",
+        "UNORM_INT12X4_EXT" => "0x10E9",
+        "UNORM_INT14X2_EXT" => "0x10EA",
         _ => return None,
     })
 }

@@ -15,17 +15,17 @@ fn combination(op: Op) -> Option<(&'static str, bool)> {
     use Op::*;
     Some(match op {
         GroupIAdd | GroupFAdd | GroupNonUniformIAdd | GroupNonUniformFAdd => ("add", false),
-        GroupNonUniformIMul | GroupNonUniformFMul => ("mul", false),
+        GroupIMulKHR | GroupFMulKHR | GroupNonUniformIMul | GroupNonUniformFMul => ("mul", false),
         GroupUMin | GroupFMin | GroupNonUniformUMin | GroupNonUniformFMin => ("min", false),
         GroupUMax | GroupFMax | GroupNonUniformUMax | GroupNonUniformFMax => ("max", false),
         GroupSMin | GroupNonUniformSMin => ("min", true),
         GroupSMax | GroupNonUniformSMax => ("max", true),
-        GroupNonUniformBitwiseAnd => ("and", false),
-        GroupNonUniformBitwiseOr => ("or", false),
-        GroupNonUniformBitwiseXor => ("xor", false),
-        GroupNonUniformLogicalAnd => ("logical_and", true),
-        GroupNonUniformLogicalOr => ("logical_or", true),
-        GroupNonUniformLogicalXor => ("logical_xor", true),
+        GroupBitwiseAndKHR | GroupNonUniformBitwiseAnd => ("and", false),
+        GroupBitwiseOrKHR | GroupNonUniformBitwiseOr => ("or", false),
+        GroupBitwiseXorKHR | GroupNonUniformBitwiseXor => ("xor", false),
+        GroupLogicalAndKHR | GroupNonUniformLogicalAnd => ("logical_and", true),
+        GroupLogicalOrKHR | GroupNonUniformLogicalOr => ("logical_or", true),
+        GroupLogicalXorKHR | GroupNonUniformLogicalXor => ("logical_xor", true),
         _ => return None,
     })
 }
@@ -108,6 +108,8 @@ impl<'a> Body<'a, '_> {
                 };
                 self.library_on(name, inst.rest(4), false, ty)?
             }
+            Op::ReadClockKHR if ty.ir.is_vector() => self.library_with("clock_read_hilo_device", &[])?,
+            Op::ReadClockKHR => self.library_with("clock_read_device", &[])?,
             Op::SubgroupShuffleDownINTEL => self.library_on("intel_sub_group_shuffle_down", inst.rest(2), false, ty)?,
             Op::SubgroupShuffleUpINTEL => self.library_on("intel_sub_group_shuffle_up", inst.rest(2), false, ty)?,
             _ => return Ok(None),

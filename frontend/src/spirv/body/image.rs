@@ -1,6 +1,7 @@
 //! Images, pipes, events, and the block reads and writes of sub-groups.
 
 use ::spirv::{ImageOperands, Op};
+use lanecl_ir::abi::fence;
 use lanecl_ir::{self as ir, Binary, Value};
 
 use super::Body;
@@ -48,8 +49,18 @@ fn is_signless(ty: ir::Type, mask: Option<&u32>) -> bool {
     !ty.is_float() && mask.is_none_or(|mask| mask & signs.bits() == 0)
 }
 
-fn width_suffix(ty: ir::Type) -> String {
-    if ty.is_vector() { ty.lanes.to_string() } else { String::new() }
+/// How the name of a sub-group's block read or write ends.
+fn block_suffix(ty: ir::Type) -> String {
+    let element = [(8, "_uc"), (16, "_us"), (64, "_ul")].into_iter().find(|&(bits, _)| bits == ty.lane_bits());
+    let lanes = if ty.is_vector() { ty.lanes.to_string() } else { String::new() };
+    format!("{}{lanes}", element.map_or("", |(_, suffix)| suffix))
+}
+
+/// The ids of the level of detail, or of the two gradients. `operands` starts with the mask, and these come first.
+fn detail(operands: &[u32]) -> &[u32] {
+    let mask = ImageOperands::from_bits_retain(operands.first().copied().unwrap_or(0));
+    let count = usize::from(mask.contains(ImageOperands::LOD)) + 2 * usize::from(mask.contains(ImageOperands::GRAD));
+    operands.get(1..=count).unwrap_or_default()
 }
 
 impl<'a> Body<'a, '_> {
@@ -59,10 +70,13 @@ impl<'a> Body<'a, '_> {
             Op::ImageWrite => return self.write_texel(inst).map(|()| true),
             Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL => {
                 let data = self.type_of(inst.word(inst.words.len().saturating_sub(1))?)?.ir;
-                (format!("intel_sub_group_block_write{}", width_suffix(data)), inst.words)
+                (format!("intel_sub_group_block_write{}", block_suffix(data)), inst.words)
+            }
+            Op::GroupWaitEvents if !self.is_work_group(inst.word(0)?)? => {
+                let flags = self.b.constant(ir::Type::I32, (fence::LOCAL | fence::GLOBAL).into());
+                return self.library("sub_group_barrier", &[flags.into()], false).map(|_| true);
             }
             Op::GroupWaitEvents => {
-                self.require_work_group(inst.word(0)?)?;
                 let (count, events) = (self.library_arg(inst.word(1)?)?, self.value(inst.word(2)?)?);
                 return self
                     .library("wait_group_events", &[count, Arg { value: events, base: Some(Base::Event) }], true)
@@ -85,7 +99,12 @@ impl<'a> Body<'a, '_> {
             Op::ImageRead | Op::ImageSampleExplicitLod => {
                 let operands = match inst.op {
                     Op::ImageRead => vec![inst.arg(0)?, inst.arg(1)?],
-                    _ => [<[u32; 2]>::from(self.sampled(inst.arg(0)?)?).as_slice(), &[inst.arg(1)?]].concat(),
+                    _ => [
+                        <[u32; 2]>::from(self.sampled(inst.arg(0)?)?).as_slice(),
+                        &[inst.arg(1)?],
+                        self.level_of_detail(inst.rest(4)),
+                    ]
+                    .concat(),
                 };
                 let texel =
                     self.library_with(&format!("read_image{}", texel_suffix(ty.ir, inst.words.get(4))), &operands)?;
@@ -103,14 +122,13 @@ impl<'a> Body<'a, '_> {
                 let number = self.library_with(name, &[inst.arg(0)?])?;
                 self.b.binary_const(Binary::Sub, number, first)
             }
-            Op::ImageQuerySize | Op::ImageQuerySizeLod => self.image_size(inst.arg(0)?, ty)?,
+            Op::ImageQuerySize | Op::ImageQuerySizeLod => self.image_size(inst.arg(0)?, inst.arg(1).ok(), ty)?,
+            Op::ImageQueryLevels => self.library_with("get_image_num_mip_levels", &[inst.arg(0)?])?,
             Op::SubgroupBlockReadINTEL | Op::SubgroupImageBlockReadINTEL => {
-                self.library_with(&format!("intel_sub_group_block_read{}", width_suffix(ty.ir)), inst.rest(2))?
+                self.library_with(&format!("intel_sub_group_block_read{}", block_suffix(ty.ir)), inst.rest(2))?
             }
-            Op::GroupAsyncCopy => {
-                self.require_work_group(inst.arg(0)?)?;
-                self.library_with("async_work_group_strided_copy", inst.rest(3))?
-            }
+            Op::GroupAsyncCopy if !self.is_work_group(inst.arg(0)?)? => self.copy_by_sub_group(inst)?,
+            Op::GroupAsyncCopy => self.library_with("async_work_group_strided_copy", inst.rest(3))?,
             Op::ReadPipe | Op::ReservedReadPipe | Op::WritePipe | Op::ReservedWritePipe => {
                 let name =
                     if matches!(inst.op, Op::ReadPipe | Op::ReservedReadPipe) { "__read_pipe" } else { "__write_pipe" };
@@ -128,7 +146,9 @@ impl<'a> Body<'a, '_> {
         if is_signless(ty, mask) {
             texel = self.by_channel_type("__narrow_texel", texel, image)?;
         }
-        let args = [self.library_arg(image)?, self.library_arg(inst.word(1)?)?, texel.into()];
+        let place = [image, inst.word(1)?].into_iter().chain(self.level_of_detail(inst.rest(3)).iter().copied());
+        let mut args = place.map(|id| self.library_arg(id)).collect::<Result<Vec<_>>>()?;
+        args.push(texel.into());
         self.library(&format!("write_image{}", texel_suffix(ty, mask)), &args, false).map(drop)
     }
 
@@ -138,8 +158,25 @@ impl<'a> Body<'a, '_> {
         self.library(name, &[texel.into(), channel_type.into()], false)
     }
 
-    fn require_work_group(&self, scope: u32) -> Result<()> {
-        if self.is_work_group(scope)? { Ok(()) } else { refuse!("its scope must be the work-group") }
+    /// The stride applies to the side in global memory.
+    fn copy_by_sub_group(&mut self, inst: Instruction<'a>) -> Result<Value> {
+        let target = self.type_of(inst.arg(1)?)?;
+        let size = self.b.constant(ir::Type::I64, self.declared.pointee(target)?.size);
+        let (one, stride) = (self.b.constant(ir::Type::I64, 1), self.resized(inst.arg(4)?, ir::Type::I64, false)?);
+        let [to_stride, from_stride] =
+            if target.ir.space() == Some(ir::Space::Local) { [one, stride] } else { [stride, one] };
+        let (to, from) = (self.pointer(inst.arg(1)?)?, self.pointer(inst.arg(2)?)?);
+        let count = self.resized(inst.arg(3)?, ir::Type::I64, false)?;
+        self.library("__sub_group_copy", &[to, to_stride, from, from_stride, size, count].map(Arg::from), false)?;
+        self.value(inst.arg(5)?)
+    }
+
+    /// A level of 0 is left out, since compilers give that for any image, and with any coordinates.
+    fn level_of_detail(&self, operands: &'a [u32]) -> &'a [u32] {
+        match detail(operands) {
+            [level] if self.declared.integer(*level) == Ok(0) => &[],
+            ids => ids,
+        }
     }
 
     fn sampled(&mut self, id: u32) -> Result<(u32, u32)> {
@@ -159,7 +196,7 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn image_size(&mut self, image: u32, ty: Type) -> Result<Value> {
+    fn image_size(&mut self, image: u32, level: Option<u32>, ty: Type) -> Result<Value> {
         let Kind::Handle(Base::Image(kind, _)) = self.type_of(image)?.kind else { refuse!("%{image} is not an image") };
         let figures: &[&str] = match kind {
             ImageKind::D1 | ImageKind::D1Buffer => &["width"],
@@ -168,8 +205,13 @@ impl<'a> Body<'a, '_> {
             ImageKind::D2Array | ImageKind::D2ArrayDepth => &["width", "height", "array_size"],
             ImageKind::D3 => &["width", "height", "depth"],
         };
-        let figure = |figure| {
-            let number = self.library_with(&format!("get_image_{figure}"), &[image])?;
+        let level = level.map(|level| self.resized(level, ir::Type::I32, false)).transpose()?;
+        let figure = |&figure: &&str| {
+            let mut number = self.library_with(&format!("get_image_{figure}"), &[image])?;
+            if let Some(level) = level.filter(|_| figure != "array_size") {
+                number = self.b.binary(Binary::LShr, number, level);
+                number = self.b.binary_const(Binary::UMax, number, 1);
+            }
             Ok(self.b.resize(number, ty.ir.lane(), false))
         };
         let lanes = figures.iter().map(figure).collect::<Result<ir::Values>>()?;

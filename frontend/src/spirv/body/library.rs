@@ -38,7 +38,7 @@ fn ir_type(param: ParamType) -> ir::Type {
         (None, Base::Image(..)) => ir::Type::ptr(ir::Space::Constant),
         (None, Base::Pipe(_)) => ir::Type::ptr(ir::Space::Global),
         (None, Base::Sampler | Base::AtomicFlag) => ir::Type::I32,
-        (None, Base::Event | Base::ReserveId) => ir::Type::I64,
+        (None, Base::Event | Base::ReserveId | Base::Queue | Base::DeviceEvent) => ir::Type::I64,
     }
 }
 
@@ -133,6 +133,15 @@ impl<'a> Body<'a, '_> {
             1 => self.b.push(ir::Op::Call(callee), result, &values),
             _ => self.b.push(ir::Op::CallEach(callee), result.with_lanes(lanes), &values),
         })
+    }
+
+    /// The instructions of extensions that are one function of their operand.
+    pub fn convert_by_library(&mut self, inst: Instruction<'a>, _: Type) -> Result<Option<Value>> {
+        match inst.op {
+            ::spirv::Op::ConvertFToBF16INTEL => self.library_with("__to_bfloat16", inst.rest(2)).map(Some),
+            ::spirv::Op::ConvertBF16ToFINTEL => self.library_with("__from_bfloat16", inst.rest(2)).map(Some),
+            _ => Ok(None),
+        }
     }
 
     pub fn extended(&mut self, inst: Instruction<'a>, ty: Type) -> Result<Value> {

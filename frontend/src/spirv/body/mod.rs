@@ -3,12 +3,15 @@
 mod arithmetic;
 mod built_in;
 mod composite;
+pub(super) mod enqueue;
 mod group;
 mod image;
 mod library;
 mod memory;
 mod synchronize;
 mod values;
+
+use std::collections::BTreeSet;
 
 use ::spirv::{FunctionParameterAttribute, LoopControl, Op};
 use lanecl_ir::{self as ir, Block, Builder, Edge, Terminator, Unroll, Value, Values};
@@ -210,7 +213,10 @@ impl<'a> Body<'a, '_> {
                 };
                 self.b.end(Terminator::Return(value));
             }
-            _ if self.write_memory(inst)? || self.synchronize(inst)? || self.act_on_handle(inst)? => {}
+            _ if self.write_memory(inst)?
+                || self.synchronize(inst)?
+                || self.act_on_handle(inst)?
+                || self.act_on_event(inst)? => {}
             _ => {
                 let Some(&ty) = inst.words.first().and_then(|id| self.declared.types.get(id)) else {
                     refuse!("it is not supported")
@@ -235,6 +241,8 @@ impl<'a> Body<'a, '_> {
             Self::atomic,
             Self::group,
             Self::use_handle,
+            Self::enqueue,
+            Self::convert_by_library,
         ];
         for family in families {
             if let Some(value) = family(self, inst, ty)? {
@@ -277,21 +285,49 @@ impl<'a> Body<'a, '_> {
     }
 
     fn call(&mut self, inst: Instruction<'a>, ty: Type) -> Result<Option<Value>> {
-        match inst.op {
-            Op::FunctionCall => {}
-            Op::ExtInst if self.declared.instruction_sets.contains_key(&inst.arg(0)?) => {
-                return self.extended(inst, ty).map(Some);
-            }
+        Ok(Some(match inst.op {
+            Op::FunctionCall => self.call_function(inst.arg(0)?, inst.rest(3), ty)?,
+            Op::FunctionPointerCallINTEL => self.call_pointer(inst.arg(0)?, inst.rest(3), ty)?,
+            Op::ExtInst if self.declared.instruction_sets.contains_key(&inst.arg(0)?) => self.extended(inst, ty)?,
             _ => return Ok(None),
+        }))
+    }
+
+    /// A switch over the functions of the right type whose addresses the module takes. Any other pointer calls nothing.
+    fn call_pointer(&mut self, pointer: u32, operands: &[u32], ty: Type) -> Result<Value> {
+        let given = operands.iter().map(|&id| Ok(self.type_of(id)?.ir)).collect::<Result<Vec<_>>>()?;
+        let suits = |id: &u32| {
+            let function = self.declared.functions.get(id).filter(|function| function.result.ir == ty.ir);
+            function.is_some_and(|function| function.params.iter().map(|(_, ty)| ty.ir).eq(given.iter().copied()))
+        };
+        let callees = BTreeSet::from_iter(self.declared.address_taken.iter().copied().filter(suits));
+        let pointer = self.pointer(pointer)?;
+        let address = self.b.cast(ir::Cast::PtrToInt, pointer, ir::Type::I64);
+        let cases: Vec<(u64, Block)> = callees.iter().map(|&id| (id.into(), self.b.function.add_block())).collect();
+        let (unknown, join) = (self.b.function.add_block(), self.b.function.add_block());
+        self.b.switch(address, &cases, unknown);
+        let result = (!ty.ir.is_void()).then(|| self.b.function.add_param(join, ty.ir));
+        for (id, block) in cases {
+            self.b.block = block;
+            let value = self.call_function(id as u32, operands, ty)?;
+            self.b.jump(join, result.map(|_| value).as_slice());
         }
-        let callee = self.unit.function(inst.arg(0)?)?;
-        let params = &self.declared.functions[&inst.arg(0)?].params;
-        if params.len() != inst.rest(3).len() {
+        self.b.block = unknown;
+        let nothing = if ty.is_aggregate() { self.temporary(ty) } else { self.b.push(ir::Op::Undef, ty.ir, &[]) };
+        self.b.jump(join, result.map(|_| nothing).as_slice());
+        self.b.block = join;
+        Ok(result.unwrap_or(nothing))
+    }
+
+    fn call_function(&mut self, id: u32, operands: &[u32], ty: Type) -> Result<Value> {
+        let callee = self.unit.function(id)?;
+        let params = &self.declared.functions[&id].params;
+        if params.len() != operands.len() {
             refuse!("the call has the wrong number of arguments");
         }
         let returned = ty.is_aggregate().then(|| self.temporary(ty));
         let mut args: Values = returned.into_iter().collect();
-        for (&(param, param_type), &arg) in params.iter().zip(inst.rest(3)) {
+        for (&(param, param_type), &arg) in params.iter().zip(operands) {
             let copied = match param_type.ir.space() {
                 _ if param_type.is_aggregate() => Some(param_type),
                 Some(_) if self.declared.has_attribute(param, FunctionParameterAttribute::ByVal) => {
@@ -309,7 +345,7 @@ impl<'a> Body<'a, '_> {
             });
         }
         let value = self.b.push(ir::Op::Call(callee), self.unit.module.functions[callee].result, &args);
-        Ok(Some(returned.unwrap_or_else(|| self.unstore(value, ty))))
+        Ok(returned.unwrap_or_else(|| self.unstore(value, ty)))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::host::Machine;
+use crate::host::{Domain, Machine};
 
 const CPU: &str = "/sys/devices/system/cpu/cpu0";
 
@@ -30,10 +30,30 @@ pub(crate) fn domains_of(cpu: usize) -> [Option<usize>; 3] {
 }
 
 fn domains_in(root: &Path, cpu: usize) -> [Option<usize>; 3] {
-    ["topology/core_siblings_list", "cache/index3/shared_cpu_list", "topology/thread_siblings_list"].map(|file| {
-        let list = std::fs::read_to_string(root.join(format!("cpu{cpu}/{file}"))).ok()?;
-        list.split([',', '-', '\n']).next()?.parse().ok()
-    })
+    let lists = ["topology/core_siblings_list", "cache/index3/shared_cpu_list", "topology/thread_siblings_list"];
+    lists.map(|file| first_in_list(&root.join(format!("cpu{cpu}/{file}"))))
+}
+
+fn first_in_list(path: &Path) -> Option<usize> {
+    std::fs::read_to_string(path).ok()?.split([',', '-', '\n']).next()?.parse().ok()
+}
+
+/// A number that CPUs have in common if they lie in one domain.
+pub(crate) fn domain_of(cpu: usize, domain: Domain) -> Option<usize> {
+    domain_in(Path::new(&format!("/sys/devices/system/cpu/cpu{cpu}")), domain)
+}
+
+fn domain_in(cpu: &Path, domain: Domain) -> Option<usize> {
+    let entries = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
+    match domain {
+        Domain::Numa => entries(cpu).find_map(|entry| entry.file_name().to_str()?.strip_prefix("node")?.parse().ok()),
+        Domain::Cache(level) => {
+            let mut caches = entries(&cpu.join("cache")).map(|entry| entry.path());
+            first_in_list(
+                &caches.find(|cache| read_number(cache.join("level")) == Some(level.into()))?.join("shared_cpu_list"),
+            )
+        }
+    }
 }
 
 /// The kernel makes this file's text on demand, CPU by CPU, so only its start is read.

@@ -4,9 +4,9 @@ mod machine;
 mod memory;
 mod thread;
 
-pub(crate) use machine::{describe_machine, domains_of};
+pub(crate) use machine::{describe_machine, domain_of, domains_of};
 pub(crate) use memory::{Executable, map_stacks, use_huge_pages};
-pub(crate) use thread::{Scheduling, stack_bounds};
+pub(crate) use thread::{Scheduling, run_on, stack_bounds};
 
 pub(crate) use super::posix::*;
 

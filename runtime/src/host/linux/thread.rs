@@ -56,6 +56,22 @@ impl Scheduling {
     }
 }
 
+/// Keeps this thread on some CPUs for a while. If the system refuses, it runs where it is.
+pub(crate) fn run_on<T>(cpus: &[usize], body: impl FnOnce() -> T) -> T {
+    const PER_SET: usize = 8 * size_of::<libc::cpu_set_t>();
+    let Some(before) = Scheduling::of_this_thread().cpus else { return body() };
+    // SAFETY: zeroes are valid sets, each index is within its set, and the call is told their size.
+    unsafe {
+        let mut sets: [libc::cpu_set_t; 8] = zeroed();
+        cpus.iter().for_each(|cpu| libc::CPU_SET(cpu % PER_SET, &mut sets[cpu / PER_SET]));
+        libc::sched_setaffinity(0, size_of_val(&sets), sets.as_ptr());
+    }
+    let result = body();
+    // SAFETY: as above.
+    unsafe { libc::sched_setaffinity(0, size_of_val(&before), before.as_ptr()) };
+    result
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Priority {
     policy: c_int,

@@ -30,6 +30,15 @@ pub(crate) fn domains_of(_cpu: usize) -> [Option<usize>; 3] {
     [None; 3]
 }
 
+pub(crate) fn domain_of(_cpu: usize, _: crate::host::Domain) -> Option<usize> {
+    None
+}
+
+/// Threads are not bound to CPUs here.
+pub(crate) fn run_on<T>(_cpus: &[usize], body: impl FnOnce() -> T) -> T {
+    body()
+}
+
 pub(crate) fn stdout() -> *mut libc::FILE {
     unsafe extern "C" {
         static mut __stdoutp: *mut libc::FILE;

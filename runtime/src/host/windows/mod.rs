@@ -52,3 +52,12 @@ pub(crate) fn cpu_time_ns() -> u64 {
 
 /// There is no `fork`.
 pub(crate) fn on_fork(_before: extern "C" fn(), _in_child: extern "C" fn()) {}
+
+pub(crate) fn domain_of(_cpu: usize, _: crate::host::Domain) -> Option<usize> {
+    None
+}
+
+/// Threads are not bound to CPUs here.
+pub(crate) fn run_on<T>(_cpus: &[usize], body: impl FnOnce() -> T) -> T {
+    body()
+}

@@ -11,10 +11,11 @@ const WITHOUT_CODE: [&str; 5] = [
     "clGetExtensionFunctionAddressForPlatform",
 ];
 
-/// The kind and the name of each line in the tables of `entry.rs`.
+/// The kind and the name of each line in the tables of `entry`.
 fn entry_points() -> Vec<(&'static str, &'static str)> {
     let entry = |line: &'static str| line.strip_prefix("    ")?.split_once('(')?.0.split_once(' ');
-    include_str!("../../entry.rs").lines().filter_map(entry).filter(|(_, name)| name.starts_with("cl")).collect()
+    let tables = concat!(include_str!("../../entry/mod.rs"), include_str!("../../entry/extensions.rs"));
+    tables.lines().filter_map(entry).filter(|(_, name)| name.starts_with("cl")).collect()
 }
 
 /// The lines of all tests under `folder`, but for this file's.

@@ -140,12 +140,9 @@ fn set_stand_in(
             return set(Argument::Bytes(&vec![0; size as usize]));
         }
         ArgKind::Pointer(Space::Local) => return set(Argument::Local(BYTES)),
-        ArgKind::Sampler => {
-            return set(Argument::Sampler(Sampler {
-                normalized: false,
-                addressing: Addressing::ClampToEdge,
-                linear: false,
-            }));
+        ArgKind::Sampler => return set(Argument::Sampler(Sampler::new(false, Addressing::ClampToEdge, false))),
+        ArgKind::Queue => {
+            return set(Argument::Queue(&*context.device_queues.lock().create(lanecl_runtime::Device::root(), 1)?));
         }
         ArgKind::Pointer(_) => Memory::zeroed(context.clone(), BYTES)?,
         ArgKind::Pipe => Memory::pipe(context.clone(), Pipe { packet_size: 4, packets: 1 })?,
@@ -169,8 +166,14 @@ fn image(context: &Arc<Context>, name: &str) -> Result<Arc<Memory>> {
         "image3d" => ImageKind::ThreeD,
         _ => ImageKind::TwoD,
     };
-    let request =
-        Image { kind, format: Format { order, channel: CL_FLOAT }, size: [1; 3], row_pitch: 0, slice_pitch: 0 };
+    let request = Image {
+        kind,
+        format: Format { order, channel: CL_FLOAT },
+        size: [1; 3],
+        row_pitch: 0,
+        slice_pitch: 0,
+        mip_levels: 0,
+    };
     // SAFETY: no pointer is given.
     unsafe { Memory::image(context.clone(), Usage::ALL, request, Contents::Zeroed) }
 }

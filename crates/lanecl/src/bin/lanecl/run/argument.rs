@@ -116,7 +116,7 @@ impl Assignment {
                 Ok(Value::Local(count.saturating_mul(size)))
             }
             ArgKind::Pointer(_) => self.array(parameter).map(Value::Buffer),
-            ArgKind::Image(_) | ArgKind::Sampler | ArgKind::Pipe => {
+            ArgKind::Image(_) | ArgKind::Sampler | ArgKind::Pipe | ArgKind::Queue => {
                 Err("this command cannot pass an image, a sampler or a pipe".into())
             }
         }

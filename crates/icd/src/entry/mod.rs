@@ -1,114 +1,23 @@
 //! The exported functions, and the loader's dispatch table.
-//!
-//! Each line gives a kind, a C name, the arguments that differ within the kind, and the body. The kind adds the rest:
-//!
-//! | kind | further arguments | the body returns | C gets |
-//! |---|---|---|---|
-//! | `status` | | nothing | the code |
-//! | `create` | `errcode_ret` | the object | its handle |
-//! | `address` | `errcode_ret` | an address | the address |
-//! | `query` | `param_value_size`, `param_value`, `param_value_size_ret` | an `Info` | the code |
-//! | `enqueue` | the queue first; the wait list and `event` last | a `Submission` | the code |
-//! | `value` | | the value | the value, or its default |
-//! | `absent` | | | `CL_INVALID_OPERATION`, for a feature that the device does not have |
-//! | `absent_create` | `errcode_ret` | | a null handle and that code |
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use lanecl_runtime::{Result, bail};
 
 use crate::api::*;
+use crate::consts::CL_ICD2_TAG_KHR;
 use crate::handle::{DispatchTable, Loader, Raw, Vacancy};
 use crate::info::Reply;
 use crate::pointer::{In, Notify, Out, Text, UserData};
 use crate::report::guard;
 use crate::reserve::check_memory;
 
-#[cfg(all(symbol_versions, target_arch = "x86_64"))]
-macro_rules! jump(() => ("jmp"));
-#[cfg(all(symbol_versions, target_arch = "aarch64"))]
-macro_rules! jump(() => ("b"));
+#[macro_use]
+mod stub;
+mod extensions;
 
-macro_rules! stub {
-    (@export $name:ident($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
-        /// # Safety
-        /// The arguments must be as the OpenCL specification requires.
-        #[cfg_attr(not(symbol_versions), unsafe(no_mangle))]
-        pub unsafe extern "C" fn $name($($arg: $type),*) -> $result $body
-
-        // rustc lists what it exports, with no version. So it is not told of this symbol, which `build.rs` lists.
-        #[cfg(symbol_versions)]
-        std::arch::global_asm!(
-            ".pushsection .text",
-            ".p2align 2",
-            concat!(".globl ", stringify!($name)),
-            concat!(".type ", stringify!($name), ", @function"),
-            concat!(stringify!($name), ": ", jump!(), " {}"),
-            concat!(".size ", stringify!($name), ", . - ", stringify!($name)),
-            ".popsection",
-            sym $name,
-        );
-    };
-    (@guard $name:ident($subject:ident $(, $rest:ident)*) $body:expr) => {
-        guard(stringify!($name), $subject, || $body)
-    };
-    (status $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
-        stub!(@export $name($($arg: $type),*) -> i32 {
-            stub!(@guard $name($($arg),*) $body($($arg),*)).err().unwrap_or(0)
-        });
-    };
-    (value $name:ident($($arg:ident: $type:ty),*) -> $result:ty => $body:path) => {
-        stub!(@export $name($($arg: $type),*) -> $result {
-            stub!(@guard $name($($arg),*) $body($($arg),*)).unwrap_or_default()
-        });
-    };
-    (create $name:ident($($arg:ident: $type:ty),*) -> $object:ty => $body:path) => {
-        stub!(@export $name($($arg: $type,)* code: Out<i32>) -> Raw<$object> {
-            let object = stub!(@guard $name($($arg),*) {
-                check_memory()?;
-                let vacancy = Vacancy::new()?;
-                $body($($arg),*).map(|object| vacancy.fill(object).into_raw())
-            });
-            code.write(object.err().unwrap_or(0));
-            object.unwrap_or(Raw::NULL)
-        });
-    };
-    (address $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
-        stub!(@export $name($($arg: $type,)* code: Out<i32>) -> usize {
-            let address = stub!(@guard $name($($arg),*) check_memory().and_then(|()| $body($($arg),*)));
-            code.write(address.err().unwrap_or(0));
-            address.unwrap_or(0)
-        });
-    };
-    (query $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
-        stub!(@export $name($($arg: $type,)* capacity: usize, value: Out<u8>, size: Out<usize>) -> i32 {
-            stub!(@guard $name($($arg),*) Reply { capacity, value, size }.send($body($($arg),*)?)).err().unwrap_or(0)
-        });
-    };
-    (enqueue $name:ident($($arg:ident: $type:ty),*) => $body:path) => {
-        stub!(@export $name(queue: Raw<Queue>, $($arg: $type,)* count: u32, waits: Waits, event: EventOut) -> i32 {
-            let body = || {
-                let queue = queue.get()?;
-                check_memory()?;
-                let submission = $body(&queue, $($arg),*)?;
-                queue::submit(&queue, submission, queue::Order { count, waits, event })
-            };
-            guard(stringify!($name), queue, body).err().unwrap_or(0)
-        });
-    };
-    (absent $name:ident()) => {
-        stub!(@export $name() -> i32 { guard(stringify!($name), 0, absent).err().unwrap_or(0) });
-    };
-    (absent_create $name:ident($($arg:ident: $type:ty),*)) => {
-        stub!(@export $name($($arg: $type,)* code: Out<i32>) -> usize {
-            let _ = ($($arg,)*);
-            code.write(stub!(@guard $name($($arg),*) absent()).err().unwrap_or(0));
-            0
-        });
-    };
-    // One whose code does not come last or alone is written out below.
-    (custom $name:ident()) => {};
-}
+#[cfg(test)]
+pub use extensions::*;
 
 /// Puts the loader's name among the dynamic strings, where the command can make it a copy's SONAME.
 #[cfg(target_os = "linux")]
@@ -129,8 +38,22 @@ macro_rules! entry_points {
             $($name: *const (),)*
         }
 
-        pub static DISPATCH: Dispatch = Dispatch { $($name: $name as *const (),)* };
+        /// The tags tell a loader of `cl_khr_icd` 2.0 to ask for functions by name. No loader calls those two entries.
+        pub static DISPATCH: Dispatch = Dispatch {
+            clGetPlatformIDs: std::ptr::without_provenance(CL_ICD2_TAG_KHR),
+            clUnloadCompiler: std::ptr::without_provenance(CL_ICD2_TAG_KHR),
+            ..Dispatch { $($name: $name as *const (),)* }
+        };
+
+        fn core_function(name: &[u8]) -> *const () {
+            find(concat!($(stringify!($name), " ",)*), &[$($name as *const (),)*], name)
+        }
     };
+}
+
+/// `names` has a word for each function.
+fn find(names: &str, functions: &[*const ()], name: &[u8]) -> *const () {
+    names.split_whitespace().position(|own| own.as_bytes() == name).map_or(std::ptr::null(), |index| functions[index])
 }
 
 // SAFETY: the table holds pointers to functions, and never changes.
@@ -305,7 +228,7 @@ entry_points! {
     absent clEnqueueAcquireEGLObjectsKHR();
     absent clEnqueueReleaseEGLObjectsKHR();
     absent_create clCreateEventFromEGLSyncKHR(context: Raw<Context>, sync: usize, display: usize);
-    create clCreateCommandQueueWithProperties(context: Raw<Context>, device: Raw<Device>, properties: In<u64>) -> Queue
+    share clCreateCommandQueueWithProperties(context: Raw<Context>, device: Raw<Device>, properties: In<u64>) -> Queue
         => queue::create_with_properties;
     create clCreatePipe(context: Raw<Context>, flags: u64, packet_size: u32, packets: u32, properties: In<isize>) -> Mem
         => pipe::create;
@@ -333,7 +256,7 @@ entry_points! {
     status clGetKernelSubGroupInfo(kernel: Raw<Kernel>, device: Raw<Device>, name: u32, input_size: usize,
         input: In<usize>, capacity: usize, value: Out<u8>, size: Out<usize>) => kernel_info::sub_group;
     status clSetDefaultDeviceCommandQueue(context: Raw<Context>, device: Raw<Device>, queue: Raw<Queue>)
-        => queue::set_device_default;
+        => device_queue::set_default;
     status clSetProgramReleaseCallback(program: Raw<Program>, notify: Notify<Program>, data: UserData)
         => program::on_release;
     status clSetProgramSpecializationConstant(program: Raw<Program>, id: u32, size: usize, value: In<u8>)
@@ -348,43 +271,12 @@ entry_points! {
         global: In<usize>, local: Out<usize>) => launch::suggest_local_size;
 }
 
-macro_rules! extension_entry_points {
-    ($($kind:ident $name:ident($($arguments:tt)*) => $body:path;)*) => {
-        $(stub!($kind $name($($arguments)*) => $body);)*
-
-        /// The functions that are in no dispatch table, which programs find by name.
-        fn undispatched(name: &[u8]) -> *const () {
-            let all = [$((stringify!($name), $name as *const ()),)*];
-            all.into_iter().find(|entry| entry.0.as_bytes() == name).map_or(std::ptr::null(), |entry| entry.1)
-        }
-    };
-}
-
-extension_entry_points! {
-    status clIcdGetPlatformIDsKHR(capacity: u32, platforms: Out<Raw<Platform>>, count: Out<u32>)
-        => platform::list_for_loader;
-    address clHostMemAllocINTEL(context: Raw<Context>, properties: In<u64>, size: usize, alignment: u32) => usm::host;
-    address clDeviceMemAllocINTEL(context: Raw<Context>, device: Raw<Device>, properties: In<u64>, size: usize,
-        alignment: u32) => usm::device;
-    address clSharedMemAllocINTEL(context: Raw<Context>, device: Raw<Device>, properties: In<u64>, size: usize,
-        alignment: u32) => usm::shared;
-    status clMemFreeINTEL(context: Raw<Context>, address: usize) => usm::free;
-    status clMemBlockingFreeINTEL(context: Raw<Context>, address: usize) => usm::blocking_free;
-    query clGetMemAllocInfoINTEL(context: Raw<Context>, address: usize, name: u32) => usm::info;
-    status clSetKernelArgMemPointerINTEL(kernel: Raw<Kernel>, index: u32, address: usize) => kernel::set_pointer;
-    enqueue clEnqueueMemFillINTEL(target: Host, pattern: In<u8>, pattern_size: usize, size: usize) => usm::fill;
-    enqueue clEnqueueMemsetINTEL(target: Host, value: i32, size: usize) => usm::set;
-    enqueue clEnqueueMemcpyINTEL(blocking: u32, target: Host, source: Host, size: usize) => usm::copy;
-    enqueue clEnqueueMigrateMemINTEL(address: usize, size: usize, flags: u64) => usm::migrate;
-    enqueue clEnqueueMemAdviseINTEL(address: usize, size: usize, advice: u32) => usm::advise;
-}
-
 stub!(@export clUnloadCompiler() -> i32 { 0 });
 
 stub!(@export clEnqueueMapBuffer(queue: Raw<Queue>, buffer: Raw<Mem>, blocking: u32, flags: u64, offset: usize,
     size: usize, count: u32, waits: Waits, event: EventOut, code: Out<i32>) -> usize {
     let order = queue::Order { count, waits, event };
-    let body = || buffer::map(&queue.get()?, buffer, blocking, flags, offset, size, order);
+    let body = || buffer::map(&Queue::on_host(queue)?, buffer, blocking, flags, offset, size, order);
     let address = guard("clEnqueueMapBuffer", queue, body);
     code.write(address.err().unwrap_or(0));
     address.unwrap_or(0)
@@ -394,7 +286,7 @@ stub!(@export clEnqueueMapImage(queue: Raw<Queue>, image: Raw<Mem>, blocking: u3
     region: Triple, row_pitch: Out<usize>, slice_pitch: Out<usize>, count: u32, waits: Waits, event: EventOut,
     code: Out<i32>) -> usize {
     let order = queue::Order { count, waits, event };
-    let body = || image::map(&queue.get()?, image, blocking, flags, [origin, region], [row_pitch, slice_pitch], order);
+    let body = || image::map(&Queue::on_host(queue)?, image, blocking, flags, [origin, region], [row_pitch, slice_pitch], order);
     let address = guard("clEnqueueMapImage", queue, body);
     code.write(address.err().unwrap_or(0));
     address.unwrap_or(0)
@@ -417,7 +309,7 @@ fn extension_function(name: Text) -> Result<usize> {
         b"clCreateProgramWithILKHR" => DISPATCH.clCreateProgramWithIL,
         b"clGetKernelSubGroupInfoKHR" => DISPATCH.clGetKernelSubGroupInfoKHR,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => DISPATCH.clGetKernelSuggestedLocalWorkSize,
-        name => undispatched(name),
+        name => extensions::function(name),
     };
     Ok(function as usize)
 }
@@ -425,4 +317,9 @@ fn extension_function(name: Text) -> Result<usize> {
 fn platform_function(platform: Raw<Platform>, name: Text) -> Result<usize> {
     platform.get()?;
     extension_function(name)
+}
+
+fn loader_function(platform: Raw<Platform>, name: Text) -> Result<usize> {
+    let core = core_function(name.bytes().unwrap_or_default());
+    if core.is_null() { platform_function(platform, name) } else { platform.get().map(|_| core as usize) }
 }
