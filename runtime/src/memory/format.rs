@@ -152,9 +152,9 @@ impl Format {
         is_admitted.then_some(Layout { family, components, encoding, bytes, packing })
     }
 
-    /// The bytes of a pixel, rounded down.
+    /// The bytes of a pixel, rounded up. An image over a buffer is aligned to this.
     pub fn pixel_size(self) -> Result<usize> {
-        self.layout().map(Layout::pixel_size)
+        self.layout().map(|layout| layout.pixel_size() + usize::from(layout.is_raw()))
     }
 
     pub(super) fn layout(self) -> Result<Layout> {

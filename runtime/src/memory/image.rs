@@ -119,14 +119,14 @@ impl Image {
     /// Checks a request for an image over a buffer's bytes, where a wrong alignment has another code.
     fn checked_over(self, start: *mut u8, device: &Emulation) -> Result<Self> {
         let (pixel, Self { row_pitch, slice_pitch, .. }) = (self.format.pixel_size()?, self);
-        let extension = match self.kind {
-            ImageKind::OneDBuffer => return Ok(self.checked(device)?.0),
-            ImageKind::TwoD => "cl_khr_image2d_from_buffer",
-            _ => "cl_ext_image_from_buffer",
+        let is_offered = match self.kind {
+            ImageKind::OneDBuffer => true,
+            ImageKind::TwoD => device.accepts("cl_khr_image2d_from_buffer"),
+            _ => device.keeps("cl_ext_image_from_buffer"),
         };
-        let is_offered = device.accepts(extension) || device.keeps(extension);
         ensure!(is_offered, InvalidOperation, "the device cannot make this type of image from a buffer");
-        let pixels = device.enforced(Limit::ImagePitchAlignment).unwrap_or(1).max(1) as usize;
+        let pixels =
+            device.enforced(Limit::ImagePitchAlignment).filter(|_| self.kind.has_rows()).unwrap_or(1).max(1) as usize;
         let is_aligned = (if row_pitch == 0 { self.size[0] } else { row_pitch / pixel }).is_multiple_of(pixels);
         ensure!(is_aligned, InvalidImageFormatDescriptor, "the row pitch is not a multiple of {pixels} pixels");
         let slice_pitch = if self.kind.has_slices() { slice_pitch } else { 0 };

@@ -2,6 +2,8 @@
 
 mod plan;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

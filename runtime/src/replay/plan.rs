@@ -17,7 +17,7 @@ const LONGEST_FUSION: usize = 64;
 
 pub(super) struct Plan {
     /// Each with the index of its queue.
-    stages: Vec<(Command, usize)>,
+    pub(super) stages: Vec<(Command, usize)>,
     /// For the devices of the replay's queues.
     queues: Vec<Queue>,
     /// Whether no stage keeps anything from its execution.

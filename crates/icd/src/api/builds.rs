@@ -30,9 +30,13 @@ impl Builds {
         own_first.find(|entry| wanted(&entry.build)).map(|entry| entry.build.clone())
     }
 
-    /// The build of one of the program's devices, or of a sub-device of one.
+    /// The build of one of the program's devices, or of a sub-device of one. One that has none runs its parent's.
     pub fn of(&self, device: &Ref<Device>) -> Result<Arc<rt::Program>> {
-        self.find(device, |_| true).ok_or_else(|| error!(InvalidDevice, "the device is not the program's"))
+        let is_begun =
+            |build: &rt::Program| build.binary_kind().is_some() || build.build_info().status != rt::BuildStatus::None;
+        self.find(device, is_begun)
+            .or_else(|| self.find(device, |_| true))
+            .ok_or_else(|| error!(InvalidDevice, "the device is not the program's"))
     }
 
     /// The compiled object or the library that a link for `device` takes.

@@ -135,6 +135,13 @@ pub fn requirements(
     match name {
         CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT
         | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT
+        | CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT
+            if given.is_some_and(|image| image.size[0] == 0) =>
+        {
+            bail!(InvalidImageDescriptor, "image_width is 0")
+        }
+        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT
+        | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT
         | CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT => Ok(pixel.into()),
         CL_IMAGE_REQUIREMENTS_SIZE_EXT => {
             let image = described(format.require("image_format")?, description.require("image_desc")?)?;
@@ -243,7 +250,7 @@ pub fn info(image: Raw<Mem>, name: u32) -> Result<Info> {
     let only_if = |applies: bool, value: usize| Info::from(if applies { value } else { 0 });
     Ok(match name {
         CL_IMAGE_FORMAT => Info::list([image.format.order, image.format.channel]),
-        CL_IMAGE_ELEMENT_SIZE => image.pixel_size().into(),
+        CL_IMAGE_ELEMENT_SIZE => image.format.pixel_size()?.into(),
         CL_IMAGE_ROW_PITCH => image.row_pitch.into(),
         CL_IMAGE_SLICE_PITCH => only_if(image.kind.has_slices(), image.slice_pitch),
         CL_IMAGE_WIDTH => image.size[0].into(),
@@ -392,9 +399,9 @@ pub fn map(
 ) -> Result<usize> {
     let mem = queue.mem(image)?;
     let (window, image) = (pixels(&mem, origin, region)?, mem.inner.as_image()?);
+    mem.inner.check_host_access(mem::map_access(flags)?)?;
     ensure!(!row_pitch.is_null(), InvalidValue, "image_row_pitch is null");
     ensure!(!slice_pitch.is_null() || !image.kind.has_slices(), InvalidValue, "image_slice_pitch is null");
-    mem.inner.check_host_access(mem::map_access(flags)?)?;
     row_pitch.write(image.row_pitch);
     slice_pitch.write(if image.kind.has_slices() { image.slice_pitch } else { 0 });
     mem::map(queue, &mem, window, flags, CL_COMMAND_MAP_IMAGE, blocking, order)

@@ -103,7 +103,16 @@ impl Kernel {
             }
             kind => match handle::<Mem>(size, value).map_err(blame)? {
                 mem if mem.is_null() && matches!(kind, ArgKind::Pointer(_)) => set(Argument::Pointer(0)),
-                mem => set(Argument::Memory(&mem.get().map_err(blame)?.inner)),
+                mem => {
+                    let mem = mem.get().map_err(blame)?;
+                    if mem.flags.is_immutable()
+                        && matches!(kind, ArgKind::Pointer(_))
+                        && !self.inner.parameter(index)?.is_const
+                    {
+                        return Err(blame(error!(InvalidArgValue, "it is not const, and the buffer is immutable")));
+                    }
+                    set(Argument::Memory(&mem.inner))
+                }
             },
         }
     }

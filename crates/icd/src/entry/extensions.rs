@@ -42,6 +42,8 @@ extension_entry_points! {
     create clCreateSemaphoreWithPropertiesKHR(context: Raw<Context>, properties: In<u64>) -> Semaphore => semaphore::create;
     status clRetainSemaphoreKHR(semaphore: Raw<Semaphore>) => Raw::retain;
     status clReleaseSemaphoreKHR(semaphore: Raw<Semaphore>) => Raw::release;
+    absent clGetSemaphoreHandleForTypeKHR();
+    absent clReImportSemaphoreSyncFdKHR();
     query clGetSemaphoreInfoKHR(semaphore: Raw<Semaphore>, name: u32) => semaphore::info;
     status clEnqueueWaitSemaphoresKHR(queue: Raw<Queue>, semaphore_count: u32, semaphores: In<Raw<Semaphore>>,
         payloads: In<u64>, count: u32, waits: Waits, event: EventOut) => semaphore::wait;

@@ -4,7 +4,9 @@ use super::*;
 
 #[test]
 fn they_say_that_the_operation_is_invalid() {
-    let plain: [unsafe extern "C" fn() -> i32; 19] = [
+    let plain: [unsafe extern "C" fn() -> i32; 21] = [
+        clGetSemaphoreHandleForTypeKHR,
+        clReImportSemaphoreSyncFdKHR,
         clGetGLObjectInfo,
         clGetGLTextureInfo,
         clEnqueueAcquireGLObjects,

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 /// These give no error code, so it is enough that a test calls them.
-const WITHOUT_CODE: [&str; 5] = [
+const WITHOUT_CODE: [&str; 6] = [
+    "clIcdGetFunctionAddressForPlatformKHR",
     "clUnloadCompiler",
     "clSVMAlloc",
     "clSVMFree",

@@ -2,8 +2,11 @@
 
 mod absent;
 mod buffers;
+mod command_buffers;
 mod coverage;
 mod device_queries;
+mod device_queues;
+mod extensions;
 mod images;
 mod invalid_handles;
 mod kernels;
@@ -92,6 +95,22 @@ fn leave(data: UserData, value: i32) {
 impl Fixture {
     fn user_event(&self) -> Raw<Event> {
         create!(clCreateUserEvent(self.context)).unwrap()
+    }
+
+    /// The kernel named `k`, with these buffers as its first arguments.
+    fn kernel_with(&self, source: &str, options: &CStr, buffers: &[Raw<Mem>]) -> Raw<Kernel> {
+        let program = self.source(source);
+        let code = unsafe { clBuildProgram(program, 0, none(), Text(options.as_ptr()), None, NO_DATA) };
+        assert_eq!(code, OK, "{}", self.last_sentence());
+        let kernel = create!(clCreateKernel(program, Text(c"k".as_ptr()))).unwrap();
+        for (buffer, index) in buffers.iter().zip(0..) {
+            gives!(Ok => clSetKernelArg(kernel, index, 8, bytes_of(buffer)););
+        }
+        kernel
+    }
+
+    fn launch(&self, kernel: Raw<Kernel>, items: usize) -> i32 {
+        enqueue!(clEnqueueNDRangeKernel(self.queue, kernel, 1, none(), In(&items), none()))
     }
 
     fn some_pipe(&self) -> Raw<Mem> {
