@@ -41,7 +41,7 @@ pub fn base_key(program: &Compiled, range: &NdRange, args: &[Arg]) -> Key {
     }
 }
 
-fn first_word(bytes: &[u8]) -> u64 {
+pub fn first_word(bytes: &[u8]) -> u64 {
     bytes.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 

@@ -17,7 +17,7 @@ pub struct Grid<'a> {
 }
 
 /// A [`Grid`] that can be kept. Only the first `dimensions` of each size count.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OwnedGrid {
     pub dimensions: usize,
     pub offset: [usize; 3],

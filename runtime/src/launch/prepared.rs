@@ -10,7 +10,7 @@ use lanecl_check::{CheckedKernel, Checker, HostMemory, Kind, Session};
 use lanecl_jit::{Key, KnownArg, Layout, Strategy, Summary, axes};
 use smallvec::SmallVec;
 
-use super::arguments::{add_local_shadow, base_key, known_args, launch_words};
+use super::arguments::{add_local_shadow, base_key, first_word, known_args, launch_words};
 use super::dispatch::{Dispatch, Runner};
 use super::reversal::Reversal;
 use super::subranges;
@@ -120,6 +120,12 @@ impl Launch {
             stop_flag,
             _variables: program.compiler.variables.clone(),
         }))
+    }
+
+    /// That must be a struct, since no variant depends on the value of one.
+    pub(super) fn set_first_argument(&mut self, bytes: &[u8]) {
+        let words = self.words[word::ARGS.into()..].iter_mut();
+        words.zip(bytes.chunks(8)).for_each(|(word, bytes)| *word = first_word(bytes));
     }
 
     /// The keys of the variants that it runs.

@@ -101,6 +101,13 @@ impl Kernel {
         Ok(if has_state { Readied::Once(task.into_command()) } else { Readied::Stateless(task) })
     }
 
+    /// For a kernel with no checks, no memory objects and no output, and a range that is valid and not empty.
+    pub(super) fn plain_launch(&self, queue: &Queue, grid: Grid) -> Result<Launch> {
+        let values = self.values.lock();
+        let range = self.range(queue, grid, &values)?.expect("the range is not empty");
+        self.find_code(&self.executable.code, &range, &self.args(&values, &mut Objects::new())?, false)
+    }
+
     pub(super) fn needs_supervision(&self) -> bool {
         let emulation = &self.context.settings().emulation;
         emulation.shuffle.is_some() || emulation.time_limit.is_some()

@@ -65,39 +65,45 @@ impl Family {
     }
 }
 
+/// One launch's references to its family and a queue. Its children share it, and so leave alone the reference counts that
+/// all cores use.
+pub(super) struct Outlet {
+    pub family: Arc<Family>,
+    pub queue: Arc<DeviceQueue>,
+}
+
 /// A command's room in its queue, which it keeps until its descendants have ended too.
 pub(crate) struct Lineage {
-    pub(super) family: Arc<Family>,
+    outlet: Arc<Outlet>,
     parent: Option<Arc<Lineage>>,
     depth: u32,
-    queue: Arc<DeviceQueue>,
     bytes: u64,
 }
 
 impl Lineage {
-    pub(super) fn new(
-        family: &Arc<Family>,
-        parent: Option<Arc<Self>>,
-        queue: &Arc<DeviceQueue>,
-        captures: usize,
-    ) -> Answer<Arc<Self>> {
+    pub(super) fn new(outlet: Arc<Outlet>, parent: Option<Arc<Self>>, captures: usize) -> Answer<Arc<Self>> {
         let (depth, bytes) = (parent.as_ref().map_or(1, |parent| parent.depth + 1), COMMAND_BYTES + captures as u64);
+        let Outlet { family, queue } = &*outlet;
         if family.has_run_away.load(Relaxed) || !queue.reserve(bytes) {
             family.has_run_away.fetch_or(depth >= RUNAWAY_DEPTH, Relaxed);
             return Err(code::DEVICE_QUEUE_FULL);
         }
-        Ok(Arc::new(Self { family: family.clone(), parent, depth, queue: queue.clone(), bytes }))
+        Ok(Arc::new(Self { outlet, parent, depth, bytes }))
+    }
+
+    pub(super) fn family(&self) -> &Arc<Family> {
+        &self.outlet.family
     }
 
     pub(crate) fn objects(&self) -> &[(String, Arc<Memory>)] {
-        &self.family.objects
+        &self.family().objects
     }
 }
 
 impl Drop for Lineage {
     /// A loop, since the chain of parents may be as long as the queue.
     fn drop(&mut self) {
-        self.queue.release(self.bytes);
+        self.outlet.queue.release(self.bytes);
         let mut next = self.parent.take();
         while let Some(mut parent) = next.and_then(Arc::into_inner) {
             next = parent.parent.take();

@@ -6,20 +6,23 @@
 
 mod events;
 mod family;
+mod series;
 
 use std::sync::Arc;
 
 use events::{Handle, Timing};
-use family::Family;
 pub(crate) use family::Lineage;
+use family::{Family, Outlet};
 use lanecl_ir::abi::enqueue::{self as code, Question, Request};
-use lanecl_ir::{ArgKind, Service};
+use lanecl_ir::{ArgKind, KernelArg, Service};
+use series::{Plain, Series};
+use smallvec::SmallVec;
 
 use super::{Argument, Kernel, OwnedGrid};
 use crate::execute::Enqueuer;
 use crate::graph::Sequel;
 use crate::pool::Pool;
-use crate::{Code, Command, Event, Lock, Queue, Result, Status, limits};
+use crate::{Code, Command, DeviceQueue, Event, Lock, Queue, Result, Status, limits};
 
 /// A failure is one of the `CLK_*` codes.
 type Answer<T = i64> = std::result::Result<T, i64>;
@@ -27,6 +30,7 @@ type WaitList = Vec<Arc<Event>>;
 
 enum Action {
     Launch(Box<Child>),
+    Plain(Plain),
     /// Its event already has its edges.
     Marker(Arc<Event>),
     SetStatus(Arc<Event>, Status),
@@ -46,20 +50,33 @@ pub(crate) struct Spawner {
     /// The launch's own, without arguments.
     kernel: Kernel,
     family: Arc<Family>,
-    lineage: Option<Arc<Lineage>>,
-    actions: Lock<Vec<Action>>,
+    records: Lock<Records>,
     /// Those that work-items are putting together. A list's number is its index plus 1.
     wait_lists: Lock<Vec<WaitList>>,
 }
 
+#[derive(Default)]
+struct Records {
+    /// That of the running launch, unless it is the host's.
+    lineage: Option<Arc<Lineage>>,
+    /// For the queue that was used last.
+    outlet: Option<Arc<Outlet>>,
+    /// The last few kernels and ranges that were found to suit a [`Plain`] child.
+    plain: Vec<(usize, OwnedGrid)>,
+    actions: Vec<Action>,
+}
+
 impl Spawner {
     pub(super) fn new(kernel: &Kernel, queue: &Queue, lineage: Option<Arc<Lineage>>) -> Self {
-        let family = lineage.as_ref().map_or_else(|| Arc::new(Family::new(kernel, queue)), |own| own.family.clone());
+        let family = lineage.as_ref().map_or_else(|| Arc::new(Family::new(kernel, queue)), |own| own.family().clone());
+        Self::in_family(kernel, family, lineage)
+    }
+
+    fn in_family(kernel: &Kernel, family: Arc<Family>, lineage: Option<Arc<Lineage>>) -> Self {
         Self {
             kernel: kernel.sibling(kernel.index),
             family,
-            lineage,
-            actions: Lock::default(),
+            records: Lock::new(Records { lineage, ..Records::default() }),
             wait_lists: Lock::default(),
         }
     }
@@ -89,12 +106,12 @@ impl Spawner {
         }
     }
 
-    /// The block's kernel, and the range.
-    fn target(&self, request: &Request) -> Answer<(Kernel, OwnedGrid)> {
+    /// The index of the block's kernel, and the range.
+    fn target(&self, request: &Request) -> Answer<(usize, OwnedGrid)> {
         let &index = self.kernel.executable.blocks.get(&(request.block as u32)).ok_or(code::ENQUEUE_FAILURE)?;
         let &Request { offset, global, local, .. } = request;
         let (dimensions, local) = (request.dimensions as usize, (local[0] != 0).then_some(local));
-        Ok((self.kernel.sibling(index), OwnedGrid { dimensions, offset, global, local }))
+        Ok((index, OwnedGrid { dimensions, offset, global, local }))
     }
 
     fn check(&self, kernel: &Kernel, grid: &OwnedGrid) -> Answer<()> {
@@ -106,13 +123,54 @@ impl Spawner {
         }
     }
 
+    /// The size of its captures, if this is a valid range for a kernel that needs nothing else to be launched.
+    fn plain_bytes(&self, records: &mut Records, index: usize, grid: &OwnedGrid) -> Option<usize> {
+        let (executable, known) = (&self.kernel.executable, &mut records.plain);
+        let facts = &executable.code.kernels()[index];
+        let [KernelArg { kind: ArgKind::Aggregate { size, .. }, .. }] = facts.info.args[..] else { return None };
+        if !known.iter().any(|it| it.0 == index && it.1 == *grid) {
+            let is_watched = executable.is_checked || executable.profiled.is_some() || self.kernel.needs_supervision();
+            self.check(&self.kernel.sibling(index), grid).ok()?;
+            if is_watched || facts.prints || grid.get().global.contains(&0) {
+                return None;
+            }
+            known.truncate(7);
+            known.insert(0, (index, *grid));
+        }
+        Some(size as usize)
+    }
+
+    fn room(&self, records: &mut Records, queue: &Arc<DeviceQueue>, captures: usize) -> Answer<Arc<Lineage>> {
+        records.outlet.take_if(|outlet| outlet.queue.id != queue.id);
+        let new = || Arc::new(Outlet { family: self.family.clone(), queue: queue.clone() });
+        Lineage::new(records.outlet.get_or_insert_with(new).clone(), records.lineage.clone(), captures)
+    }
+
+    fn record(&self, action: Action) {
+        self.records.lock().actions.push(action);
+    }
+
+    fn take_actions(&self) -> Vec<Action> {
+        std::mem::take(&mut self.records.lock().actions)
+    }
+
     /// # Safety
     /// `captures` and `sizes` are as long as the block needs.
     unsafe fn enqueue(&self, request: &Request, captures: *const u8, sizes: *const u32) -> Answer {
         // Without a queue nothing is read, so a safe launch needs no promise from its kernel.
         let queue = self.family.device_queue(request.queue)?;
-        let (wait_list, (kernel, grid)) = (self.take_wait_list(request.wait_list)?, self.target(request)?);
-        let mut bytes = 0;
+        let (wait_list, (index, grid)) = (self.take_wait_list(request.wait_list)?, self.target(request)?);
+        if wait_list.is_empty() && request.wants_event == 0 && !captures.is_null() {
+            let records = &mut *self.records.lock();
+            if let Some(bytes) = self.plain_bytes(records, index, &grid) {
+                // SAFETY: the caller's promise.
+                let captures = SmallVec::from_slice(unsafe { std::slice::from_raw_parts(captures, bytes) });
+                let lineage = self.room(records, queue, bytes)?;
+                records.actions.push(Action::Plain(Plain { index, grid, captures, lineage }));
+                return Ok(0);
+            }
+        }
+        let (kernel, mut bytes) = (self.kernel.sibling(index), 0);
         for (index, parameter) in kernel.facts().info.args.iter().enumerate() {
             // SAFETY: the caller's promise.
             let argument = unsafe {
@@ -132,11 +190,11 @@ impl Spawner {
             kernel.set_argument(index, argument).map_err(|_| code::ENQUEUE_FAILURE)?;
         }
         self.check(&kernel, &grid)?;
-        let lineage = Lineage::new(&self.family, self.lineage.clone(), queue, bytes)?;
+        let lineage = self.room(&mut self.records.lock(), queue, bytes)?;
         let handle = (request.wants_event != 0).then(|| Handle::of_launch(&self.family.queue));
         let number = handle.clone().map_or(Ok(0), |handle| self.family.events.add(handle))?;
         let handle = handle.and_then(|Handle { event, timing }| Some((event, timing?)));
-        self.actions.lock().push(Action::Launch(Box::new(Child { kernel, grid, wait_list, lineage, handle })));
+        self.record(Action::Launch(Box::new(Child { kernel, grid, wait_list, lineage, handle })));
         Ok(number)
     }
 
@@ -144,16 +202,16 @@ impl Spawner {
         let queue = self.family.device_queue(queue)?;
         let wait_list =
             Some(self.take_wait_list(list)?).filter(|list| !list.is_empty()).ok_or(code::INVALID_EVENT_WAIT_LIST)?;
-        let room = Lineage::new(&self.family, self.lineage.clone(), queue, 0)?;
+        let room = self.room(&mut self.records.lock(), queue, 0)?;
         let event = self.family.queue.detached(Command::hold(room), false);
         let number = self.family.events.add(Handle { event: event.clone(), timing: None })?;
         let edges = wait_list.iter().try_for_each(|earlier| event.depend_on(earlier));
-        self.actions.lock().push(Action::Marker(event));
+        self.record(Action::Marker(event));
         edges.map(|()| number).map_err(|_| code::OUT_OF_RESOURCES)
     }
 
     fn set_status(&self, event: Option<Handle>, status: Status) {
-        self.actions.lock().extend(event.map(|handle| Action::SetStatus(handle.event, status)));
+        event.into_iter().for_each(|handle| self.record(Action::SetStatus(handle.event, status)));
     }
 
     fn count_event(&self, number: u64, change: i64) -> i64 {
@@ -167,7 +225,7 @@ impl Spawner {
     }
 
     fn describe(&self, request: &Request, question: Question) -> Answer {
-        let (kernel, grid) = self.target(request)?;
+        let (kernel, grid) = self.target(request).map(|(index, grid)| (self.kernel.sibling(index), grid))?;
         let (device, size) = (&kernel.context.settings().emulation, u64::from(kernel.facts().sub_group_size));
         Ok(match question {
             Question::WorkGroupSize => device.kernel_group_size(),
@@ -186,10 +244,13 @@ impl Spawner {
     /// Turns the records into commands. One that cannot be made fails, and so do those that wait for it.
     pub(super) fn start_children(&self) -> Result<Sequel> {
         let mut events = Vec::new();
-        let actions = std::mem::take(&mut *self.actions.lock());
-        for action in actions {
+        for action in self.take_actions() {
             match action {
                 Action::Launch(child) => events.push(self.start(*child)),
+                Action::Plain(child) if child.suits_series(&self.kernel) => {
+                    events.push_mut(self.family.queue.detached(Series::command(&self.kernel, child), false)).submit();
+                }
+                Action::Plain(child) => events.push(self.start(child.into_child(&self.kernel))),
                 Action::Marker(event) => events.push_mut(event).submit(),
                 Action::SetStatus(event, status) => _ = event.end_user_event(status),
             }
@@ -261,9 +322,10 @@ impl Enqueuer for Spawner {
 impl Drop for Spawner {
     /// A launch that has failed starts nothing, but others may wait for the events that it made.
     fn drop(&mut self) {
-        for action in std::mem::take(&mut *self.actions.lock()) {
+        for action in self.take_actions() {
             match action {
                 Action::Launch(child) => child.handle.into_iter().for_each(|(event, _)| event.submit_failed()),
+                Action::Plain(_) => {}
                 Action::Marker(event) => event.submit_failed(),
                 Action::SetStatus(event, status) => _ = event.end_user_event(status),
             }
