@@ -49,7 +49,7 @@ fn memory(queue: &Queue, name: &str, out: &Arc<Memory>) -> Result<Arc<Memory>> {
             "image" => {
                 // `CL_R` and `CL_UNSIGNED_INT32`.
                 let (kind, format) = (ImageKind::TwoD, Format { order: 0x10B0, channel: 0x10DC });
-                let image = Image { kind, format, size: [8, 8, 1], row_pitch: 0, slice_pitch: 0 };
+                let image = Image { kind, format, size: [8, 8, 1], row_pitch: 0, slice_pitch: 0, mip_levels: 0 };
                 Memory::image(context, Usage::ALL, image, counting)
             }
             _ => panic!("no argument is called '{name}'"),

@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use lanecl_frontend::{Export, NoLibrary, Options, Unit, compile_library};
 
-pub const FEATURES: [&str; 6] = [
+pub const FEATURES: [&str; 7] = [
     "cl_khr_fp16",
     "cl_khr_fp64",
     "__opencl_c_generic_address_space",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_pipes",
+    "__opencl_c_device_enqueue",
     "__opencl_c_read_write_images",
 ];
 

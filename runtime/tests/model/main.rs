@@ -84,6 +84,10 @@ impl Device {
     fn compute_units(self) -> u32 {
         WORLD.get().threads
     }
+
+    fn cpus(self) -> &'static [usize] {
+        &[]
+    }
 }
 
 struct Settings;

@@ -25,7 +25,7 @@ fn enumerations(op: &str) -> &'static [&'static str] {
         "EntryPoint" => &["ExecutionModel"],
         "ExecutionMode" => &["ExecutionMode"],
         "Decorate" => &["Decoration", "BuiltIn", "FunctionParameterAttribute", "LinkageType", "FPRoundingMode"],
-        "TypeImage" => &["AccessQualifier"],
+        "TypeImage" | "TypePipe" => &["AccessQualifier"],
         "ExtInst" => &["OpenclStd100Op"],
         "SpecConstantOp" => &["Op"],
         _ => &["StorageClass", "GroupOperation"],

@@ -2,6 +2,7 @@
 
 mod assembler;
 mod modes;
+mod objects;
 
 use assembler::assemble;
 use lanecl_builtins::Builtins;
@@ -66,7 +67,7 @@ fn a_specialization_reaches_what_is_computed_from_it() {
 #[test]
 fn a_fault_is_named() {
     for (right, wrong, message) in [
-        ("OpCapability Groups", "OpCapability DeviceEnqueue", "lacks the capability DeviceEnqueue"),
+        ("OpCapability Groups", "OpCapability NamedBarrier", "lacks the capability NamedBarrier"),
         ("OpCapability Groups", "OpExtension \"SPV_made_up\"", "lacks the extension SPV_made_up"),
         ("Physical64", "Physical32", "must be Physical64"),
         ("%count %c1", "%count %nothing", "has no value here"),

@@ -23,6 +23,38 @@ static void spin(cl_event event) {
     for (cl_int status = 1; status;) clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
 }
 
+// Two fills of the same word, recorded for an out-of-order queue. The system's headers may be too old for these calls.
+static void record(cl_device_id device, cl_mem buffer, int is_ordered) {
+    cl_platform_id platform;
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+#define FIND(name) clGetExtensionFunctionAddressForPlatform(platform, name)
+    void *(*create)(cl_uint, void *, void *, void *) = FIND("clCreateCommandBufferKHR");
+    cl_int (*fill)(void *, void *, void *, cl_mem, void *, size_t, size_t, size_t, cl_uint, void *, void *, void *) =
+        FIND("clCommandFillBufferKHR");
+    cl_int (*finalize)(void *) = FIND("clFinalizeCommandBufferKHR");
+    cl_int (*enqueue)(cl_uint, void *, void *, cl_uint, void *, void *) = FIND("clEnqueueCommandBufferKHR");
+    void *commands = create(1, &unordered, NULL, NULL);
+    cl_uint point;
+    fill(commands, NULL, NULL, buffer, data, 4, 0, 4, 0, NULL, &point, NULL);
+    fill(commands, NULL, NULL, buffer, data, 4, 0, 4, is_ordered, is_ordered ? &point : NULL, NULL, NULL);
+    finalize(commands);
+    enqueue(0, NULL, commands, 0, NULL, NULL);
+}
+
+// A grandchild writes the word at `index`.
+static void descend(cl_context context, cl_device_id device, cl_mem buffer, cl_int index) {
+    const char *source = "#define RUN(...) enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ __VA_ARGS__; })\n"
+                         "kernel void k(global int *x, int index) { RUN(RUN(x[index] = 1)); }";
+    cl_queue_properties bits = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, bits, 0}, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL);
+    cl_kernel parent = clCreateKernel(program, "k", NULL);
+    clSetKernelArg(parent, 0, sizeof buffer, &buffer);
+    clSetKernelArg(parent, 1, sizeof index, &index);
+    clEnqueueNDRangeKernel(first, parent, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL);
+}
+
 int main(int count, char **words) {
     const char *source = "kernel void k(global int *x, int start, int step) { x[start + step * get_global_id(0)] = 1; }";
     int faulty = count > 2;
@@ -95,6 +127,10 @@ int main(int count, char **words) {
         data[0] = 7;
         clEnqueueReadBuffer(first, buffer, CL_TRUE, 0, 4, &count, 0, NULL, NULL);
         return count;
+    } else if (IS("recorded")) {
+        record(device, buffer, !faulty);
+    } else if (IS("child")) {
+        descend(context, device, buffer, 63 + faulty);
     } else if (IS("call")) {
         clEnqueueReadBuffer(first, buffer, CL_TRUE, faulty ? 256 : 0, 4, data, 0, NULL, NULL);
     }

@@ -16,7 +16,8 @@ fn scenario(options: &[&str], words: &[&str]) -> Run {
 #[test]
 fn each_fault_is_found_and_its_sound_twin_is_not() {
     let races = ["event", "finish", "poll", "chain", "user", "barrier", "bytes", "reuse", "source", "target"];
-    for (name, kind) in races.map(|name| (name, "host-race")).into_iter().chain([("mapping", "access")]) {
+    let others = [("mapping", "access"), ("recorded", "host-race"), ("child", "out-of-bounds")];
+    for (name, kind) in races.map(|name| (name, "host-race")).into_iter().chain(others) {
         let [sound, faulty] = [&[name][..], &[name, "faulty"]].map(|words| scenario(&[], words));
         assert_eq!((sound.code, sound.err.as_str()), (0, ""), "{name}");
         assert_eq!((faulty.code, faulty.each("/kind")), (1, json!([kind])), "{name}: {}", faulty.err);

@@ -70,7 +70,11 @@ impl<'a> Body<'a, '_> {
             refuse!("its result is no ndrange_t");
         }
         let (range, sizes) = (self.temporary(ty), self.type_of(inst.arg(0)?)?);
-        let [global, local, offset] = [self.value(inst.arg(0)?)?, self.value(inst.arg(1)?)?, self.value(inst.arg(2)?)?];
+        let mut operand = |index: usize| match sizes.is_aggregate() {
+            true => self.pointer(inst.arg(index)?).map(|array| self.b.cast(Cast::Space, array, GENERIC)),
+            false => self.arg(inst, index),
+        };
+        let [global, local, offset] = [operand(0)?, operand(1)?, operand(2)?];
         let name = match sizes.kind {
             Kind::Array(_, dimensions @ 2..=3) if sizes.size == 8 * dimensions => format!("__ndrange_{dimensions}D"),
             _ => "__ndrange_1D".into(),

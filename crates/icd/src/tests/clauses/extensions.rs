@@ -117,7 +117,7 @@ fn an_image_over_a_buffer_needs_what_the_query_says() {
 
 #[test]
 fn a_loader_of_the_second_version_asks_for_functions_by_name() {
-    let platform = platform::the_platform().raw();
+    let platform = platform::the_platform();
     let address = |name: &CStr| unsafe { clIcdGetFunctionAddressForPlatformKHR(platform, Text(name.as_ptr())) };
     assert_eq!([c"clFinish", c"clNothing"].map(address), [clFinish as *const () as usize, 0]);
     gives! {

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn the_platform() -> Raw<Platform> {
+pub fn the_platform() -> Raw<Platform> {
     let mut platform = Raw::NULL;
     gives!(Ok => clGetPlatformIDs(1, Out(&mut platform), nowhere()););
     platform
