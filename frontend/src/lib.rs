@@ -8,10 +8,11 @@ mod c;
 mod emit;
 mod library;
 mod options;
+pub mod outline;
 mod rules;
 pub mod spirv;
 
-pub use c::{compile, compile_library, preprocess};
+pub use c::{compile, compile_library, outline, preprocess};
 pub use library::{
     Access, Base, Export, ImageKind, Library, MalformedSignature, NoLibrary, ParamType, Pointer, Scalar, Signature,
     Space, Widths,
@@ -76,6 +77,21 @@ impl<'a> Unit<'a> {
     fn accepts(&self, feature: &str) -> bool {
         self.has(feature) || self.hidden_features.contains(&feature)
     }
+}
+
+/// The source, with a first line that makes diagnostics and findings name its file.
+pub fn named_source(file: &str, source: &[u8]) -> Vec<u8> {
+    let name = file.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
+    // A byte order mark counts as one only at the start.
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    [format!("#line 1 \"{name}\"\n").as_bytes(), source].concat()
+}
+
+/// A build option such as `-I`, with a value that may hold anything.
+pub fn quoted_option(flag: &str, value: &str) -> String {
+    // A backslash at the end would take the closing quote for its own.
+    let space = if value.ends_with('\\') { "\t" } else { "" };
+    format!("{flag} \"{}{space}\"", value.replace('"', "\\\""))
 }
 
 /// An embedded header, as `clCompileProgram` takes them.

@@ -7,6 +7,8 @@ pub enum Error {
     Build(String),
     #[error("out of memory for {0}")]
     OutOfMemory(&'static str),
+    #[error("this CPU lacks AVX2, so the lanecl crate needs its feature `portable`")]
+    NoPortableBackend,
     #[error("internal compiler error: {0}")]
     Internal(String),
 }

@@ -46,7 +46,7 @@ fn refusal(kernel: &Function, reason: &str) -> Error {
 ///
 /// Many kernels may share one large call graph, so each is followed on its own only if they fail when taken together.
 pub fn kernels(module: &Module, options: &Options) -> Result<Vec<Kernel>, Error> {
-    if cfg!(debug_assertions) {
+    if cfg!(all(debug_assertions, feature = "verify")) {
         verify(module).map_err(|error| Error::Internal(error.to_string()))?;
     }
     let is_kernel = |function: &Function| function.kernel.is_some() && function.linkage != Linkage::Import;

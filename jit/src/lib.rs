@@ -9,6 +9,8 @@
 //! 3. [`compile`] runs the passes that `pipeline` lists, and gives an [`Artifact`] of plain data.
 
 #![forbid(unsafe_code)]
+// Some of the target descriptions and the artifact are for Cranelift alone.
+#![cfg_attr(not(feature = "portable"), allow(dead_code, unused_variables))]
 
 mod artifact;
 mod assumptions;
@@ -37,6 +39,7 @@ mod vectorise;
 
 pub use artifact::{Artifact, FunctionCode, FunctionDebug, MachineCode, Relocation, Strategy, Symbol};
 pub use assumptions::Assumptions;
+pub use codegen::HAS_CRANELIFT;
 pub use error::Error;
 pub use footprint::{Footprint, Strided, footprints};
 pub use functions::{Functions, Observer};

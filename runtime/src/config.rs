@@ -30,7 +30,7 @@ impl Backend {
     }
 
     pub fn is_available(self) -> bool {
-        self.target().is_some()
+        self.target().is_some() && (self != Self::Cranelift || lanecl_jit::HAS_CRANELIFT)
     }
 
     /// This CPU as the back end sees it, if it can run that back end's code.

@@ -12,8 +12,7 @@ use crate::Emulation;
 const VERSION: (u32, u32) = (3, 1);
 
 fn all_extensions() -> impl Iterator<Item = (&'static str, (u32, u32, u32))> {
-    let listed = EXTENSIONS.iter().map(|extension| (extension.name, extension.version));
-    listed.chain([("cl_khr_image2d_from_buffer", (1, 0, 0)), ("cl_intel_spirv_subgroups", (1, 0, 0))])
+    EXTENSIONS.iter().map(|extension| (extension.name, extension.version))
 }
 
 /// Whether it is one that a kernel can see, on the CPU as it is.
@@ -24,8 +23,7 @@ fn is_own(name: &str) -> bool {
 fn all_macros() -> &'static [&'static str] {
     static ALL: LazyLock<Vec<&str>> = LazyLock::new(|| {
         let fused = ["FP_FAST_FMAF", "FP_FAST_FMA"].into_iter().filter(|_| crate::config::has_fma());
-        let names = all_extensions().map(|(name, _)| name).chain(FEATURES.iter().copied());
-        names.chain(["__IMAGE_SUPPORT__"]).chain(fused).collect()
+        lanecl_builtins::macros().chain(fused).collect()
     });
     &ALL
 }

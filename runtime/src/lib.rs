@@ -32,6 +32,7 @@ mod cache;
 pub mod check;
 mod config;
 mod context;
+#[cfg(feature = "debugging")]
 mod debugger;
 mod device;
 mod device_queue;
@@ -71,7 +72,7 @@ pub use execute::stdout_has_failed;
 pub use graph::{Command, Destructors, Event, Profile, QueueMode, Status};
 pub use host::{Activity, Domain, Machine, now_ns, vector_bytes};
 pub use inspect::{Listing, Stage, observe_stages};
-pub use lanecl_frontend::{Header, spirv};
+pub use lanecl_frontend::{Header, named_source, outline, quoted_option, spirv};
 pub use lanecl_ir::{AccessQualifier, ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, Space, has_room};
 pub use lanecl_jit::{Barriers, Strategy};
 pub use launch::{Argument, Grid, Kernel, Launch, OwnedGrid};

@@ -108,6 +108,10 @@ impl Queue {
 
     /// Starts the queue's commands now. Without it, small ones start at a wait, or within a few milliseconds.
     pub fn flush(&self) {
+        Self::flush_all();
+    }
+
+    pub fn flush_all() {
         Pool::get().flush();
     }
 

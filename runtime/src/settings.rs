@@ -117,7 +117,10 @@ impl Reader<'_> {
             "regions" => Some(Barriers::Regions),
             _ => None,
         });
-        let backend = self.read("LANECL_BACKEND", "cranelift, or x64, avx2 or avx512 on a CPU that has it", |text| {
+        let cranelift =
+            if lanecl_jit::HAS_CRANELIFT { "cranelift" } else { "cranelift with the crate's feature `portable`" };
+        let expected = format!("{cranelift}, or x64, avx2 or avx512 on a CPU that has it");
+        let backend = self.read("LANECL_BACKEND", &expected, |text| {
             Backend::available().find(|backend| {
                 matches!(
                     (text, backend),
@@ -146,7 +149,7 @@ impl Reader<'_> {
             quiet: false,
             required_checks,
             stops_after_fault: false,
-            debug: self.switch("LANECL_DEBUG"),
+            debug: self.debug(),
             log: self.switch("LANECL_LOG").unwrap_or(false),
             config: Config {
                 backend,
@@ -161,6 +164,16 @@ impl Reader<'_> {
                 ..Config::default()
             },
         }
+    }
+
+    fn debug(&mut self) -> Option<bool> {
+        let wanted = self.switch("LANECL_DEBUG");
+        if cfg!(feature = "debugging") {
+            return wanted;
+        }
+        let complaint = "LANECL_DEBUG=1 needs the feature `debugging` of the lanecl crate";
+        self.complaints.extend((wanted == Some(true)).then(|| complaint.into()));
+        Some(false)
     }
 
     fn cache_folder(&mut self) -> Option<&'static Path> {

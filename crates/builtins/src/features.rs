@@ -56,6 +56,8 @@ pub const EXTENSIONS: &[Extension] = &[
     extension("cl_intel_subgroup_local_block_io", 1),
     extension("cl_intel_vec_len_hint", 1),
     extension("cl_intel_required_subgroup_size", 1),
+    extension("cl_khr_image2d_from_buffer", 1),
+    extension("cl_intel_spirv_subgroups", 1),
 ];
 
 /// The feature macros of OpenCL C 3.0.

@@ -46,6 +46,17 @@ impl Library for Builtins {
     }
 }
 
+/// The names of the built-in functions, without the conversions.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SIGNATURES.keys().filter(|name| !name.starts_with("__"))
+}
+
+/// The macros that tell a program what the library has.
+pub fn macros() -> impl Iterator<Item = &'static str> {
+    let extensions = EXTENSIONS.iter().map(|extension| extension.name);
+    extensions.chain(FEATURES.iter().copied()).chain(["__IMAGE_SUPPORT__"])
+}
+
 fn defined_overloads(name: &str) -> Vec<Signature> {
     let lines = SIGNATURES.get(name).unwrap_or_default().lines();
     lines.map(|line| line.parse().expect("the build script printed a signature")).collect()

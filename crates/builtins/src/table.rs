@@ -13,6 +13,10 @@ impl Table {
         Some(self.entry(self.spans[index]).1)
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
+        self.spans.iter().map(|&span| self.entry(span).0)
+    }
+
     fn entry(&self, [start, end]: [u32; 2]) -> (&'static str, &'static str) {
         self.text[start as usize..end as usize].split_once('\n').unwrap_or_default()
     }

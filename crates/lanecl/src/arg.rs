@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use lanecl_runtime::{self as rt, Access, ArgKind, Argument, Space, bail};
 
-use crate::device::Turn;
 use crate::element::Element;
 use crate::memory::Memory;
-use crate::{Buffer, Image, Pod, Sampler};
+use crate::turn::Turn;
+use crate::{Buffer, Image, Pipe, Pod, Sampler, Shared, f16};
 
 /// The arguments of a launch, as an array of [`Arg`]. Each expression goes through `Arg::from`.
 ///
@@ -32,12 +32,12 @@ macro_rules! args {
 ///
 /// | parameter | argument |
 /// |---|---|
-/// | `int`, `float`, ... | `1`, `1.0f32`, ... A `half` takes its bits as a `u16` |
-/// | `float4`, ... | `[1.0f32; 4]`. A vector of 3 takes an array of 4 |
+/// | `int`, `float`, ... | `1`, `1.0f32`, ... A `half` takes an [`f16`], or its bits as a `u16` |
+/// | `float4`, ... | a [vector](crate::vector), or `[1.0f32; 4]`. A vector of 3 takes an array of 4 |
 /// | a struct | [`Arg::value`] |
-/// | `global` or `constant` pointer | `&[T]` or `&mut [T]`, also as a `Vec` or an array; `&Buffer<T>`; [`Arg::null`] |
+/// | `global` or `constant` pointer | `&[T]` or `&mut [T]`, also as a `Vec`, an array or [`Shared`] memory; `&Buffer<T>`; [`Arg::null`] |
 /// | `local` pointer | [`Arg::local`] |
-/// | an image | `&Image<T>` |
+/// | an image, a pipe | `&Image<T>`, `&Pipe<T>` |
 /// | `sampler_t` | a [`Sampler`] |
 ///
 /// A kernel works on a slice in place, and may only read a `&[T]`.
@@ -68,6 +68,9 @@ enum Value {
     Local(usize),
     Sampler(Sampler),
     Null,
+    /// It could not be made, for this reason.
+    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
+    Refused(&'static str),
 }
 
 // SAFETY: the one pointer stands for a `&[u8]` or a `&mut [u8]`, and only a launch that owns the `Arg` uses it.
@@ -78,6 +81,11 @@ unsafe impl Sync for Arg<'_> {}
 impl Arg<'_> {
     fn new(value: Value, element: Option<Element>) -> Self {
         Self { value, element, borrow: PhantomData }
+    }
+
+    #[cfg(feature = "ndarray")]
+    pub(crate) fn refused(reason: &'static str) -> Self {
+        Self::new(Value::Refused(reason), None)
     }
 
     /// A copy of any plain value, such as a `#[repr(C)]` struct that derives [`Pod`].
@@ -143,7 +151,7 @@ impl Arg<'_> {
             Value::Bytes(bytes) => set(Argument::Bytes(&bytes), Bound::Nothing),
             Value::Local(bytes) => set(Argument::Local(bytes), Bound::Nothing),
             Value::Sampler(sampler) => set(Argument::Sampler(sampler.inner()), Bound::Nothing),
-            Value::Null => set(Argument::Pointer(0), Bound::Nothing),
+            Value::Null | Value::Refused(_) => set(Argument::Pointer(0), Bound::Nothing),
             Value::Memory(memory) => set(Argument::Memory(&memory.inner), Bound::Shared(memory.clone())),
             Value::Slice(bytes, access) => {
                 // SAFETY: the borrow gives this access, and outlasts the launch.
@@ -162,7 +170,7 @@ impl Arg<'_> {
             ArgKind::Image(_) => Form::Image,
             ArgKind::Sampler => Form::Sampler,
             ArgKind::Queue => bail!(InvalidArgValue, "device queues can be passed only through the C interface"),
-            ArgKind::Pipe => bail!(InvalidArgValue, "pipes can be passed only through the C interface"),
+            ArgKind::Pipe => Form::Pipe,
         };
         match &self.value {
             _ if given != wanted => bail!(InvalidArgValue, "it takes {}, not {}", wanted.name(), given.name()),
@@ -170,6 +178,7 @@ impl Arg<'_> {
                 bail!(InvalidContext, "another device made this memory: use one Device, or its clones, for both")
             }
             Value::Sampler(sampler) => sampler.check(),
+            Value::Refused(reason) => bail!(InvalidArgValue, "{reason}"),
             _ => self.element.zip(parameter.element).map_or(Ok(()), |(own, its)| own.check(its, given != Form::Value)),
         }
     }
@@ -178,7 +187,8 @@ impl Arg<'_> {
         match &self.value {
             Value::Bytes(_) => Form::Value,
             Value::Memory(memory) if matches!(memory.inner.shape(), rt::Shape::Image(_)) => Form::Image,
-            Value::Slice(..) | Value::Memory(_) | Value::Null => Form::Array,
+            Value::Memory(memory) if matches!(memory.inner.shape(), rt::Shape::Pipe(_)) => Form::Pipe,
+            Value::Slice(..) | Value::Memory(_) | Value::Null | Value::Refused(_) => Form::Array,
             Value::Local(_) => Form::Local,
             Value::Sampler(_) => Form::Sampler,
         }
@@ -196,7 +206,7 @@ pub(crate) enum Bound {
 }
 
 impl Bound {
-    pub(crate) fn turn(&self) -> Option<&Turn> {
+    pub(crate) fn turn(&self) -> Option<&Arc<Turn>> {
         if let Self::Shared(memory) = self { Some(&memory.turn) } else { None }
     }
 }
@@ -207,6 +217,7 @@ enum Form {
     Array,
     Local,
     Image,
+    Pipe,
     Sampler,
 }
 
@@ -217,6 +228,7 @@ impl Form {
             Self::Array => "a slice or a Buffer",
             Self::Local => "Arg::local",
             Self::Image => "an Image",
+            Self::Pipe => "a Pipe",
             Self::Sampler => "a Sampler",
         }
     }
@@ -239,7 +251,7 @@ macro_rules! from_numbers {
     )*};
 }
 
-from_numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+from_numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f16 f32 f64);
 
 impl<T, const N: usize> From<[T; N]> for Arg<'_>
 where
@@ -296,6 +308,24 @@ impl<T: Pod> From<&Buffer<T>> for Arg<'_> {
 impl<T: Pod> From<&Image<T>> for Arg<'_> {
     fn from(image: &Image<T>) -> Self {
         Self::new(Value::Memory(image.memory.clone()), None)
+    }
+}
+
+impl<'a, T: Pod> From<&'a Shared<T>> for Arg<'a> {
+    fn from(shared: &'a Shared<T>) -> Self {
+        (&**shared).into()
+    }
+}
+
+impl<'a, T: Pod> From<&'a mut Shared<T>> for Arg<'a> {
+    fn from(shared: &'a mut Shared<T>) -> Self {
+        (&mut **shared).into()
+    }
+}
+
+impl<T: Pod> From<&Pipe<T>> for Arg<'_> {
+    fn from(pipe: &Pipe<T>) -> Self {
+        Self::new(Value::Memory(pipe.memory.clone()), None)
     }
 }
 

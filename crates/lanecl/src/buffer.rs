@@ -1,12 +1,13 @@
 //! Typed buffers.
 
 use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
-use lanecl_runtime::{self as rt, Rect, Window, error};
+use lanecl_runtime::{self as rt, Rect, Usage, ensure};
 
-use crate::memory::Memory;
-use crate::{Device, Error, Pod, Result};
+use crate::memory::{Extent, Memory};
+use crate::{Device, Error, Pod, Region, Result};
 
 /// An array that belongs to a [`Device`], and that kernels can read and write.
 ///
@@ -58,31 +59,93 @@ impl<T: Pod> Buffer<T> {
 
     /// Fills `values` with the elements from index `start` on. It is an error if there are too few.
     pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
-        self.memory.read(self.window(start, values.len())?, values)
+        self.slice(start..start.saturating_add(values.len()))?.read(values)
     }
 
     /// Copies `values` to the elements from index `start` on. It is an error if there are too few.
     pub fn write(&self, start: usize, values: &[T]) -> Result<()> {
-        self.memory.write(self.window(start, values.len())?, values)
+        self.slice(start..start.saturating_add(values.len()))?.write(values)
     }
 
     /// A copy of all the elements.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = self.memory.room()?;
-        self.read(0, &mut values)?;
-        Ok(values)
+        Region::from(self).to_vec()
     }
 
-    fn window(&self, start: usize, count: usize) -> Result<Window> {
+    /// Sets each element to `value`.
+    pub fn fill(&self, value: T) -> Result<()> {
+        Region::from(self).fill(value)
+    }
+
+    /// Copies a buffer, an image or a [`Region`] of the same size over it.
+    pub fn copy_from(&self, source: impl Into<Region<T>>) -> Result<()> {
+        Region::from(self).copy_from(source)
+    }
+
+    /// A range of its elements, to copy or fill.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Region<T>> {
+        let rect = self.bytes(range).and_then(|bytes| Rect::span(bytes.start, bytes.len())).map_err(Error::new)?;
+        Ok(Region::new(&self.memory, Extent::Bytes(rect)))
+    }
+
+    /// A box of `size` at `origin`, where the buffer is taken as an array of `shape`. Each has 1 to 3 numbers, and the first
+    /// is along a row, as in a [`Range`](crate::Range).
+    pub fn rect<const N: usize>(&self, shape: [usize; N], origin: [usize; N], size: [usize; N]) -> Result<Region<T>> {
+        let rect = || {
+            let is_inside = (0..N).all(|axis| origin[axis] <= shape[axis] && size[axis] <= shape[axis] - origin[axis]);
+            ensure!(is_inside, InvalidValue, "a box of {size:?} at {origin:?} is outside the shape {shape:?}");
+            let in_bytes = |[x, y, z]: [usize; 3]| [x.saturating_mul(size_of::<T>()), y, z];
+            let [row, rows, _] = in_bytes(padded(shape, 1));
+            Rect::new(in_bytes(padded(origin, 0)), in_bytes(padded(size, 1)), row, row.saturating_mul(rows))
+        };
+        Region::new(&self.memory, Extent::Bytes(rect().map_err(Error::new)?)).checked()
+    }
+
+    /// A buffer that is a range of this one. Commands on the two take turns.
+    ///
+    /// ```
+    /// let whole = lanecl::Device::new().buffer::<f32>(64)?;
+    /// whole.sub_buffer(32..34)?.fill(1.0)?;
+    /// assert_eq!(whole.slice(31..35)?.to_vec()?, [0.0, 1.0, 1.0, 0.0]);
+    /// # Ok::<(), lanecl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As in OpenCL, if the range is empty or does not start at a multiple of 128 bytes, or this is itself a sub-buffer.
+    pub fn sub_buffer(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let Memory { inner, turn, device } = &*self.memory;
+        let inner = self.bytes(range).and_then(|bytes| inner.sub_buffer(Usage::ALL, bytes.start, bytes.len()));
+        let memory = Memory { inner: inner.map_err(Error::new)?, turn: turn.clone(), device: device.clone() };
+        Ok(Self { memory: Arc::new(memory), elements: PhantomData })
+    }
+
+    fn bytes(&self, range: impl RangeBounds<usize>) -> rt::Result<Range<usize>> {
         let len = self.len();
-        if start > len || count > len - start {
-            return Err(Error::new(error!(
-                InvalidValue,
-                "{count} elements from index {start} exceed the buffer's {len}"
-            )));
-        }
-        let rect = Rect::span(start * size_of::<T>(), count * size_of::<T>());
-        rect.and_then(|rect| self.memory.inner.bytes(rect)).map_err(Error::new)
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => len.max(start),
+        };
+        ensure!(start <= end, InvalidValue, "the range {start}..{end} runs backwards");
+        ensure!(end <= len, InvalidValue, "{} elements from index {start} exceed the buffer's {len}", end - start);
+        Ok(start * size_of::<T>()..end * size_of::<T>())
+    }
+}
+
+/// Three numbers, with `filler` for those that are missing.
+pub(crate) fn padded<const N: usize>(numbers: [usize; N], filler: usize) -> [usize; 3] {
+    const { assert!(1 <= N && N <= 3, "a box has 1 to 3 dimensions") };
+    std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(filler))
+}
+
+impl<T: Pod> From<&Buffer<T>> for Region<T> {
+    fn from(buffer: &Buffer<T>) -> Self {
+        buffer.slice(..).expect("a buffer holds all its elements")
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use lanecl_runtime::{self as rt, Lock};
 
 use crate::Event;
+use crate::turn::Turn;
 
 /// The CPU, with a set of settings. It makes programs, buffers and images.
 ///
@@ -27,17 +28,13 @@ struct Inner {
     submitting: Lock<()>,
 }
 
-/// The last command to use some memory. Each waits for the one before, so no two race for it.
-#[derive(Default)]
-pub(crate) struct Turn(Lock<Option<Arc<rt::Event>>>);
-
 impl Device {
     /// How many threads run a launch.
     pub fn compute_units(&self) -> usize {
         self.0.queue.device().compute_units() as usize
     }
 
-    /// Waits for all launches so far. Their [`Event`]s tell whether they failed.
+    /// Waits for all commands so far. Their [`Event`]s tell whether they failed.
     pub fn finish(&self) {
         self.0.queue.finish();
     }
@@ -48,7 +45,7 @@ impl Device {
         Self(Arc::new(Inner { queue, submitting: Lock::default() }))
     }
 
-    pub(crate) fn queue(&self) -> &rt::Queue {
+    pub(crate) fn rt_queue(&self) -> &rt::Queue {
         &self.0.queue
     }
 
@@ -56,23 +53,39 @@ impl Device {
         self.0.queue.context()
     }
 
-    /// Enqueues `command` behind the events of `after`, and behind the last command of each of `turns`.
-    pub(crate) fn submit<'a>(
+    pub(crate) fn emulation(&self) -> &rt::Emulation {
+        &self.context().settings().emulation
+    }
+
+    /// `what` names an object of `owner`'s.
+    pub(crate) fn check_owns(&self, owner: &Self, what: &str) -> rt::Result<()> {
+        let is_own = Arc::ptr_eq(&self.0, &owner.0);
+        rt::ensure!(is_own, InvalidContext, "another device made {what}: use one Device, or its clones, for both");
+        Ok(())
+    }
+
+    /// No command takes a turn while `body` runs.
+    pub(crate) fn locked<T>(&self, body: impl FnOnce() -> T) -> T {
+        let _submitting = self.0.submitting.lock();
+        body()
+    }
+
+    /// Calls `enqueue` with a wait list: the events of `after`, and the last command of each of `turns`.
+    pub(crate) fn submit(
         &self,
-        command: rt::Command,
-        turns: impl Iterator<Item = &'a Turn> + Clone,
-        after: &[&Event],
-    ) -> rt::Result<Arc<rt::Event>> {
+        turns: &[Arc<Turn>],
+        after: &[Event],
+        enqueue: impl FnOnce(&[Arc<rt::Event>]) -> rt::Result<Event>,
+    ) -> rt::Result<Event> {
         // A child of `fork` that could not wait for the command must not start it: it may borrow the caller's memory.
         let _activity = rt::Activity::begin()?;
-        let _submitting = self.0.submitting.lock();
-        // A failure that is over must not spoil the memory for ever.
-        let pending = |turn: &Turn| turn.0.lock().clone().filter(|last| !last.status().has_ended());
-        let named = after.iter().map(|event| event.inner().clone());
-        let event =
-            self.0.queue.enqueue(command, &turns.clone().filter_map(pending).chain(named).collect::<Vec<_>>())?;
-        turns.for_each(|turn| *turn.0.lock() = Some(event.clone()));
-        Ok(event)
+        self.locked(|| {
+            turns.iter().try_for_each(|turn| turn.check_unmapped())?;
+            let named = after.iter().map(|event| event.inner().clone());
+            let event = enqueue(&Vec::from_iter(turns.iter().filter_map(|turn| turn.pending()).chain(named)))?;
+            turns.iter().for_each(|turn| turn.take(event.inner()));
+            Ok(event)
+        })
     }
 }
 

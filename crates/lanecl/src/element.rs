@@ -4,7 +4,7 @@ use std::any::{TypeId, type_name};
 
 use lanecl_runtime::{ArgElement, ElementClass, Result, ensure};
 
-use crate::Pod;
+use crate::{Pod, f16};
 
 /// OpenCL C's scalars: the class, the size, the name, and the Rust type to pass.
 const SCALARS: [(ElementClass, u64, &str, &str); 15] = [
@@ -20,7 +20,7 @@ const SCALARS: [(ElementClass, u64, &str, &str); 15] = [
     (ElementClass::Signless, 2, "short", "i16 or u16"),
     (ElementClass::Signless, 4, "int", "i32 or u32"),
     (ElementClass::Signless, 8, "long", "i64 or u64"),
-    (ElementClass::Float, 2, "half", "u16"),
+    (ElementClass::Float, 2, "half", "f16"),
     (ElementClass::Float, 4, "float", "f32"),
     (ElementClass::Float, 8, "double", "f64"),
 ];
@@ -55,7 +55,8 @@ impl Element {
                 }
             )*)*};
         }
-        classify! { Signed: i8 i16 i32 i64 isize; Unsigned: u8 u16 u32 u64 usize; Float: f32 f64; }
+        classify! { Signed: i8 i16 i32 i64 isize; Unsigned: u8 u16 u32 u64 usize; Float: f16 f32 f64; }
+        let scalar = scalar.or_else(|| crate::vector::component_of(TypeId::of::<T>()));
         Self { name: type_name::<T>(), size: size_of::<T>() as u64, scalar }
     }
 
@@ -85,8 +86,8 @@ impl Element {
 fn holds(given: ElementClass, wanted: ElementClass, size: u64) -> bool {
     match wanted {
         ElementClass::Signless => given != ElementClass::Float,
-        // Rust has no `f16` yet, so its bits will do.
-        ElementClass::Float if size == 2 => given == ElementClass::Unsigned,
+        // The bits of a `half` will do.
+        ElementClass::Float if size == 2 => matches!(given, ElementClass::Float | ElementClass::Unsigned),
         _ => given == wanted,
     }
 }

@@ -1,16 +1,19 @@
-//! Launches that have been started.
+//! Commands that have been started.
 
-use std::sync::Arc;
+use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use lanecl_runtime as rt;
+use lanecl_runtime::{self as rt, Lock};
 
 use crate::{Error, Finding, Result};
 
-/// A launch that has been started by [`Kernel::enqueue`](crate::Kernel::enqueue).
+/// A [`Command`](crate::Command) that has been enqueued. It is a future too, for any executor, and `.await` gives what
+/// [`wait`](Self::wait) does.
 ///
-/// Dropping it lets the launch run on, and its faults then go to standard error.
+/// Dropping it lets the command run on, and its faults then go to standard error.
 ///
 /// ```
 /// use lanecl::{Device, args};
@@ -28,21 +31,30 @@ use crate::{Error, Finding, Result};
 /// # Ok::<(), lanecl::Error>(())
 /// ```
 #[derive(Clone)]
-#[must_use = "only `wait` tells whether the launch failed"]
-pub struct Event(Arc<Launch>);
+#[must_use = "only `wait` tells whether the command failed"]
+pub struct Event(Arc<Started>);
 
-struct Launch {
-    event: Arc<rt::Event>,
+struct Started {
+    events: Events,
     /// Whether anyone has asked how it went.
     is_heard: AtomicBool,
+    /// The tasks that await it. Absent until the first does.
+    wakers: OnceLock<Arc<Lock<Vec<Waker>>>>,
 }
 
-impl Drop for Launch {
+#[derive(Clone)]
+struct Events {
+    last: Arc<rt::Event>,
+    /// In a replay, those of the commands that were enqueued by themselves.
+    earlier: Vec<Arc<rt::Event>>,
+}
+
+impl Drop for Started {
     fn drop(&mut self) {
         if !*self.is_heard.get_mut() {
             // The event lets go of the callback, and so of itself, when it ends.
-            let event = self.event.clone();
-            let watched = self.event.on_status(rt::Status::COMPLETE, move |_| report_failure(wait(&event)));
+            let events = self.events.clone();
+            let watched = self.events.last.on_status(rt::Status::COMPLETE, move |_| report_failure(events.wait()));
             report_failure(watched.map_err(Error::new));
         }
     }
@@ -54,55 +66,97 @@ fn report_failure(outcome: Result<()>) {
     }
 }
 
-fn findings(event: &Arc<rt::Event>) -> Result<Vec<Finding>> {
-    let outcome = event.wait();
-    let findings = event.findings().into_iter().map(Finding::new).collect();
-    match outcome {
-        Ok(()) => Ok(findings),
-        Err(cause) => Err(Error::after_findings(cause, findings)),
+impl Events {
+    fn findings(&self) -> Result<Vec<Finding>> {
+        let outcome = self.last.wait();
+        let all = self.earlier.iter().chain([&self.last]);
+        let findings = all.flat_map(|event| event.findings()).map(Finding::new).collect();
+        match outcome {
+            Ok(()) => Ok(findings),
+            Err(cause) => Err(Error::after_findings(cause, findings)),
+        }
     }
-}
 
-fn wait(event: &Arc<rt::Event>) -> Result<()> {
-    let findings = findings(event)?;
-    if findings.is_empty() { Ok(()) } else { Err(Error::from_findings(findings)) }
+    fn wait(&self) -> Result<()> {
+        let findings = self.findings()?;
+        if findings.is_empty() { Ok(()) } else { Err(Error::from_findings(findings)) }
+    }
 }
 
 impl Event {
-    pub(crate) fn new(event: Arc<rt::Event>) -> Self {
-        Self(Arc::new(Launch { event, is_heard: false.into() }))
+    pub(crate) fn new(last: Arc<rt::Event>, earlier: Vec<Arc<rt::Event>>) -> Self {
+        Self(Arc::new(Started { events: Events { last, earlier }, is_heard: false.into(), wakers: OnceLock::new() }))
+    }
+
+    /// A small command would otherwise lie until somebody waits.
+    pub(crate) fn flushed(self) -> Self {
+        rt::Queue::flush_all();
+        self
+    }
+
+    pub(crate) fn is_heard(&self) -> bool {
+        self.0.is_heard.load(Relaxed)
     }
 
     pub(crate) fn inner(&self) -> &Arc<rt::Event> {
-        &self.0.event
+        &self.0.events.last
     }
 
-    /// Whether the launch has ended, well or badly. It does not block.
+    /// Whether the command has ended, well or badly. It does not block.
     pub fn is_done(&self) -> bool {
         self.inner().poll().has_ended()
     }
 
-    /// Waits for the launch, and helps to run it meanwhile. It can be called again, with the same result.
+    /// Waits for the command, and helps to run it meanwhile. It can be called again, with the same result.
     ///
     /// # Errors
     /// If the checks found a fault (see [`Error::findings`]), or the launch met the device's time limit.
     pub fn wait(&self) -> Result<()> {
         self.0.is_heard.store(true, Relaxed);
-        wait(self.inner())
+        self.0.events.wait()
     }
 
-    /// Waits as [`wait`](Self::wait) does, and gives the time from the launch's start to its end. That leaves out
+    /// Waits as [`wait`](Self::wait) does, and gives the time from the command's start to its end. That leaves out
     /// compiling, and waiting for other launches.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
-        let profile = self.inner().profile().map_err(Error::new)?;
-        Ok(Duration::from_nanos(profile.ended.saturating_sub(profile.started)))
+        let [first, last] =
+            [self.0.events.earlier.first().unwrap_or(self.inner()), self.inner()].map(rt::Event::profile);
+        Ok(Duration::from_nanos(last.map_err(Error::new)?.ended.saturating_sub(first.map_err(Error::new)?.started)))
     }
 
-    /// Waits for the launch, whether or not it fails.
+    /// Waits for the command, whether or not it fails.
     pub(crate) fn findings(&self) -> Result<Vec<Finding>> {
         self.0.is_heard.store(true, Relaxed);
-        findings(self.inner())
+        self.0.events.findings()
+    }
+}
+
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context) -> Poll<Result<()>> {
+        let mut watched = Ok(());
+        let wakers = self.0.wakers.get_or_init(|| {
+            let wakers = Arc::<Lock<Vec<Waker>>>::default();
+            let shared = wakers.clone();
+            let wake = move |_| {
+                let all = std::mem::take(&mut *shared.lock());
+                all.into_iter().for_each(Waker::wake);
+            };
+            watched = self.inner().on_status(rt::Status::COMPLETE, wake);
+            wakers
+        });
+        let mut wakers = wakers.lock();
+        // The status changes before the callback takes this lock, so no wake-up is lost.
+        if self.inner().status().has_ended() || watched.is_err() {
+            drop(wakers);
+            return Poll::Ready(self.wait());
+        }
+        if !wakers.iter().any(|known| known.will_wake(task.waker())) {
+            wakers.push(task.waker().clone());
+        }
+        Poll::Pending
     }
 }
 

@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use lanecl_runtime::{self as rt, ArgElement, Contents, ElementClass, ImageKind, Usage, Window, error};
+use lanecl_runtime::{self as rt, ArgElement, Contents, ElementClass, ImageKind, Usage, error};
 
+use crate::buffer::padded;
 use crate::element::Element;
-use crate::memory::Memory;
-use crate::{Device, Error, Pod, Result};
+use crate::memory::{Extent, Memory};
+use crate::{Device, Error, Pod, Region, Result};
 
 /// The kind of an [`Image`], and its size in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,7 +114,7 @@ numbered! {
         U16 = 0x10DB, (ElementClass::Unsigned, 2);
         /// A `u32`, for `read_imageui` and `write_imageui`.
         U32 = 0x10DC, (ElementClass::Unsigned, 4);
-        /// A `half`, whose bits are a `u16`.
+        /// An [`f16`](crate::f16), or its bits as a `u16`.
         F16 = 0x10DD, (ElementClass::Float, 2);
         /// An `f32`.
         F32 = 0x10DE, (ElementClass::Float, 4);
@@ -141,6 +142,7 @@ numbered! {
 pub struct Image<T> {
     pub(crate) memory: Arc<Memory>,
     shape: Shape,
+    order: Order,
     elements: PhantomData<T>,
 }
 
@@ -166,7 +168,7 @@ impl Device {
         let request = rt::Image { kind, format, size, row_pitch: 0, slice_pitch: 0, mip_levels: 0 };
         // SAFETY: no pointer is given.
         let inner = unsafe { rt::Memory::image(self.context().clone(), Usage::ALL, request, Contents::Zeroed) };
-        Ok(Image { memory: Memory::new(self, inner.map_err(Error::new)?), shape, elements: PhantomData })
+        Ok(Image { memory: Memory::new(self, inner.map_err(Error::new)?), shape, order, elements: PhantomData })
     }
 
     /// An image with a copy of `pixels`. It fails as [`Device::image`] and [`Image::write`] do.
@@ -183,25 +185,45 @@ impl<T: Pod> Image<T> {
         self.shape
     }
 
+    /// The channels of its pixels.
+    pub fn order(&self) -> Order {
+        self.order
+    }
+
     /// Copies the whole image to `pixels`. It is an error if their sizes differ.
     pub fn read(&self, pixels: &mut [T]) -> Result<()> {
-        self.memory.read(self.window()?, pixels)
+        Region::from(self).read(pixels)
     }
 
     /// Copies `pixels` over the whole image. It is an error if their sizes differ.
     pub fn write(&self, pixels: &[T]) -> Result<()> {
-        self.memory.write(self.window()?, pixels)
+        Region::from(self).write(pixels)
     }
 
     /// A copy of the whole image.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut pixels = self.memory.room()?;
-        self.read(&mut pixels)?;
-        Ok(pixels)
+        Region::from(self).to_vec()
     }
 
-    fn window(&self) -> Result<Window> {
-        self.memory.inner.pixels(0, [0; 3], self.shape.layout().2).map_err(Error::new)
+    /// Sets each pixel to `value`, or each channel if `T` is one.
+    pub fn fill(&self, value: T) -> Result<()> {
+        Region::from(self).fill(value)
+    }
+
+    /// Copies a buffer, an image or a [`Region`] of the same size over it. No format is converted.
+    pub fn copy_from(&self, source: impl Into<Region<T>>) -> Result<()> {
+        Region::from(self).copy_from(source)
+    }
+
+    /// The pixels of a box of `size` at `origin`, to copy or fill. Their numbers are in the order of the [`Shape`]'s.
+    pub fn region<const N: usize>(&self, origin: [usize; N], size: [usize; N]) -> Result<Region<T>> {
+        Region::new(&self.memory, Extent::Pixels { origin: padded(origin, 0), size: padded(size, 1) }).checked()
+    }
+}
+
+impl<T: Pod> From<&Image<T>> for Region<T> {
+    fn from(image: &Image<T>) -> Self {
+        Self::new(&image.memory, Extent::Pixels { origin: [0; 3], size: image.shape.layout().2 })
     }
 }
 

@@ -1,10 +1,14 @@
 //! Kernels, and the ways to launch one.
 
-use lanecl_runtime::{self as rt, Grid, ensure};
+use std::sync::Arc;
+
+use lanecl_runtime::{self as rt, OwnedGrid, RecordedLaunch, ensure};
 
 use crate::arg::Bound;
+use crate::command::Work;
 use crate::program::Mode;
-use crate::{Arg, Error, Event, Finding, Program, Range, Result};
+use crate::turn::Turn;
+use crate::{Arg, Command, Error, Event, Finding, Program, Range, Result};
 
 /// A kernel of a built program. It holds no arguments, so threads can launch it at once.
 ///
@@ -14,12 +18,14 @@ use crate::{Arg, Error, Event, Finding, Program, Range, Result};
 /// | safe: all faults, as values | [`launch_checked`](Self::launch_checked) | |
 /// | full speed | [`launch_unchecked`](Self::launch_unchecked) | [`enqueue_unchecked`](Self::enqueue_unchecked) |
 ///
+/// Each is short for a use of [`command`](Self::command).
+///
 /// Launches that share a buffer, an image or their program's variables run in the order of the calls. Others may run
 /// side by side. The first launch of each sort compiles the kernel.
 #[derive(Clone)]
 pub struct Kernel {
     pub(crate) program: Program,
-    pub(crate) name: String,
+    pub(crate) name: Arc<str>,
 }
 
 impl Program {
@@ -63,8 +69,7 @@ impl Kernel {
         range: impl Into<Range<N>>,
         args: impl IntoIterator<Item = Arg<'a>>,
     ) -> Result<()> {
-        // SAFETY: the kernel is confined, and has ended when the wait returns.
-        unsafe { self.start(Mode::Safe, range.into().grid(), Vec::from_iter(args), &[]) }?.wait()
+        self.command(range, args).run()
     }
 
     /// Runs the kernel as [`launch`](Self::launch) does, and gives what the checks found, in the order of the source.
@@ -90,8 +95,7 @@ impl Kernel {
         range: impl Into<Range<N>>,
         args: impl IntoIterator<Item = Arg<'a>>,
     ) -> Result<Vec<Finding>> {
-        // SAFETY: the kernel is confined, and has ended when `findings` returns.
-        unsafe { self.start(Mode::Thorough, range.into().grid(), Vec::from_iter(args), &[]) }?.findings()
+        self.command(range, args).findings()
     }
 
     /// Runs the kernel at full speed, and waits for it. The arguments are checked as for [`launch`](Self::launch). The
@@ -116,8 +120,8 @@ impl Kernel {
         range: impl Into<Range<N>>,
         args: impl IntoIterator<Item = Arg<'a>>,
     ) -> Result<()> {
-        // SAFETY: the caller vouches for the kernel, which has ended when the wait returns.
-        unsafe { self.start(Mode::Unchecked, range.into().grid(), Vec::from_iter(args), &[]) }?.wait()
+        // SAFETY: the caller's promise.
+        unsafe { self.command(range, args).unchecked() }.run()
     }
 
     /// Starts the kernel as [`launch`](Self::launch) does, and returns without waiting. [`Event`] has an example.
@@ -143,9 +147,7 @@ impl Kernel {
         args: impl IntoIterator<Item = Arg<'static>>,
         after: &[&Event],
     ) -> Result<Event> {
-        // SAFETY: the kernel is confined, and its arguments live for ever.
-        unsafe { self.start(Mode::Safe, range.into().grid(), Vec::from_iter(args), after) }
-            .map(|event| self.flush(event))
+        after.iter().copied().fold(self.command(range, args), Command::after).enqueue()
     }
 
     /// Starts the kernel at full speed, and otherwise as [`enqueue`](Self::enqueue) does.
@@ -158,42 +160,74 @@ impl Kernel {
         args: impl IntoIterator<Item = Arg<'static>>,
         after: &[&Event],
     ) -> Result<Event> {
-        // SAFETY: the caller vouches for the kernel, and its arguments live for ever.
-        let event = unsafe { self.start(Mode::Unchecked, range.into().grid(), Vec::from_iter(args), after) }?;
-        Ok(self.flush(event))
+        // SAFETY: the caller's promise.
+        after.iter().copied().fold(unsafe { self.command(range, args).unchecked() }, Command::after).enqueue()
     }
 
-    /// A small launch would otherwise lie until somebody waits.
-    fn flush(&self, event: Event) -> Event {
-        self.program.device().queue().flush();
-        event
+    /// A launch that has not started, for a [`Queue`](crate::Queue), a [`Scope`](crate::Scope) or a
+    /// [`CommandBuffer`](crate::CommandBuffer). It is bounded as [`launch`](Self::launch) is.
+    pub fn command<'a, const N: usize>(
+        &self,
+        range: impl Into<Range<N>>,
+        args: impl IntoIterator<Item = Arg<'a>>,
+    ) -> Command<'a> {
+        let grid = OwnedGrid::new(range.into().grid());
+        let launch = Launch { kernel: self.clone(), mode: Mode::Safe, grid, args: Vec::from_iter(args) };
+        Command::new(self.program.device(), Work::Launch(launch))
     }
 
-    /// Nothing runs if this fails.
+    pub(crate) fn inner(&self, mode: Mode) -> rt::Result<rt::Kernel> {
+        rt::Kernel::new(self.program.code(mode)?, &self.name)
+    }
+}
+
+pub(crate) struct Launch<'a> {
+    pub(crate) kernel: Kernel,
+    /// Only `unsafe` code can make it [`Mode::Unchecked`].
+    pub(crate) mode: Mode,
+    grid: rt::Result<OwnedGrid>,
+    args: Vec<Arg<'a>>,
+}
+
+/// A launch whose arguments are set.
+pub(crate) struct BoundLaunch {
+    kernel: rt::Kernel,
+    grid: OwnedGrid,
+    _memory: Vec<Bound>,
+}
+
+impl Launch<'_> {
+    /// Also gives the turns that it needs.
     ///
     /// # Safety
-    /// The launch must end within the arguments' lifetime. In [`Mode::Unchecked`], the kernel must be sound.
-    unsafe fn start(&self, mode: Mode, grid: Grid, args: Vec<Arg>, after: &[&Event]) -> Result<Event> {
-        let (device, name) = (self.program.device(), &self.name);
-        let start = || {
-            let kernel = rt::Kernel::new(self.program.code(mode)?, name)?;
-            let (count, given) = (kernel.facts().info.args.len(), args.len());
-            let plural = if count == 1 { "" } else { "s" };
-            ensure!(
-                given == count,
-                InvalidKernelArgs,
-                "kernel {} takes {count} argument{plural}, not {given}",
-                signature(&kernel)
-            );
-            // SAFETY: the caller's promise.
-            let bind = |(index, arg): (usize, Arg)| unsafe { arg.bind(&kernel, index, device.context()) };
-            let bound = args.into_iter().enumerate().map(bind).collect::<rt::Result<Vec<_>>>()?;
-            // SAFETY: the kernel is confined to its arguments, or the caller vouches for it.
-            let command = unsafe { kernel.launch(device.queue(), grid) }?;
-            let turns = bound.iter().filter_map(Bound::turn).chain(self.program.turn());
-            device.submit(command, turns, after)
-        };
-        start().map(Event::new).map_err(Error::new)
+    /// It must not run after the arguments' borrows have ended.
+    pub(crate) unsafe fn bind(self) -> rt::Result<(BoundLaunch, Vec<Arc<Turn>>)> {
+        let (kernel, program) = (self.kernel.inner(self.mode)?, &self.kernel.program);
+        let (count, given) = (kernel.facts().info.args.len(), self.args.len());
+        let plural = if count == 1 { "" } else { "s" };
+        ensure!(
+            given == count,
+            InvalidKernelArgs,
+            "kernel {} takes {count} argument{plural}, not {given}",
+            signature(&kernel)
+        );
+        // SAFETY: the caller's promise.
+        let bind = |(index, arg): (usize, Arg)| unsafe { arg.bind(&kernel, index, program.device().context()) };
+        let bound = self.args.into_iter().enumerate().map(bind).collect::<rt::Result<Vec<_>>>()?;
+        let turns = bound.iter().filter_map(Bound::turn).chain(program.turn()).cloned().collect();
+        Ok((BoundLaunch { kernel, grid: self.grid?, _memory: bound }, turns))
+    }
+}
+
+impl BoundLaunch {
+    pub(crate) fn command(self, queue: &rt::Queue) -> rt::Result<rt::Command> {
+        // SAFETY: the kernel is confined to its arguments, or whoever made it unchecked vouches for it.
+        unsafe { self.kernel.launch(queue, self.grid.get()) }
+    }
+
+    pub(crate) fn recorded(self, queue: &rt::Queue) -> rt::Result<RecordedLaunch> {
+        // SAFETY: as above.
+        unsafe { RecordedLaunch::new(self.kernel, queue, self.grid.get()) }
     }
 }
 

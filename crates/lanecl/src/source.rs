@@ -23,23 +23,24 @@ pub struct Source<'a> {
     code: Code<'a>,
     options: String,
     constants: Vec<(u32, Vec<u8>)>,
+    headers: Vec<rt::Header<'a>>,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Code<'a> {
-    C { text: &'a str, file: Option<&'a str> },
+    C { text: &'a [u8], file: Option<&'a str> },
     Spirv(&'a [u8]),
     Binary(&'a [u8]),
 }
 
 impl<'a> Source<'a> {
     fn new(code: Code<'a>) -> Self {
-        Self { code, options: String::new(), constants: Vec::new() }
+        Self { code, options: String::new(), constants: Vec::new(), headers: Vec::new() }
     }
 
     /// OpenCL C. Errors and findings name it `<source>`.
     pub fn c(text: &'a str) -> Self {
-        Self::new(Code::C { text, file: None })
+        Self::new(Code::C { text: text.as_bytes(), file: None })
     }
 
     /// OpenCL C that came from `file`, which is the name that errors and findings give. The file is not opened.
@@ -51,6 +52,11 @@ impl<'a> Source<'a> {
     /// assert!(error.to_string().contains("src/blur.cl:1:22: error: "));
     /// ```
     pub fn c_named(file: &'a str, text: &'a str) -> Self {
+        Self::c_bytes(file, text.as_bytes())
+    }
+
+    /// The same for a file in any encoding that keeps ASCII, such as one with Latin-1 in its comments.
+    pub fn c_bytes(file: &'a str, text: &'a [u8]) -> Self {
         Self::new(Code::C { text, file: Some(file) })
     }
 
@@ -91,21 +97,30 @@ impl<'a> Source<'a> {
         self
     }
 
+    /// Adds a header that `#include` finds by this name, before any file.
+    pub fn header(mut self, name: &'a str, text: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        self.headers.push(rt::Header { name, source: text.as_ref() });
+        self
+    }
+
     pub(crate) fn build(&self, context: Arc<rt::Context>, config: rt::Config) -> rt::Result<rt::Program> {
+        let program = self.program(context)?;
+        program.build_with_headers(&self.options, config, &self.headers).map(|()| program)
+    }
+
+    pub(crate) fn compile(&self, context: Arc<rt::Context>, config: rt::Config) -> rt::Result<rt::Program> {
+        let program = self.program(context)?;
+        program.compile_with(&self.options, config, &self.headers).map(|()| program)
+    }
+
+    fn program(&self, context: Arc<rt::Context>) -> rt::Result<rt::Program> {
         let program = match self.code {
-            Code::C { text, file: None } => rt::Program::from_source(context, text.as_bytes()),
-            Code::C { text, file: Some(file) } => {
-                let file = file.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
-                // A byte order mark counts as one only at the start.
-                let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-                rt::Program::from_source(context, format!("#line 1 \"{file}\"\n{text}").as_bytes())
-            }
+            Code::C { text, file: None } => rt::Program::from_source(context, text),
+            Code::C { text, file: Some(file) } => rt::Program::from_source(context, &rt::named_source(file, text)),
             Code::Spirv(module) => rt::Program::from_il(context, module)?,
             Code::Binary(binary) => rt::Program::from_binary(context, binary)?,
         };
-        self.constants.iter().try_for_each(|(id, value)| program.specialize(*id, value))?;
-        program.build_with(&self.options, config)?;
-        Ok(program)
+        self.constants.iter().try_for_each(|(id, value)| program.specialize(*id, value)).map(|()| program)
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::source::{Location, Pos, Sources};
 use super::warning::{Level, Levels, Warning};
 use crate::Options;
+use crate::outline::{self, Severity};
 
 /// After this many errors the rest are most likely echoes.
 const MAX_ERRORS: usize = 20;
@@ -17,13 +18,6 @@ const CONTEXT: usize = 100;
 pub struct Failed;
 
 pub type Result<T> = std::result::Result<T, Failed>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Severity {
-    Error,
-    Warning,
-    Note,
-}
 
 struct Diagnostic {
     severity: Severity,
@@ -108,6 +102,15 @@ impl Diagnostics {
     /// Whether the build should end now.
     pub fn stopped(&self) -> bool {
         self.stopped
+    }
+
+    pub fn placed(self, sources: &Sources) -> Vec<outline::Diagnostic> {
+        let place = |Diagnostic { severity, pos, message }| outline::Diagnostic {
+            severity,
+            place: sources.locate(pos).place(),
+            message,
+        };
+        self.list.into_iter().map(place).collect()
     }
 
     /// `in_macros` is the same build with positions in the definitions of macros, and not at their calls.

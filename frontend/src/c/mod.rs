@@ -8,6 +8,8 @@
 mod ast;
 mod check;
 mod diagnostics;
+mod index;
+mod interface;
 mod lexer;
 mod literal;
 mod lower;
@@ -21,9 +23,11 @@ mod warning;
 use lanecl_ir::{Room, has_room};
 
 use self::diagnostics::{Diagnostics, Failed, Result};
+use self::index::Index;
 use self::preprocessor::{Blame, Tokens};
 use self::source::{Pos, Sources};
 use self::token::Names;
+use crate::outline::Outline;
 use crate::{Library, LibraryUnit, Options, Outcome, Preprocessed, Rules, Standard, Unit};
 
 /// Compiles a unit. Built-ins that it calls are imports of the module, for the library to define.
@@ -46,6 +50,22 @@ pub fn preprocess(unit: &Unit<'_>) -> Outcome<Preprocessed> {
     run(unit, |cx, tokens| preprocessor::print(cx, &tokens).ok())
 }
 
+/// Compiles a unit for what it says of itself, and drops the code.
+pub fn outline(unit: &Unit<'_>, library: &dyn Library) -> Outline {
+    let describe = |cx: &mut Context, tokens: Tokens| {
+        let dialect = Dialect::new(unit);
+        let program = parser::parse(cx, tokens, dialect, library);
+        (!cx.log.has_errors()).then(|| lower::lower(cx, &program, dialect))?;
+        Some(interface::describe(&program, cx.index.as_ref()?, &cx.names))
+    };
+    let (Outcome { output: interface, log, .. }, cx) = run_with(unit, true, describe);
+    let Some(Context { index: Some(index), sources, names, log: list, .. }) = cx else {
+        return Outline { log, ..Outline::default() };
+    };
+    let (definitions, inclusions) = (index.definitions(&sources, &names), index.inclusions(&sources));
+    Outline { log, diagnostics: list.placed(&sources), definitions, inclusions, interface }
+}
+
 /// What all stages share.
 struct Context {
     sources: Sources,
@@ -53,6 +73,7 @@ struct Context {
     log: Diagnostics,
     read_files: bool,
     room: Room,
+    index: Option<Index>,
 }
 
 impl Context {
@@ -128,7 +149,16 @@ impl Dialect {
 
 /// Preprocesses a unit and hands its tokens to `finish`.
 fn run<T>(unit: &Unit<'_>, finish: impl Fn(&mut Context, Tokens) -> Option<T>) -> Outcome<T> {
-    let refuse = |reason: &str| Outcome { output: None, log: format!("error: {reason}\n"), read_files: false };
+    run_with(unit, false, finish).0
+}
+
+/// Also gives the context, unless the source was refused at once.
+fn run_with<T>(
+    unit: &Unit<'_>,
+    has_index: bool,
+    finish: impl Fn(&mut Context, Tokens) -> Option<T>,
+) -> (Outcome<T>, Option<Context>) {
+    let refuse = |reason: &str| (Outcome { output: None, log: format!("error: {reason}\n"), read_files: false }, None);
     let bytes = unit.source.len().min(source::MAX_BYTES as usize) + unit.origins.len();
     if !has_room(bytes, source::COST_PER_BYTE) {
         return refuse("out of host memory");
@@ -136,7 +166,14 @@ fn run<T>(unit: &Unit<'_>, finish: impl Fn(&mut Context, Tokens) -> Option<T>) -
     let attempt = |blame| {
         let log = Diagnostics::new(unit.options);
         let (sources, room) = Default::default();
-        let mut cx = Context { sources, names: Names::new(), log, read_files: false, room };
+        let mut cx = Context {
+            sources,
+            names: Names::new(),
+            log,
+            read_files: false,
+            room,
+            index: has_index.then(Index::default),
+        };
         let main_file = cx.sources.add(unit.name, unit.source)?;
         if unit.keeps_lines {
             cx.sources.set_origins(main_file, unit.origins);
@@ -154,7 +191,7 @@ fn run<T>(unit: &Unit<'_>, finish: impl Fn(&mut Context, Tokens) -> Option<T>) -
     let runs_again = was_parsed && output.is_none() && has_room(bytes, source::COST_PER_BYTE);
     let again = runs_again.then(|| attempt(Blame::Definition)).flatten();
     let in_macros = again.as_ref().map(|(.., again)| (&again.log, &again.sources));
-    Outcome { output, log: cx.log.render(&cx.sources, in_macros), read_files: cx.read_files }
+    (Outcome { output, log: cx.log.render(&cx.sources, in_macros), read_files: cx.read_files }, Some(cx))
 }
 
 fn translate(cx: &mut Context, tokens: Tokens, dialect: Dialect, library: &dyn Library) -> Option<LibraryUnit> {

@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::outline::Place;
+
 /// The most text in a unit and its headers.
 pub const MAX_BYTES: u32 = 128 << 20;
 
@@ -48,6 +50,12 @@ pub struct Location<'a> {
     pub column: u32,
     /// The whole line, without its end.
     pub text: &'a [u8],
+}
+
+impl Location<'_> {
+    pub fn place(&self) -> Place {
+        Place { file: self.file.to_string(), line: self.line, column: self.column }
+    }
 }
 
 #[derive(Default)]

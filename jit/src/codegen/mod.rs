@@ -1,6 +1,7 @@
 //! From vector IR to machine code. `legalise` leaves only operations that the target has. A back end then splits
 //! vectors of any length into its registers, and selects and encodes instructions.
 
+#[cfg(any(feature = "portable", not(target_arch = "x86_64")))]
 mod cranelift;
 mod legalise;
 mod masks;
@@ -16,6 +17,8 @@ use crate::error::Error;
 use crate::functions::Functions;
 use crate::target::{Generator, Target};
 
+pub const HAS_CRANELIFT: bool = cfg!(any(feature = "portable", not(target_arch = "x86_64")));
+
 /// Compiles a kernel's entry, which is the first function, and what it calls. They must be legal for the target.
 pub fn generate(
     functions: &mut Functions,
@@ -25,7 +28,10 @@ pub fn generate(
 ) -> Result<MachineCode, Error> {
     match target.description().generator {
         Generator::X64 => x64::compile(functions, target, assumptions.race_free),
+        #[cfg(any(feature = "portable", not(target_arch = "x86_64")))]
         Generator::Cranelift { triple, flags } => cranelift::compile(functions, target, triple, flags, debug),
+        #[cfg(not(any(feature = "portable", not(target_arch = "x86_64"))))]
+        Generator::Cranelift { .. } => Err(Error::NoPortableBackend),
     }
 }
 

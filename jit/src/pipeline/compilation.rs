@@ -82,7 +82,7 @@ impl<'a> Compilation<'a> {
     pub fn end_stage(&self, name: &'static str, observe: Observer) -> Result<(), Error> {
         observe(name, &self.functions);
         budget::check(&self.functions, self.heaviest)?;
-        if cfg!(debug_assertions) {
+        if cfg!(all(debug_assertions, feature = "verify")) {
             let module =
                 Module { functions: self.functions.clone(), globals: self.module.globals.clone(), ..Module::default() };
             verify(&module).map_err(|error| Error::Internal(format!("after '{name}': {error}")))?;

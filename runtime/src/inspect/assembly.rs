@@ -1,7 +1,7 @@
 //! Machine code as text.
 
 /// One line for each instruction, in Intel's syntax, with its address.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", feature = "debugging"))]
 pub fn disassemble(code: &[u8]) -> String {
     let mut formatter = iced_x86::FastFormatter::new();
     formatter.options_mut().set_space_after_operand_separator(true);
@@ -17,7 +17,7 @@ pub fn disassemble(code: &[u8]) -> String {
 }
 
 /// Bytes in hexadecimal, for a disassembler of the user's own.
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(not(all(target_arch = "x86_64", feature = "debugging")))]
 pub fn disassemble(code: &[u8]) -> String {
     let line = |bytes: &[u8]| bytes.iter().map(|byte| format!(" {byte:#04x}")).collect::<String>() + "\n";
     code.chunks(16).map(line).collect()

@@ -15,7 +15,7 @@ use crate::check::{self, Counted, Finding, Footprint, Kind, Location, Sources, U
 use crate::error::out_of_memory;
 use crate::graph::{Sequel, Task};
 use crate::program::Compiled;
-use crate::{Command, Context, Error, Lock, Result, bail, contain_panic, debugger};
+use crate::{Command, Context, Error, Lock, Result, bail, contain_panic};
 
 /// A faulty read gives zero, which can keep a loop from ending. A launch that runs this long after one is suspect.
 const PATIENCE_AFTER_FAULT: Duration = Duration::from_secs(3);
@@ -99,8 +99,9 @@ impl Shared {
             }
         }
         if self.is_debugged {
+            #[cfg(feature = "debugging")]
             if !finding.is_ignored() {
-                debugger::stop_at_finding(&finding.to_string());
+                crate::debugger::stop_at_finding(&finding.to_string());
             }
             return;
         }

@@ -129,7 +129,7 @@ impl Window {
         self.extent[1] * self.extent[2]
     }
 
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.extent[0] * self.rows()
     }
 
@@ -140,6 +140,15 @@ impl Window {
 
     fn is_dense(&self) -> bool {
         self.bounds().len() == self.bytes()
+    }
+
+    /// The same bytes with the rows of `other`, if they have no gaps and are as many as it has.
+    pub fn shaped_like(self, other: &Self) -> Self {
+        let [width, height, _] = other.extent;
+        match self.bytes() == other.bytes() && self.is_dense() {
+            true => Self { extent: other.extent, row_pitch: width, slice_pitch: width * height, ..self },
+            false => self,
+        }
     }
 
     /// Makes one long row of a dense box.
@@ -214,9 +223,9 @@ impl Command {
         let (width, len) = (target.extent[0], pattern.len());
         ensure!(len > 0 && width.is_multiple_of(len), InvalidValue, "size {width} is not a multiple of {len}");
         if !BLOCK.is_multiple_of(len) {
-            let (row, cost) = (pattern.repeat(width / len), target.units_and_cost(UNIT).1);
-            let rows = target.rows() as u64;
-            return Ok(Self::new(FillRows { target, row }, rows, cost).bounded());
+            let run = pattern.repeat(width.min(UNIT).div_ceil(len).max(1));
+            let (units, cost) = target.units_and_cost(run.len());
+            return Ok(Self::new(OddFill { target, run }, units, cost).bounded());
         }
         if target.is_dense() {
             target.flatten();
@@ -304,22 +313,25 @@ impl Task for Fill {
     }
 }
 
-/// For a pattern of an odd length. A unit is a row.
-struct FillRows {
+/// For a pattern of an odd length.
+struct OddFill {
     target: Window,
-    row: Vec<u8>,
+    /// The pattern, repeated to the size of a unit.
+    run: Vec<u8>,
 }
 
-impl Task for FillRows {
-    fn run(&self, rows: Range<u64>) -> Result<()> {
-        for start in rows.map(|row| self.target.row(row as usize)) {
-            // SAFETY: each of the window's rows has this length.
-            unsafe { std::ptr::copy_nonoverlapping(self.row.as_ptr(), start, self.row.len()) };
-            self.target
-                .shadow()
-                .into_iter()
-                .for_each(|shadow| shadow.set(start as usize..start as usize + self.row.len()));
-        }
+impl Task for OddFill {
+    fn run(&self, units: Range<u64>) -> Result<()> {
+        self.target.for_each_piece(units, self.run.len(), |row, offset, len| {
+            let start = self.target.row(row).wrapping_add(offset);
+            for at in (0..len).step_by(self.run.len()) {
+                // SAFETY: the piece is inside the window, and the run is at least as long as this part of it.
+                unsafe {
+                    std::ptr::copy_nonoverlapping(self.run.as_ptr(), start.add(at), self.run.len().min(len - at))
+                };
+            }
+            self.target.shadow().into_iter().for_each(|shadow| shadow.set(start as usize..start as usize + len));
+        });
         Ok(())
     }
 

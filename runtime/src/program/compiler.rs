@@ -12,7 +12,7 @@ use super::variant::Variant;
 use crate::background::Shared;
 use crate::config::{Config, Tuning};
 use crate::execute::{Code, Variables};
-use crate::{cache, debugger, inspect, recording};
+use crate::{cache, inspect, recording};
 
 /// The most memory that the passes have been seen to take for an instruction.
 const BYTES_PER_INSTRUCTION: usize = 2048;
@@ -139,8 +139,15 @@ impl Compiler {
         if self.config.tuning != Tuning::ByTrial {
             artifact.changes.clear();
         }
+        #[cfg(feature = "debugging")]
         let _registration =
-            self.config.debug.then(|| debugger::register(&artifact.code, code.bytes(), &self.module)).flatten();
-        Ok(Variant { artifact, _registration, code, compile_ns })
+            self.config.debug.then(|| crate::debugger::register(&artifact.code, code.bytes(), &self.module)).flatten();
+        Ok(Variant {
+            artifact,
+            #[cfg(feature = "debugging")]
+            _registration,
+            code,
+            compile_ns,
+        })
     }
 }

@@ -29,6 +29,7 @@ pub use compiled::Compiled;
 pub(crate) use constructors::Constructors;
 use dialect::Dialect;
 use lanecl_abi::check::Checks;
+use lanecl_frontend::outline::Outline;
 use lanecl_frontend::spirv::{SpecializeError, Spirv};
 use lanecl_frontend::{Header, OptionError, Options};
 pub(crate) use link::Executable;
@@ -168,6 +169,11 @@ impl Program {
 
     /// Makes the program executable. On failure, the error's message holds the compiler's errors.
     pub fn build_with(&self, option_text: &str, config: Config) -> Result<()> {
+        self.build_with_headers(option_text, config, &[])
+    }
+
+    /// The same, with embedded headers for a source.
+    pub fn build_with_headers(&self, option_text: &str, config: Config, headers: &[Header]) -> Result<()> {
         ensure!(!self.is_linked(), InvalidOperation, "a linked program cannot be built again");
         let config = self.context.settings().emulation.adapt(config);
         if config.threads > 1 && self.source().or(self.il()).is_some_and(|text| text.len() > SHORT_SOURCE) {
@@ -177,7 +183,10 @@ impl Program {
             let (dialect, invalid) = (Dialect::new(&self.context, &config), Code::InvalidBuildOptions);
             let units = match before {
                 Some(binary) => binary.units,
-                None => vec![Arc::new(Unit::new(self.origin.source()?, option_text, dialect, invalid)?)],
+                None => {
+                    let unit = Unit::new(self.origin.source()?, option_text, dialect, invalid)?;
+                    vec![Arc::new(if headers.is_empty() { unit } else { unit.compiled(dialect, headers, true, log)? })]
+                }
             };
             let options = units.first().map(|unit| unit.parse_options(option_text)).transpose()?.unwrap_or_default();
             if dialect.device.vendor().is_none_or(|vendor| vendor.options.is_none()) {
@@ -200,19 +209,32 @@ impl Program {
 
     /// Compiles the source to an object, for [`Program::link`].
     pub fn compile(&self, option_text: &str, headers: &[Header]) -> Result<()> {
-        let source = self.origin.source()?;
+        self.compile_with(option_text, self.context.settings().config, headers)
+    }
+
+    /// The same, for [`Program::link_with`].
+    pub fn compile_with(&self, option_text: &str, config: Config, headers: &[Header]) -> Result<()> {
+        let (source, dialect) = (self.origin.source()?, Dialect::new(&self.context, &config));
         self.advance(option_text, Code::CompileProgramFailure, |_, log| {
-            let unit = Unit::new(source, option_text, self.dialect(), Code::InvalidCompilerOptions)?.into_object(
-                self.dialect(),
-                headers,
-                log,
-            )?;
+            let unit = Unit::new(source, option_text, dialect, Code::InvalidCompilerOptions)?;
+            log.push_str(&unit.options.warnings());
+            let unit = unit.compiled(dialect, headers, false, log)?;
             Ok(Product { kind: BinaryKind::Object, units: vec![Arc::new(unit)], executable: None })
         })
     }
 
     /// Links objects and libraries. Once linking has begun there is a program, whose log explains a failure.
     pub fn link(context: Arc<Context>, inputs: &[&Self], option_text: &str) -> Result<(Self, Result<()>)> {
+        let config = context.settings().config;
+        Self::link_with(context, inputs, option_text, config)
+    }
+
+    pub fn link_with(
+        context: Arc<Context>,
+        inputs: &[&Self],
+        option_text: &str,
+        config: Config,
+    ) -> Result<(Self, Result<()>)> {
         let options = Options::parse_link(option_text).map_err(invalid(Code::InvalidLinkerOptions))?;
         let mut units = Vec::new();
         for (index, input) in inputs.iter().enumerate() {
@@ -222,19 +244,25 @@ impl Program {
                 _ => bail!(InvalidOperation, "input program {index} is neither a compiled object nor a library"),
             }
         }
-        let settings = *context.settings();
+        let (config, dialect) = (context.settings().emulation.adapt(config), Dialect::new(&context, &config));
         let program = Self::unlinked(context);
         let outcome = program.advance(option_text, Code::LinkProgramFailure, |_, log| {
             log.push_str(&options.warnings());
 
-            let mut linked = Linked::from_units(&units, program.dialect(), !options.create_library, log)?;
+            let mut linked = Linked::from_units(&units, dialect, !options.create_library, log)?;
             linked.denorms_are_zero |= options.denorms_are_zero;
             if options.create_library {
                 return Ok(Product { kind: BinaryKind::Library, units, executable: None });
             }
-            Product::executable(units, linked, &program.context, settings.emulation.adapt(settings.config))
+            Product::executable(units, linked, &program.context, config)
         });
         Ok((program, outcome))
+    }
+
+    /// What an editor wants to know of the source, as this device reads it. The program stays as it is.
+    pub fn outline(&self, option_text: &str, headers: &[Header]) -> Result<Outline> {
+        let unit = Unit::new(self.origin.source()?, option_text, self.dialect(), Code::InvalidBuildOptions)?;
+        run_compiler(|| Ok(unit.outline(self.dialect(), headers)))
     }
 
     fn dialect(&self) -> Dialect {

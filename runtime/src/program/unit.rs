@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use lanecl_builtins::Builtins;
+use lanecl_frontend::outline::Outline;
 use lanecl_frontend::spirv::Spirv;
 use lanecl_frontend::{self as frontend, Header, Options, Outcome, Preprocessed};
 use lanecl_ir::{Module, Room};
@@ -85,10 +86,22 @@ impl Unit {
         Ok(StoredUnit { language, options: &self.option_text, text, fp64, origins })
     }
 
-    /// Compiles the unit now, for later linking.
-    pub(super) fn into_object(self, dialect: Dialect, headers: &[Header], log: &mut String) -> Result<Self> {
-        log.push_str(&self.options.warnings());
-        Ok(Self { module: Some(self.compile(dialect, headers, false, log)?), ..self })
+    /// Compiles the unit now, while its headers are at hand.
+    pub(super) fn compiled(
+        self,
+        dialect: Dialect,
+        headers: &[Header],
+        whole_program: bool,
+        log: &mut String,
+    ) -> Result<Self> {
+        Ok(Self { module: Some(self.compile(dialect, headers, whole_program, log)?), ..self })
+    }
+
+    /// Functions that it does not define may be another unit's.
+    pub(super) fn outline(&self, dialect: Dialect, headers: &[Header]) -> Outline {
+        let (Source::C(source), features) = (&self.source, dialect.device.macros()) else { return Outline::default() };
+        let input = self.input(dialect, &features, source, headers);
+        dialect.with_library(self.options.standard, |library| frontend::outline(&input, library))
     }
 
     /// The unit's IR. `whole_program` says that no other unit will be linked with it.

@@ -7,6 +7,7 @@ use crate::execute::Code;
 pub struct Variant {
     pub artifact: Artifact,
     /// Before the code, so that the debugger forgets that first.
+    #[cfg(feature = "debugging")]
     pub(crate) _registration: Option<crate::debugger::Registration>,
     pub code: Code,
     /// How long it took to compile, in this process or in the one that stored it.

@@ -9,9 +9,11 @@ fn a_handle_leads_to_the_table_that_the_loader_expects() {
     let fixture = Fixture::new();
     let table = unsafe { *(fixture.queue.0 as *const &[usize; 150]) };
     assert_eq!(size_of::<Dispatch>(), size_of_val(table));
+    // The tag of version 2.0 of `cl_khr_icd` stands in for a call that loaders never pass on.
+    assert_eq!(&table[0].to_be_bytes(), b"OPENCL31");
     // Positions in `cl_icd_dispatch`.
     let entries = [
-        (0, clGetPlatformIDs as *const ()),
+        (1, clGetPlatformInfo as *const ()),
         (59, clEnqueueNDRangeKernel as *const ()),
         (81, clSetEventCallback as *const ()),
         (123, clCreateCommandQueueWithProperties as *const ()),

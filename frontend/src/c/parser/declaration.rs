@@ -65,7 +65,7 @@ impl Parser<'_> {
     /// Keeps the uses of a name whose declaration failed from being reported too.
     fn poison(&mut self, name: Symbol) {
         if self.scopes.local(name).is_none() {
-            self.scopes.bind(name, Binding::Poisoned);
+            self.bind(name, Binding::Poisoned);
         }
     }
 
@@ -101,7 +101,7 @@ impl Parser<'_> {
         if let Some(earlier) = self.scopes.local(name) {
             return self.redefinition(name, &earlier, pos);
         }
-        self.scopes.bind(name, binding);
+        self.bind(name, binding);
         Ok(())
     }
 

@@ -221,7 +221,7 @@ impl Parser<'_> {
             // For `sizeof` and `typeof` in later parameters.
             if let Some(name) = param.name.filter(|_| !self.peek().is(Punct::RParen)) {
                 let object = self.check.add_object(name, param.ty, Storage::Automatic, param.pos);
-                self.scopes.bind(name, Binding::Object(object));
+                self.bind(name, Binding::Object(object));
             }
             params.list.push(param);
             if !self.eat(Punct::Comma) {

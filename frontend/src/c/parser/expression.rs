@@ -346,7 +346,7 @@ impl Parser<'_> {
                     self.string_of(&name, pos)
                 }
                 (name, _) => {
-                    self.scopes.bind(symbol, Binding::Poisoned);
+                    self.bind(symbol, Binding::Poisoned);
                     self.check.error(pos, format!("use of undeclared identifier '{name}'"))
                 }
             },

@@ -128,7 +128,7 @@ impl Parser<'_> {
             }
         };
         self.scopes.linked.insert(name, Binding::Functions(overloads.clone()));
-        self.scopes.bind(name, Binding::Functions(overloads));
+        self.bind(name, Binding::Functions(overloads));
         Ok(id)
     }
 

@@ -10,6 +10,7 @@ use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::token::{Keyword, Kind, Punct, Symbol};
 use crate::c::types::{Field, RecordId, Type};
+use crate::outline::Meaning;
 use crate::{Scalar, Space};
 
 impl Parser<'_> {
@@ -38,6 +39,7 @@ impl Parser<'_> {
             self.scopes.bind_tag(tag, Type::Record(id));
         }
         if self.eat(Punct::LBrace) {
+            tag.into_iter().for_each(|tag| self.note_definition(tag, Meaning::Tag, Some(Type::Record(id))));
             let members = self.members()?;
             self.attributes(&mut attributes)?;
             if self.check.program.types.record(id).size.is_some() {
@@ -62,6 +64,7 @@ impl Parser<'_> {
             loop {
                 let member = self.declarator(&specifiers)?;
                 self.check_member(&member)?;
+                member.name.into_iter().for_each(|name| self.note_definition(name, Meaning::Member, None));
                 match (member.name, member.ty.ty) {
                     (Some(name), _) if !names.insert(name) => {
                         return self.check.error(member.pos, format!("duplicate member '{}'", self.check.name(name)));
@@ -163,7 +166,7 @@ impl Parser<'_> {
             return self.check.error(pos, "no integer type holds all values of this enumeration");
         };
         for (name, value) in values.into_iter().filter(|&(_, value)| !holds(Scalar::Int, value)) {
-            self.scopes.bind(name, Binding::Enumerator(value, scalar));
+            self.bind(name, Binding::Enumerator(value, scalar));
         }
         if let Some(tag) = tag {
             self.scopes.bind_tag(tag, Type::Number(scalar, 1));

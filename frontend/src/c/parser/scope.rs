@@ -7,8 +7,9 @@ use lanecl_ir::abi::{order, scope};
 use super::Parser;
 use super::declarator::Params;
 use crate::c::ast::{FunctionId, ObjectId};
-use crate::c::token::Symbol;
+use crate::c::token::{Kind, Symbol, Token};
 use crate::c::types::{Qualified, Type};
+use crate::outline::Meaning;
 use crate::{Access, ImageKind, Scalar, Standard};
 
 #[derive(Clone)]
@@ -81,7 +82,7 @@ impl Scopes {
         FILE_DEPTH + self.blocks.len()
     }
 
-    pub fn bind(&mut self, name: Symbol, binding: Binding) {
+    fn bind(&mut self, name: Symbol, binding: Binding) {
         self.ordinary.set(name, binding, self.depth());
     }
 
@@ -101,6 +102,29 @@ impl Scopes {
 }
 
 impl Parser<'_> {
+    pub(super) fn bind(&mut self, name: Symbol, binding: Binding) {
+        match binding {
+            Binding::Object(_) => self.note_definition(name, Meaning::Variable, None),
+            Binding::Functions(_) => self.note_definition(name, Meaning::Function, None),
+            Binding::Typedef(ty) => self.note_definition(name, Meaning::Typedef, Some(ty.ty)),
+            Binding::Enumerator(..) => self.note_definition(name, Meaning::Enumerator, None),
+            Binding::FunctionType(..) | Binding::Poisoned => {}
+        }
+        self.scopes.bind(name, binding);
+    }
+
+    /// For a name that has just been read in its declaration. `ty` is the type that it names.
+    pub(super) fn note_definition(&mut self, name: Symbol, meaning: Meaning, ty: Option<Type>) {
+        let Some(index) = self.check.cx.index.as_mut().filter(|_| self.template.is_none()) else { return };
+        let spells = |token: &&Token| token.kind == Kind::Identifier && token.symbol == name;
+        let Some(token) = self.tokens[..self.at].iter().rfind(spells) else { return };
+        let depth = if meaning == Meaning::Member { 0 } else { self.scopes.open_blocks() };
+        index.define(name, meaning, token.pos, depth);
+        if let (Some(Type::Record(id)), 0) = (ty, depth) {
+            index.records.push((id, name, meaning));
+        }
+    }
+
     /// Runs `inner` in a new scope.
     pub(super) fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let marks = (self.scopes.ordinary.hidden.len(), self.scopes.tags.hidden.len());
@@ -113,6 +137,9 @@ impl Parser<'_> {
         }
         self.check.contract = contract;
         self.scopes.blocks.pop();
+        if let Some(index) = &mut self.check.cx.index {
+            index.close(self.scopes.blocks.len(), self.tokens[self.at.saturating_sub(1)].pos);
+        }
         self.scopes.ordinary.unwind(marks.0);
         self.scopes.tags.unwind(marks.1);
         result

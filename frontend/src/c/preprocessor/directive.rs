@@ -11,6 +11,7 @@ use crate::c::literal::unescape;
 use crate::c::source::Pos;
 use crate::c::token::{Kind, Punct, Symbol, Token};
 use crate::c::warning::Warning;
+use crate::outline::Meaning;
 
 /// The index of each parameter of a macro.
 type Parameters = FxHashMap<Symbol, usize>;
@@ -104,6 +105,7 @@ impl Preprocessor<'_> {
 
     fn define(&mut self, pos: Pos) -> Result<()> {
         let name = self.macro_name(pos)?;
+        self.cx.index.iter_mut().for_each(|index| index.define(name, Meaning::Macro, pos, 0));
         let tokens = self.rest_of_line();
         let new = self.parse_macro(&tokens)?;
         if self.definition(name).is_some_and(|old| !same_definition(&old, &new)) {

@@ -35,6 +35,7 @@ impl Preprocessor<'_> {
             return Err(self.cx.log.fatal(pos, "#include is nested too deeply"));
         }
         let index = self.load(&origin, pos)?;
+        self.cx.index.iter_mut().for_each(|it| it.inclusions.push((pos, index)));
         if !self.once.contains(&index) {
             self.charge(WORK_PER_INCLUSION + self.cx.sources.file(index).text.len() / 4, pos);
             self.open(index, origin);
@@ -64,15 +65,17 @@ impl Preprocessor<'_> {
         let near = match &self.file().origin {
             Origin::Main => None,
             Origin::Embedded(index) => beside(headers[*index].name.as_ref()).and_then(|path| embedded(&path)),
-            Origin::Disk(path) => beside(path).and_then(on_disk),
+            Origin::Disk(path) => beside(path).and_then(|path| embedded(&path).or_else(|| on_disk(path))),
         };
         let directories = &self.unit.options.include_dirs;
+        let after = |path: &Path| directories.iter().position(|dir| path.starts_with(dir)).map(|at| at + 1);
         let passed = match &self.file().origin {
-            Origin::Disk(path) if is_next => directories.iter().position(|dir| path.starts_with(dir)).map(|at| at + 1),
-            Origin::Embedded(_) if is_next => Some(0),
+            Origin::Disk(path) if is_next => after(path),
+            Origin::Embedded(index) if is_next => after(headers[*index].name.as_ref()).or(Some(0)),
             _ => None,
         };
-        let in_directories = || directories[passed.unwrap_or(0)..].iter().find_map(|dir| on_disk(dir.join(name)));
+        let in_directory = |dir: &PathBuf| embedded(&dir.join(name)).or_else(|| on_disk(dir.join(name)));
+        let in_directories = || directories[passed.unwrap_or(0)..].iter().find_map(in_directory);
         let near = near.or_else(|| embedded(name)).filter(|_| passed.is_none());
         // The working directory comes last, as programs written for other implementations expect it to be searched.
         let found = near.or_else(in_directories).or_else(|| on_disk(name.into()));

@@ -25,7 +25,7 @@ const CALL_OVERHEAD: usize = 256;
 const SETTINGS: [(&str, &str); 6] = [
     // Our own passes have done what Cranelift's would, and they take as long as all the rest.
     ("opt_level", "none"),
-    ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+    ("enable_verifier", if cfg!(all(debug_assertions, feature = "verify")) { "true" } else { "false" }),
     ("enable_probestack", "true"),
     ("probestack_strategy", "inline"),
     ("enable_multi_ret_implicit_sret", "true"),

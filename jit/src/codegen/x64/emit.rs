@@ -55,7 +55,10 @@ impl Image {
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
+        let options = RegallocOptions {
+            validate_ssa: cfg!(all(debug_assertions, feature = "verify")),
+            ..RegallocOptions::default()
+        };
         let allocation = regalloc2::run(machine, &env, &options)?;
         let variables = machine.outgoing_bytes.next_multiple_of(alignment);
         let spills = variables + machine.variable_bytes.next_multiple_of(alignment);

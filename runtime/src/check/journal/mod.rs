@@ -20,13 +20,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-pub use summary::{Coverage, Journal, Located, Summary};
+pub use summary::{Bookmark, Coverage, Journal, Located, Summary};
 pub(crate) use writer::{Pending, add_coverage, append_finding, append_once, append_timeout, is_wanted, open};
 
 use super::{Finding, Kind, Location, printable};
 
 pub const VARIABLE: &str = "LANECL_JOURNAL_3";
 const INTACT: &str = "intact";
+/// If this file is there, each launch gives the details of its findings, and not only the first at a place.
+const DETAILED: &str = "detailed";
 
 /// The header's length, in 32-bit words.
 const WORDS: usize = 1024;

@@ -6,10 +6,16 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Cause, Entry, Finding, Gap, INTACT, LOST, Location, Place, Point, SourceFile, Timeout, WORDS, counter};
+use super::{
+    Cause, DETAILED, Entry, Finding, Gap, INTACT, LOST, Location, Place, Point, SourceFile, Timeout, WORDS, counter,
+};
 
 /// The folder that the processes write to.
 pub struct Journal(PathBuf);
+
+/// How many entries of each file have been read.
+#[derive(Clone, Default)]
+pub struct Bookmark(BTreeMap<PathBuf, usize>);
 
 /// Something that names source files, with the folder that relative names start from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,13 +66,18 @@ impl Journal {
         Ok(Self(folder))
     }
 
+    /// For a reader that uses a [`Bookmark`]. It comes before any process opens the device.
+    pub fn ask_for_details(&self) -> io::Result<()> {
+        File::create(self.0.join(DETAILED)).map(drop)
+    }
+
     pub fn folder(&self) -> &Path {
         &self.0
     }
 
     fn files(&self) -> io::Result<Vec<PathBuf>> {
         let mut files = std::fs::read_dir(&self.0)?.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>()?;
-        files.retain(|path| !path.ends_with(INTACT));
+        files.retain(|path| !path.ends_with(INTACT) && !path.ends_with(DETAILED));
         files.sort();
         Ok(files)
     }
@@ -78,9 +89,18 @@ impl Journal {
     }
 
     pub fn read(&self) -> Summary {
+        self.read_from(&mut Bookmark::default())
+    }
+
+    /// Leaves out what has happened before the bookmark, and moves that to the end. A launch that has not ended always counts.
+    pub fn read_from(&self, bookmark: &mut Bookmark) -> Summary {
         let mut reader = Reader::default();
         let files = self.files();
-        let outcomes: Vec<_> = files.iter().flatten().map(|path| reader.read_file(path)).collect();
+        let outcomes: Vec<_> = files
+            .iter()
+            .flatten()
+            .map(|path| reader.read_file(path, bookmark.0.entry(path.clone()).or_default()))
+            .collect();
         let Reader { mut summary, places } = reader;
         if files.is_err() || outcomes.iter().any(Result::is_err) || !self.0.join(INTACT).exists() {
             let message = "a process could not record what it found: it had no file descriptor left, the temporary \
@@ -105,21 +125,20 @@ struct Reader {
 
 impl Reader {
     /// Takes what it can from a damaged file, and then fails.
-    fn read_file(&mut self, path: &Path) -> io::Result<()> {
+    fn read_file(&mut self, path: &Path, seen: &mut usize) -> io::Result<()> {
         self.summary.processes += 1;
         let (mut file, mut header) = (BufReader::new(File::open(path)?), [[0; 4]; WORDS]);
         file.read_exact(header.as_flattened_mut())?;
         let header = header.map(u32::from_ne_bytes);
         let (mut kernels, mut places, mut is_whole) = (0, BTreeMap::new(), header[LOST] == 0);
         let (mut program, mut texts) = (String::new(), Vec::<Arc<str>>::new());
-        for frame in file.split(0) {
+        for (index, frame) in file.split(0).enumerate() {
+            let is_old = index < *seen;
+            *seen += usize::from(!is_old);
             let text_at = |number: Option<usize>| texts.get(number?).cloned();
             match postcard::from_bytes_cobs(&mut frame?) {
                 Ok(Entry::Program(name)) => program = name,
                 Ok(Entry::Text(text)) => texts.push(text.into()),
-                Ok(Entry::Coverage { file, folder, text, counts }) => {
-                    self.add_coverage(SourceFile { name: file, text: text_at(text) }, folder.as_ref(), counts)
-                }
                 Ok(Entry::Enqueued(kernel)) => {
                     if header[counter(kernels)] != 0 {
                         let message = format!("a launch of kernel '{kernel}' never ended");
@@ -127,6 +146,10 @@ impl Reader {
                         self.summary.gaps.insert(gap);
                     }
                     kernels += 1;
+                }
+                _ if is_old => {}
+                Ok(Entry::Coverage { file, folder, text, counts }) => {
+                    self.add_coverage(SourceFile { name: file, text: text_at(text) }, folder.as_ref(), counts)
                 }
                 Ok(Entry::Ran(kernel)) => drop(self.summary.kernels.insert(kernel)),
                 Ok(Entry::Finding { number, finding, folder, text }) => {

@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
-use super::{Entry, Finding, INTACT, LOST, Location, Place, Point, SourceFile, Timeout, VARIABLE, WORDS, counter};
+use super::{
+    DETAILED, Entry, Finding, INTACT, LOST, Location, Place, Point, SourceFile, Timeout, VARIABLE, WORDS, counter,
+};
 use crate::threads::PerProcess;
 use crate::{Lock, Result, bail, host, offer};
 
@@ -30,6 +32,7 @@ pub(super) struct Writer {
     coverage: BTreeMap<SourceFile, BTreeMap<Point, Count>>,
     said: BTreeSet<Vec<u8>>,
     failed_calls: usize,
+    is_detailed: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -176,7 +179,9 @@ impl Writer {
             let path = folder.join(format!("{}.{repeat}", std::process::id()));
             match File::create_new(&path) {
                 Err(reason) if reason.kind() == ErrorKind::AlreadyExists => repeat += 1,
-                file => self.file = Some((path, map_header(file?)?)),
+                file => {
+                    (self.file, self.is_detailed) = (Some((path, map_header(file?)?)), folder.join(DETAILED).exists())
+                }
             }
         }
         Ok(())
@@ -234,8 +239,8 @@ impl Writer {
         let (place, count) = (Place::of(finding), finding.count);
         let number = match self.places.get(&place) {
             Some(_) if count == 0 => return Ok(()),
-            Some(&(number, true)) => return self.append(&Entry::Again { number, count }),
-            Some(&(number, false)) => number,
+            Some(&(number, true)) if !self.is_detailed => return self.append(&Entry::Again { number, count }),
+            Some(&(number, _)) => number,
             None => self.places.len(),
         };
         if self.places.is_empty() {

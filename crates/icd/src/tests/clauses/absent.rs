@@ -44,7 +44,6 @@ fn they_say_that_the_operation_is_invalid() {
         InvalidOperation => create!(clCreateFromDX9MediaSurfaceKHR(context, 0, 0, 0, 0));
         InvalidOperation => create!(clCreateFromEGLImageKHR(context, 0, 0, 0, 0));
         InvalidOperation => create!(clCreateEventFromEGLSyncKHR(context, 0, 0));
-        InvalidOperation => clSetDefaultDeviceCommandQueue(context, device, queue);
         InvalidValue => create!(clCreateProgramWithBuiltInKernels(context, 1, In(&device), Text(c"k".as_ptr())));
     }
 }

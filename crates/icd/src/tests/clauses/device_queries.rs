@@ -44,7 +44,7 @@ fn the_platform_and_the_device_agree_on_who_they_are() {
     );
     assert!(
         of_device(CL_DEVICE_NAME).starts_with("lanecl on ")
-            && of_device(CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 1.2 ")
+            && of_device(CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 3.0 ")
     );
     assert!(of_device(CL_DRIVER_VERSION).starts_with(env!("CARGO_PKG_VERSION")));
     assert_eq!(of_device(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED).len(), "vYYYY-MM-DD-XX".len());
@@ -85,9 +85,16 @@ fn the_limits_on_launches_meet_the_specification() {
         u32: CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => 1;
         u64: CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL;
         u64: CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        u64: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => 0;
-        u32: CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => 0;
-        u32: CL_DEVICE_MAX_ON_DEVICE_QUEUES | CL_DEVICE_MAX_ON_DEVICE_EVENTS => 0;
+        u64: CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT;
+        u64: CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    }
+    for (name, least) in [
+        (CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, 16 << 10),
+        (CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, 256 << 10),
+        (CL_DEVICE_MAX_ON_DEVICE_QUEUES, 1),
+        (CL_DEVICE_MAX_ON_DEVICE_EVENTS, 1024),
+    ] {
+        assert!(ask!(u32: clGetDeviceInfo(device, name)) >= least, "{name:#x}");
     }
     let bytes = |name| query!(clGetDeviceInfo(device, name));
     assert_eq!([CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION].map(bytes), [vec![0], vec![]]);
@@ -170,7 +177,7 @@ fn a_program_sees_the_language_that_the_device_reports() {
     gives!(Ok => clBuildProgram(program, 0, none(), Text(c"-cl-std=CL3.0".as_ptr()), None, NO_DATA););
 
     let versions = |name| name_versions(&bytes(name)).into_iter().map(|(_, bits)| (bits >> 22, bits >> 12 & 1023));
-    assert!(versions(CL_DEVICE_OPENCL_C_ALL_VERSIONS).eq([(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]));
+    assert!(versions(CL_DEVICE_OPENCL_C_ALL_VERSIONS).eq([(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)]));
     let spirv: Vec<_> =
         versions(CL_DEVICE_ILS_WITH_VERSION).map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).collect();
     assert_eq!(ask_text!(clGetDeviceInfo(fixture.device, CL_DEVICE_IL_VERSION)), spirv.join(" "));

@@ -15,7 +15,7 @@ fn a_queue_keeps_its_properties() {
     gives! {
         InvalidValue => make(&[name, 1 << 20, 0]);
         InvalidValue => make(&[CL_QUEUE_SIZE.into(), 16, 0]);
-        InvalidQueueProperties => make(&[name, CL_QUEUE_ON_DEVICE | unordered, 0]);
+        InvalidValue => make(&[name, CL_QUEUE_ON_DEVICE, 0]);
         InvalidDevice => create!(clCreateCommandQueue(context, Raw::NULL, 0));
         InvalidCommandQueue => try_query!(clGetCommandQueueInfo(queue, CL_QUEUE_SIZE));
         InvalidValue => clSetCommandQueueProperty(queue, 1 << 20, 1, nowhere());

@@ -58,22 +58,37 @@ pub fn run(options: &Options) -> Result<i32, Failure> {
     }
     for name in options.kernel.clone().map_or_else(|| program.kernel_names(), |name| Ok(vec![name]))? {
         let kernel = Kernel::new(&program, &name).map_err(Failure::misuse)?;
-        let (wanted, (sender, texts)) = (options.emit.clone(), mpsc::channel());
-        let observer = move |stage: lanecl_runtime::Stage| {
-            let kind = match stage.listing {
-                Listing::Ir => Emit::Ir,
-                Listing::MachineCode => Emit::Asm,
-                Listing::Remarks => Emit::Remarks,
-            };
-            if wanted.contains(&kind) {
-                let _ = sender.send(stage.text());
-            }
-        };
-        let outcome = observe_stages(observer, || compile(&program, &kernel, options.local.clone()));
-        texts.try_iter().try_for_each(|text| show(text.trim_end()))?;
+        let (texts, outcome) =
+            listings(&program, &kernel, options.local.clone(), options.emit.iter().map(listing).collect());
+        texts.iter().try_for_each(|text| show(text.trim_end()))?;
         outcome?;
     }
     Ok(0)
+}
+
+fn listing(emit: &Emit) -> Listing {
+    match emit {
+        Emit::Ir => Listing::Ir,
+        Emit::Asm => Listing::MachineCode,
+        Emit::Remarks => Listing::Remarks,
+    }
+}
+
+/// Compiles a kernel, and gives the listings of the stages that it came through.
+pub fn listings(
+    program: &Program,
+    kernel: &Kernel,
+    local: Option<Sizes>,
+    wanted: Vec<Listing>,
+) -> (Vec<String>, Result<()>) {
+    let (sender, texts) = mpsc::channel();
+    let observer = move |stage: lanecl_runtime::Stage| {
+        if wanted.contains(&stage.listing) {
+            let _ = sender.send(stage.text());
+        }
+    };
+    let outcome = observe_stages(observer, || compile(program, kernel, local));
+    (texts.try_iter().collect(), outcome)
 }
 
 /// Says for each device whether the file builds there, and why not.

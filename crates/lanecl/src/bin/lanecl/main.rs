@@ -5,9 +5,11 @@ mod check;
 mod debug;
 mod emulation;
 mod exec;
+mod generate;
 mod info;
 mod install;
 mod library;
+mod lsp;
 mod os;
 mod output;
 mod overwriting;
@@ -20,7 +22,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::Command;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// An OpenCL device for the CPU
 #[derive(Parser)]
@@ -40,10 +42,12 @@ enum Action {
     Check(check::Options),
     Debug(debug::Options),
     Profile(profile::Options),
+    Lsp(lsp::Options),
     /// Register the device with the OpenCL loader
     Install(install::Options),
     /// Remove what `install` wrote
     Uninstall(install::Options),
+    Generate(generate::Options),
 }
 
 /// Why the command could not do its job.
@@ -135,6 +139,8 @@ fn perform(action: Action) -> Result<i32, Failure> {
         Action::Check(options) => check::run(&options).map_err(Failure::beside_child),
         Action::Debug(options) => debug::run(&options).map_err(Failure::beside_child),
         Action::Profile(options) => profile::run(&options).map_err(Failure::beside_child),
+        Action::Lsp(options) => lsp::run(&options),
+        Action::Generate(options) => generate::run(&options, Arguments::command()),
         Action::Install(options) => install::install(&options),
         Action::Uninstall(options) => install::uninstall(&options),
     }

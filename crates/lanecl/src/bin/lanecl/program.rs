@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lanecl_runtime::{self as rt, Code, Context, Device, Grid, Program, Queue, QueueMode};
+use lanecl_runtime::{self as rt, Code, Context, Device, Grid, Program, Queue, QueueMode, named_source, quoted_option};
 
 use crate::{Failure, say};
 
@@ -13,6 +13,12 @@ const SPIRV_MAGIC: u32 = 0x0723_0203;
 pub struct Source {
     /// OpenCL C, or a SPIR-V module
     pub file: PathBuf,
+    #[command(flatten)]
+    build: BuildOptions,
+}
+
+#[derive(clap::Args)]
+pub struct BuildOptions {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
@@ -36,9 +42,9 @@ impl Source {
         let program = if is_spirv || self.file.extension().is_some_and(|extension| extension == "spv") {
             Program::from_il(context, bytes)?
         } else {
-            Program::from_source(context, &named(&self.file, bytes))
+            Program::from_source(context, &named_source(&self.file.to_string_lossy(), bytes))
         };
-        let outcome = program.build(&self.option_text());
+        let outcome = program.build(&self.build.text(&self.file));
         Ok((program, outcome))
     }
 
@@ -64,35 +70,25 @@ impl Source {
             Some(module) => Program::from_il(context, module)?,
             None => Program::from_source(context, built.source().unwrap_or_default()),
         };
-        program.build(&self.option_text())?;
+        program.build(&self.build.text(&self.file))?;
         Ok(program)
     }
 
     pub fn failure(&self, reason: &str) -> Failure {
         Failure::new(format!("{}: {reason}", self.file.display()))
     }
+}
 
-    fn option_text(&self) -> String {
-        let beside = self.file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
-        let mut words = vec![option("-I", &beside.to_string_lossy())];
-        words.extend(self.includes.iter().map(|folder| option("-I", folder)));
-        words.extend(self.defines.iter().map(|definition| option("-D", definition)));
+impl BuildOptions {
+    /// Headers are sought beside `file` first.
+    pub fn text(&self, file: &Path) -> String {
+        let beside = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+        let mut words = vec![quoted_option("-I", &beside.to_string_lossy())];
+        words.extend(self.includes.iter().map(|folder| quoted_option("-I", folder)));
+        words.extend(self.defines.iter().map(|definition| quoted_option("-D", definition)));
         words.extend(self.options.iter().cloned());
         words.join(" ")
     }
-}
-
-fn option(flag: &str, value: &str) -> String {
-    // A backslash at the end would take the closing quote for its own.
-    let space = if value.ends_with('\\') { "\t" } else { "" };
-    format!("{flag} \"{}{space}\"", value.replace('"', "\\\""))
-}
-
-/// The source, with a first line that makes diagnostics and findings name its file.
-fn named(file: &Path, source: &[u8]) -> Vec<u8> {
-    let name = file.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
-    [format!("#line 1 \"{name}\"\n").as_bytes(), source].concat()
 }
 
 pub fn queue(program: &Program) -> Queue {

@@ -1,6 +1,7 @@
 //! `lanecl check`: runs a program on the checked device, and reports what all its processes found.
 
 mod accepted;
+mod annotations;
 mod background;
 mod causes;
 mod files;
@@ -9,6 +10,7 @@ mod junit;
 mod lcov;
 mod project;
 mod sarif;
+mod session;
 mod sources;
 mod terminal;
 
@@ -24,6 +26,7 @@ use files::{Files, Format};
 use lanecl_runtime::check::journal::{self, Cause, Gap, Journal, Summary};
 use lanecl_runtime::check::{Finding, Kind};
 use lanecl_runtime::{Settings, offer};
+pub use sarif::uri;
 
 use crate::os::Supervisor;
 use crate::{Failure, library};
@@ -71,8 +74,13 @@ pub struct Options {
     /// Write the kernels' line and branch coverage as LCOV
     #[arg(long, value_name = "FILE")]
     coverage: Option<PathBuf>,
+    /// Also print the findings as annotations for GitHub Actions
+    #[arg(long)]
+    annotate: bool,
+    #[arg(long, hide = true, conflicts_with_all = ["command", "write_baseline", "json", "junit", "sarif", "coverage", "annotate"])]
+    session: bool,
     /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true)]
+    #[arg(required_unless_present = "session", trailing_var_arg = true)]
     command: Vec<OsString>,
     #[command(flatten)]
     emulation: crate::emulation::Options,
@@ -108,19 +116,28 @@ impl Options {
             .filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
-    fn command(&self, journal: &Path) -> Command {
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).env(journal::VARIABLE, journal);
+    /// Puts `command` on the checked device, and gives the journal that it will write to.
+    fn offer(&self, command: &mut Command, scratch: &Path) -> Result<Journal, Failure> {
+        let journal = Journal::create(scratch.join("journal")).map_err(Failure::cannot("write to", scratch))?;
+        command.env(journal::VARIABLE, journal.folder());
         let modes = [(self.kinds.is_empty(), "1"), (self.strict, "strict"), (self.coverage.is_some(), "coverage")];
         let modes = modes.into_iter().filter_map(|(is_on, word)| is_on.then_some(word));
         let kinds = Vec::from_iter(self.kinds.iter().map(String::as_str).chain(modes)).join(",");
         command.env("LANECL_CHECK", &kinds).env(offer::REQUIRED_CHECKS, &kinds);
         command.envs(self.time_limit.map(|seconds| ("LANECL_TIME_LIMIT", seconds.to_string())));
-        command
+        self.emulation.pass_to(command, scratch)?;
+        let complaints = Settings::complaints_about(&library::variables(command));
+        if !complaints.is_empty() {
+            return Err(Failure::usage(complaints.join("; ")));
+        }
+        library::offer(command, scratch).map(|()| journal)
     }
 }
 
 pub fn run(options: &Options) -> Result<i32, Failure> {
+    if options.session {
+        return session::serve(options);
+    }
     let files = Files::claim(options)?;
     let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?;
     let (mut supervisor, start) = (Supervisor::new(), Instant::now());
@@ -134,14 +151,16 @@ pub fn run(options: &Options) -> Result<i32, Failure> {
         (Summary { gaps, ..Summary::default() }, failure.beside_child().exit_code)
     });
     let mut report = Report { summary, exit_code, duration: start.elapsed(), ..Report::default() };
-    report.accept(|finding| options.suppress.iter().any(|rule| rule.covers(finding)));
+    report.suppress(options);
     let baseline = baseline.or_else(|| files.write_baseline(&mut report)).unwrap_or_default();
-    report.accept(|finding| baseline.covers(finding));
-    sources::point_at_project(&mut report.summary);
-    report.groups = causes::groups(&report.summary.findings);
+    report.conclude(&baseline);
     files.first_on_disk().into_iter().for_each(|path| sources::save_copies(&mut report.summary, path));
     terminal::print(&report);
     files.write(&mut report);
+    if options.annotate {
+        // The program's last line may have no end.
+        crate::show(format_args!("\n{}", annotations::render(&report).trim_end()))?;
+    }
     supervisor.finish();
     Ok(report.own_exit_code())
 }
@@ -149,15 +168,8 @@ pub fn run(options: &Options) -> Result<i32, Failure> {
 /// Gives the command's exit code too. It fails if the command never started.
 fn supervise(options: &Options, supervisor: &mut Supervisor) -> Result<(Summary, i32), Failure> {
     let scratch = library::scratch()?;
-    let journal =
-        Journal::create(scratch.path().join("journal")).map_err(Failure::cannot("write to", scratch.path()))?;
-    let mut command = options.command(journal.folder());
-    options.emulation.pass_to(&mut command, scratch.path())?;
-    let complaints = Settings::complaints_about(&library::variables(&command));
-    if !complaints.is_empty() {
-        return Err(Failure::usage(complaints.join("; ")));
-    }
-    library::offer(&mut command, scratch.path())?;
+    let mut command = Command::new(&options.command[0]);
+    let journal = options.offer(command.args(&options.command[1..]), scratch.path())?;
     let background = Background::watch();
     let exit_code = supervisor.run(&mut command)?;
     let mut summary = background.settle(supervisor, &journal);
@@ -197,6 +209,17 @@ impl Report {
             0 => i32::from(self.faults() > 0 || !gaps.is_empty()),
             code => code,
         })
+    }
+
+    fn suppress(&mut self, options: &Options) {
+        self.accept(|finding| options.suppress.iter().any(|rule| rule.covers(finding)));
+    }
+
+    /// Leaves the findings that are new, at the project's own files and in groups.
+    fn conclude(&mut self, baseline: &Baseline) {
+        self.accept(|finding| baseline.covers(finding));
+        sources::point_at_project(&mut self.summary);
+        self.groups = causes::groups(&self.summary.findings);
     }
 
     fn accept(&mut self, is_accepted: impl Fn(&Finding) -> bool) {

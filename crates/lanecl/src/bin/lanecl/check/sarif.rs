@@ -213,7 +213,7 @@ fn message(text: &str) -> Value {
     json!({ "text": plain(text) })
 }
 
-fn uri(path: &Path) -> String {
+pub fn uri(path: &Path) -> String {
     let encode = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
         true => char::from(byte).to_string(),
         false => format!("%{byte:02X}"),

@@ -1,10 +1,11 @@
 //! From `NAME=VALUE` on the command line to the bytes of a kernel's argument.
 
-use lanecl_runtime::{ArgKind, ElementClass, Emulation, KernelArg, Space};
+use lanecl_runtime::{ArgKind, ElementClass, Emulation, KernelArg, Sampler, Space};
 
 use super::element::{Class, Element, Scalar};
 use super::layout::Layout;
 use super::npy::{self, Header};
+use super::picture::{self, Picture};
 use crate::program::Sizes;
 
 /// A longer buffer is shown by its ends.
@@ -36,6 +37,8 @@ impl std::str::FromStr for Assignment {
 pub enum Value {
     Bytes(Vec<u8>),
     Buffer(Array),
+    Image(Picture, Array),
+    Sampler(Sampler),
     /// A number of bytes.
     Local(usize),
 }
@@ -47,7 +50,7 @@ pub struct Array {
 }
 
 impl Array {
-    fn new(element: Element, mut shape: Vec<usize>, bytes: Vec<u8>) -> Self {
+    pub fn new(element: Element, mut shape: Vec<usize>, bytes: Vec<u8>) -> Self {
         shape.extend(Some(element.stored_lanes()).filter(|&lanes| lanes > 1));
         Self { element, header: Header::new(element.scalar, shape), bytes }
     }
@@ -95,7 +98,7 @@ impl Array {
     }
 }
 
-fn zeroes(count: usize) -> Result<Vec<u8>, String> {
+pub fn zeroes(count: usize) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(count).map_err(|_| format!("there is no memory for {count} bytes"))?;
     bytes.resize(count, 0);
@@ -116,9 +119,12 @@ impl Assignment {
                 Ok(Value::Local(count.saturating_mul(size)))
             }
             ArgKind::Pointer(_) => self.array(parameter).map(Value::Buffer),
-            ArgKind::Image(_) | ArgKind::Sampler | ArgKind::Pipe | ArgKind::Queue => {
-                Err("this command cannot pass an image, a sampler or a pipe".into())
+            ArgKind::Image(declared) if declared.name() == "image2d" => {
+                Picture::parse(&self.value, self.element).map(|(picture, pixels)| Value::Image(picture, pixels))
             }
+            ArgKind::Sampler => picture::sampler(&self.value).map(Value::Sampler),
+            ArgKind::Image(_) => Err("of the images, this command passes only an image2d_t".into()),
+            ArgKind::Pipe | ArgKind::Queue => Err("this command cannot pass a pipe or a queue".into()),
         }
     }
 

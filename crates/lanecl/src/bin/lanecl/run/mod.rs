@@ -4,6 +4,7 @@ mod argument;
 mod element;
 mod layout;
 mod npy;
+mod picture;
 mod python;
 
 use std::ffi::c_int;
@@ -15,8 +16,10 @@ use std::time::{Duration, Instant};
 use argument::{Array, Assignment, Value};
 use lanecl_runtime::check::{Checks, Finding};
 use lanecl_runtime::{
-    ArgKind, Argument, Code, Context, Grid, Kernel, KernelArg, Memory, Program, Queue, Settings, Space,
+    AccessQualifier, ArgKind, Argument, Code, Context, Grid, Kernel, KernelArg, Memory, Program, Queue, Sampler,
+    Settings, Space,
 };
+use picture::Picture;
 
 use crate::output::Output;
 use crate::program::{self, Sizes, Source};
@@ -31,6 +34,9 @@ A VALUE takes its type from the kernel's signature, or from NAME:TYPE=VALUE:
   x=range:1000       a buffer of 0, 1, 2 and so on
   x=input.npy        a NumPy file
   tile=256           this many elements of local memory
+  in=photo.png       an image
+  out=blank:640x480  an empty image of this width and height
+  s=linear,clamp     a sampler
 
 Example: lanecl run saxpy.cl --global 4 a=2 x=range:4 y=1,1,1,1")]
 pub struct Options {
@@ -48,7 +54,7 @@ pub struct Options {
     /// The size of a work-group
     #[arg(long, value_name = "X[,Y[,Z]]")]
     local: Option<Sizes>,
-    /// Write a buffer to a .npy file, in place of printing it
+    /// Write a buffer or an image to a .npy file, or an image to a .png file, in place of printing it
     #[arg(long, value_name = "NAME=FILE")]
     save: Vec<Assignment>,
     /// Launch this many times, on the same input, and report the best time
@@ -95,7 +101,11 @@ fn save(buffers: &[Buffer]) -> Result<(), Failure> {
     let mut staged = Vec::new();
     for buffer in buffers {
         if let Some(file) = &buffer.file {
-            staged.push(file.stage(&[&buffer.input.header.encode(buffer.bytes()), buffer.bytes()])?);
+            staged.push(match buffer.as_png {
+                Some(picture) => file
+                    .stage(&[&picture.encode(buffer.bytes()).map_err(|reason| Failure::new(reason.to_string()))?])?,
+                None => file.stage(&[&buffer.input.header.encode(buffer.bytes()), buffer.bytes()])?,
+            });
         }
     }
     staged.into_iter().try_for_each(|staged| staged.commit())
@@ -216,14 +226,22 @@ impl Options {
             if saved[index].is_some_and(|assignment| assignment.element.is_some()) {
                 return Err(blame("--save cannot convert it: give the type with its value"));
             }
-            let file = saved[index].map(|assignment| self.output(assignment.value.as_ref())).transpose()?;
+            let path = saved[index].map(|assignment| Path::new(&assignment.value));
+            let is_png = path.and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("png"));
+            let file = path.map(|path| self.output(path, is_png)).transpose()?;
+            let (context, blamed) = (program.context().clone(), |error: lanecl_runtime::Error| blame(error.message()));
             match value {
-                Value::Buffer(input) => {
-                    let memory = Memory::zeroed(program.context().clone(), input.bytes.len());
-                    let memory = memory.map_err(|error| blame(error.message()))?;
-                    bound.buffers.push(Buffer { index, input, memory, file });
+                Value::Image(picture, input) => {
+                    let (memory, as_png) = (picture.memory(context).map_err(blamed)?, is_png.then_some(picture));
+                    bound.buffers.push(Buffer { index, input, memory, file, as_png });
                 }
-                _ if file.is_some() => return Err(blame("only a buffer can be saved")),
+                Value::Buffer(_) if is_png => return Err(blame("only an image can be saved as PNG")),
+                Value::Buffer(input) => {
+                    let memory = Memory::zeroed(context, input.bytes.len()).map_err(blamed)?;
+                    bound.buffers.push(Buffer { index, input, memory, file, as_png: None });
+                }
+                _ if file.is_some() => return Err(blame("only a buffer or an image can be saved")),
+                Value::Sampler(sampler) => bound.samplers.push((index, sampler)),
                 Value::Bytes(bytes) => bound.values.push((index, bytes)),
                 Value::Local(bytes) => bound.locals.push((index, bytes)),
             }
@@ -233,12 +251,13 @@ impl Options {
         Ok(bound)
     }
 
-    /// An array may replace another, even an input, but not the kernel, a header or any other file by a slip.
-    fn output(&self, path: &Path) -> Result<Output, Failure> {
-        let output = Output::open(path)?;
-        let is_array = |start: Vec<u8>| start.starts_with(npy::MAGIC) || path.extension().is_some_and(|it| it == "npy");
-        if output.is(&self.source.file) || !output.old_start().is_none_or(is_array) {
-            return Err(Failure::usage(format!("will not save over {}, which is not a .npy file", path.display())));
+    /// A file may replace another of its kind, even an input, but not the kernel, a header or any other file by a slip.
+    fn output(&self, path: &Path, is_png: bool) -> Result<Output, Failure> {
+        let (output, (magic, kind)) =
+            (Output::open(path)?, if is_png { (picture::MAGIC, "png") } else { (npy::MAGIC, "npy") });
+        let is_alike = |start: Vec<u8>| start.starts_with(magic) || path.extension().is_some_and(|it| it == kind);
+        if output.is(&self.source.file) || !output.old_start().is_none_or(is_alike) {
+            return Err(Failure::usage(format!("will not save over {}, which is not a .{kind} file", path.display())));
         }
         Ok(output)
     }
@@ -273,6 +292,7 @@ struct Bound {
     buffers: Vec<Buffer>,
     values: Vec<(usize, Vec<u8>)>,
     locals: Vec<(usize, usize)>,
+    samplers: Vec<(usize, Sampler)>,
 }
 
 impl Bound {
@@ -280,18 +300,20 @@ impl Bound {
         let buffers = self.buffers.iter().map(|buffer| (buffer.index, Argument::Memory(&buffer.memory)));
         let values = self.values.iter().map(|(index, bytes)| (*index, Argument::Bytes(bytes)));
         let locals = self.locals.iter().map(|&(index, bytes)| (index, Argument::Local(bytes)));
-        let mut all = buffers.chain(values).chain(locals);
+        let samplers = self.samplers.iter().map(|&(index, sampler)| (index, Argument::Sampler(sampler)));
+        let mut all = buffers.chain(values).chain(locals).chain(samplers);
         all.try_for_each(|(index, argument)| kernel.set_argument(index, argument)).map_err(Failure::misuse)
     }
 }
 
-/// A buffer argument. Its methods are called only between launches.
+/// A buffer or an image. Its methods are called only between launches.
 struct Buffer {
     index: usize,
     input: Array,
     memory: Arc<Memory>,
     /// Where to save it.
     file: Option<Output>,
+    as_png: Option<Picture>,
 }
 
 impl Buffer {
@@ -307,7 +329,8 @@ impl Buffer {
 
     fn print(&self, kernel: &Kernel) -> Result<(), Failure> {
         let parameter = kernel.parameter(self.index)?;
-        if self.file.is_some() || parameter.is_const || parameter.kind == ArgKind::Pointer(Space::Constant) {
+        let is_read = parameter.is_const || parameter.access == AccessQualifier::ReadOnly;
+        if self.file.is_some() || is_read || parameter.kind == ArgKind::Pointer(Space::Constant) {
             return Ok(());
         }
         show(format_args!("{} = {}", label(self.index, parameter), self.input.format(self.bytes())))

@@ -1,0 +1,85 @@
+//! Commands that are recorded once, and run many times.
+
+use std::sync::Arc;
+
+use lanecl_runtime::{self as rt, Recorded, bail};
+
+use crate::command::{Lowered, Work};
+use crate::turn::Turn;
+use crate::{Command, Device, Error, Event, Result};
+
+/// A sequence of commands whose arguments have been checked once. It keeps their memory alive.
+///
+/// If its launches are [unchecked](Command::unchecked), it replays as one command, and those over one range are fused
+/// where that gives the same result.
+///
+/// ```
+/// use lanecl::{Command, Device, args};
+///
+/// let device = Device::new();
+/// let twice = device.build("kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }")?.kernel("twice")?;
+/// let (x, before) = (device.buffer_from(&[1, 3])?, device.buffer::<i32>(2)?);
+/// let step = device.record([Command::copy(&x, &before), twice.command(2, args![&x])])?;
+/// (0..3).try_for_each(|_| step.replay().run())?;
+/// assert_eq!((before.to_vec()?, x.to_vec()?), (vec![4, 12], vec![8, 24]));
+/// # Ok::<(), lanecl::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct CommandBuffer(Arc<Inner>);
+
+struct Inner {
+    device: Device,
+    recording: rt::CommandBuffer,
+    /// Those of all its commands, and one that keeps its replays apart.
+    turns: Vec<Arc<Turn>>,
+}
+
+impl Device {
+    /// Records commands, to run in this order.
+    ///
+    /// # Errors
+    /// If one is not valid, waits for an event, or is itself a replay.
+    pub fn record(&self, commands: impl IntoIterator<Item = Command<'static>>) -> Result<CommandBuffer> {
+        let (recording, mut turns, mut last) = (rt::CommandBuffer::default(), vec![Arc::default()], None);
+        let add = |command: Command<'static>| {
+            let (lowered, own_turns) = command.into_recorded(self)?;
+            let work = match lowered {
+                Lowered::Command(command) => Recorded::Command(command),
+                Lowered::Launch(launch) => Recorded::Launch(launch.recorded(self.rt_queue())?),
+                Lowered::Replay(_) => bail!(InvalidOperation, "a replay cannot be recorded"),
+            };
+            last = Some(recording.record(work, 0, self.rt_queue(), last.as_slice())?);
+            turns.extend(own_turns);
+            Ok(())
+        };
+        commands.into_iter().try_for_each(add).map_err(Error::new)?;
+        turns.sort_by_key(Arc::as_ptr);
+        turns.dedup_by_key(|turn| Arc::as_ptr(turn));
+        Ok(CommandBuffer(Arc::new(Inner { device: self.clone(), recording, turns })))
+    }
+}
+
+impl CommandBuffer {
+    /// A command that runs them all. Its event has the findings of all its launches.
+    pub fn replay(&self) -> Command<'static> {
+        Command::new(&self.0.device, Work::Replay(self.clone()))
+    }
+
+    pub(crate) fn turns(&self) -> Vec<Arc<Turn>> {
+        self.0.turns.clone()
+    }
+
+    pub(crate) fn enqueue(&self, wait_list: &[Arc<rt::Event>]) -> rt::Result<Event> {
+        let Inner { device, recording, .. } = &*self.0;
+        // Some commands may have started, and no turn will know of them.
+        let mut events = recording.enqueue(&[device.rt_queue()], wait_list).inspect_err(|_| device.finish())?;
+        let last = events.pop().expect("a replay has an event");
+        Ok(Event::new(last, events))
+    }
+}
+
+impl std::fmt::Debug for CommandBuffer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("CommandBuffer").finish_non_exhaustive()
+    }
+}
