@@ -1,6 +1,6 @@
 """Builds lanecl's wheel for pip (PEP 517). It needs only Cargo and Python's standard library.
 
-The wheel has no Python in it. It holds the command, and on Linux puts the library where PyOpenCL's own loader looks.
+The wheel holds the command and the package in `python/`. On Linux it puts the library where PyOpenCL's own loader looks.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from release import COMMAND, LIBRARY, build, crate
+from release import COMMAND, LIBRARY, build, crate, files_under
 
 
 def _project() -> tuple[str, bytes]:
@@ -44,8 +44,11 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
     }
     files = {
         f"{stem}.data/scripts/{COMMAND}": release.command,
+        **{f"{stem}.data/data/{name}": data for name, data in release.shared.items()},
+        **files_under(Path("packaging/python")),
         **(for_pyopencl if "linux" in tag else {}),
         **{f"{info}/licenses/{name}": text for name, text in release.licences.items()},
+        f"{info}/entry_points.txt": b"[pytest11]\nlanecl = lanecl._plugin\n",
         f"{info}/METADATA": metadata,
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nGenerator: lanecl\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
     }

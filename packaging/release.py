@@ -25,6 +25,8 @@ class Release:
     library: bytes
     # By the name of each file.
     licences: dict[str, bytes]
+    # The manual pages, completions and CMake package, by their paths from a prefix.
+    shared: dict[str, bytes]
 
     def platform_tag(self) -> str:
         """As a wheel has it. On Linux it names the oldest C library that has all the symbol versions in use."""
@@ -56,7 +58,18 @@ def build() -> Release:
     built = Path(_workspace()["target_directory"], "release")
     licences = {name: Path(name).read_bytes() for name in ("LICENSE-APACHE", "LICENSE-MIT")}
     licences["THIRD-PARTY"] = notices(messages)
-    return Release((built / COMMAND).read_bytes(), (built / LIBRARY).read_bytes(), licences)
+    return Release((built / COMMAND).read_bytes(), (built / LIBRARY).read_bytes(), licences, _generated(built / COMMAND))
+
+
+def files_under(folder: Path) -> dict[str, bytes]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _generated(command: Path) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as prefix:
+        subprocess.run([command, "generate", prefix], check=True, stdout=subprocess.DEVNULL)
+        return files_under(Path(prefix))
 
 
 def archive(folder: Path) -> str:
@@ -64,8 +77,9 @@ def archive(folder: Path) -> str:
     name = f"lanecl-{crate()['version']}-{release.platform_tag()}"
     with tempfile.TemporaryDirectory() as root:
         inside = Path(root, name)
-        inside.mkdir()
-        for file, data in {COMMAND: release.command, LIBRARY: release.library, **release.licences}.items():
+        files = {COMMAND: release.command, LIBRARY: release.library, **release.licences, **release.shared}
+        for file, data in files.items():
+            (inside / file).parent.mkdir(parents=True, exist_ok=True)
             (inside / file).write_bytes(data)
         (inside / COMMAND).chmod(0o755)
         return shutil.make_archive(

@@ -27,7 +27,7 @@ jobs:
       PYTHON: ${{ matrix.python }}
     steps:
       - if: matrix.container
-        run: dnf install -y gcc git python3.11-pip
+        run: dnf install -y findutils gcc git python3.11-pip
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@1.95.0
       - name: Build the wheel and the archive
@@ -43,6 +43,14 @@ jobs:
           echo 'kernel void k(global int *x) { x[get_global_id(0)] *= 3; }' > target/k.cl
           lanecl run target/k.cl --global 2 x=1,2 | grep -F 'x = [3, 6]'
           lanecl install --prefix target/prefix
+      - name: Find the archive
+        id: archive
+        run: echo "path=$(find dist -name '*.tar.gz' -o -name '*.zip')" >> "$GITHUB_OUTPUT"
+      - name: Check a kernel with the Action
+        uses: ./
+        with:
+          archive: ${{ steps.archive.outputs.path }}
+          command: lanecl run target/k.cl --global 2 x=1,2
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}

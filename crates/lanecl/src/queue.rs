@@ -50,7 +50,7 @@ impl Device {
     /// let mut x = [1, 2, 3, 4];
     /// device.scope(|scope| {
     ///     for (half, y) in x.chunks_mut(2).zip([10, 20]) {
-    ///         let _ = scope.enqueue(add.command(2, args![half, y]))?;
+    ///         drop(scope.enqueue(add.command(2, args![half, y]))?);
     ///     }
     ///     Ok(())
     /// })?;

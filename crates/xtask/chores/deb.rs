@@ -12,6 +12,9 @@ const LAY_OUT: &str = r#"
     install -D "$BUILT/lanecl" tree/usr/bin/lanecl
     install -D -m 644 "$BUILT/liblanecl.so" tree/usr/lib/liblanecl.so
     mkdir -p tree/DEBIAN tree/etc/OpenCL/vendors tree/usr/share/doc/lanecl
+    "$BUILT/lanecl" generate tree/usr > /dev/null
+    mv tree/usr/share/zsh/site-functions tree/usr/share/zsh/vendor-completions
+    gzip -9n tree/usr/share/man/man1/*
     echo liblanecl.so > tree/etc/OpenCL/vendors/lanecl.icd
     cat "$ROOT/LICENSE-MIT" "$ROOT/LICENSE-APACHE" > tree/usr/share/doc/lanecl/copyright
     python3 "$ROOT/packaging/notices.py" < messages > tree/usr/share/doc/lanecl/THIRD-PARTY

@@ -27,6 +27,12 @@ const MPI: &str = r#"
     cmp one.bin two.bin
 "#;
 
+const RUST: &str = r#"
+    for name in pipeline particles solver; do
+        cargo run --quiet --manifest-path "$ROOT/Cargo.toml" --example $name
+    done
+"#;
+
 const CARGO: &str = r#"
     "$LANECL" exec -- cargo run --quiet --manifest-path "$ROOT/examples/$NAME/Cargo.toml" --example "$NAME"
 "#;
@@ -39,6 +45,7 @@ pub fn run(chosen: &[String]) -> Result {
         let (shell, cache) = (shell.with("LANECL", target().join("debug/lanecl")), target().join("examples"));
         match name {
             "crate" => crate_examples(&shell),
+            "rust" => shell.run(RUST),
             "c" => shell.run(C),
             "pyopencl" => shell.with("VENV", cache.join("venv")).run(PYOPENCL),
             "mpi" => shell.run(MPI),

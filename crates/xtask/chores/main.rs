@@ -7,6 +7,7 @@ mod minimax;
 mod packages;
 mod polynomials;
 mod shell;
+mod tutorials;
 
 use std::process::ExitCode;
 
@@ -14,7 +15,8 @@ const USAGE: &str = "chores:
   cross [NAME...]     try other machines: aarch64, windows, macos, musl, avx512
   deb                 build the Debian package, in target/dist
   examples [NAME...]  run the examples: crate, or a folder of examples/
-  packages [NAME...]  build, install and try the last commit's packages: pip, wheel, archive, deb, library, cargo, crates
+  packages [NAME...]  build, install and try the last commit's packages: wheel, archive, deb, library, pip, cargo, crates,
+                      tutorial-rust, tutorial-python, tutorial-c
   polynomials         fit the built-in library's polynomials and rewrite their header";
 
 fn main() -> ExitCode {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use crate::deb;
 use crate::shell::{Result, Shell, root, target, try_each};
+use crate::{deb, tutorials};
 
-const ALL: [&str; 7] = ["pip", "wheel", "archive", "deb", "library", "cargo", "crates"];
+const ALL: [&str; 10] =
+    ["wheel", "archive", "deb", "library", "pip", "cargo", "crates", "tutorial-rust", "tutorial-python", "tutorial-c"];
 const MOST_LIBRARY_BYTES: u64 = 15_000_000;
 /// What the C example prints.
 const RIGHT: &str = "1000 of 1000 right, with lanecl";
@@ -34,19 +35,15 @@ pub fn run(chosen: &[String]) -> Result {
         match name {
             "pip" => pip(&shell, r#"venv/bin/pip install --quiet "git+file://$ROOT""#),
             "wheel" => pip(&shell, WHEEL),
-            "archive" => {
-                shell.run(
-                    r#"tar --extract --strip-components=1 --file "$(cd "$ROOT"; python3 packaging/release.py "$OUT")""#,
-                )?;
-                command(&shell, "./lanecl")
-            }
+            "archive" => archive(&shell),
             "deb" => dpkg(&shell.with("PACKAGE", deb::build(&build, &out)?)),
             "library" => library(&shell, &build),
             "cargo" => {
                 shell.run(r#"cargo install --locked --root . --git "file://$ROOT""#)?;
                 command(&shell, "bin/lanecl")
             }
-            _ => crates(&shell),
+            "crates" => crates(&shell),
+            tutorial => tutorials::follow(tutorial, &shell),
         }
     })
 }
@@ -59,7 +56,8 @@ const WHEEL: &str = r#"
 
 fn pip(shell: &Shell, install: &str) -> Result {
     const PLATFORMS: &str = "venv/bin/python -c 'import pyopencl; print([p.name for p in pyopencl.get_platforms()])'";
-    shell.run(&format!("python3 -m venv venv\n{install}\nvenv/bin/pip install --quiet pyopencl pytest"))?;
+    shell
+        .run(&format!("python3 -m venv venv\n{install}\nvenv/bin/pip install --quiet pyopencl pytest pytest-xdist"))?;
     shell.expect(PLATFORMS, "'lanecl'")?;
     shell.expect(&format!("venv/bin/lanecl exec -- {PLATFORMS}"), "['lanecl']")?;
     shell.run(r#"cp "$ROOT"/examples/pyopencl/*.* . && PYOPENCL_NO_CACHE=1 venv/bin/pytest --quiet test_sums.py"#)?;
@@ -67,9 +65,37 @@ fn pip(shell: &Shell, install: &str) -> Result {
     let racy =
         "sed -i '/barrier(/d' sums.cl; PYOPENCL_NO_CACHE=1 venv/bin/lanecl check -- venv/bin/pytest test_sums.py";
     shell.expect(&format!("{racy} 2>&1 || true"), "error: data-race")?;
-    command(shell, "venv/bin/lanecl")?;
+    shell.run(r#"cp "$ROOT/packaging/trials/test_plugin.py" . && venv/bin/pytest --quiet test_plugin.py"#)?;
+    command(shell, "venv/bin/python -m lanecl")?;
+    shared_files(shell, "venv")?;
     shell.run("grep -q cranelift-codegen venv/lib/*/site-packages/lanecl-*/licenses/THIRD-PARTY")?;
     shell.run("venv/bin/pip uninstall --quiet --yes lanecl; ! find venv -name '*lanecl*' | grep .")
+}
+
+/// The Action's script installs it, and its annotation names the file and the line.
+fn archive(shell: &Shell) -> Result {
+    shell.run(
+        r#"ARCHIVE="$(cd "$ROOT"; python3 packaging/release.py "$OUT")" RUNNER_TEMP="$PWD" GITHUB_PATH=path \
+            bash "$ROOT/packaging/action/install"
+        mv "$(cat path)" unpacked"#,
+    )?;
+    command(shell, "unpacked/lanecl")?;
+    let overrun =
+        "unpacked/lanecl check --annotate -- unpacked/lanecl run square.cl --global 5 x=1,2,3,4 2> log || true";
+    shell.expect(overrun, "::error file=square.cl,line=1,")?;
+    shared_files(shell, "unpacked")
+}
+
+/// CMake finds the package under `prefix`, and of its two tests only the faulty one fails. The manual and completions load.
+fn shared_files(shell: &Shell, prefix: &str) -> Result {
+    let shell = shell.clone().with("PREFIX", prefix);
+    shell
+        .run(r#"cmake --log-level=warning -S "$ROOT/packaging/trials" -B cmake -DCMAKE_PREFIX_PATH="$PWD/$PREFIX""#)?;
+    shell.expect("cmake --build cmake && cmake/saxpy && ctest --test-dir cmake -R sound", RIGHT)?;
+    shell.expect("! ctest --test-dir cmake -R faulty --output-on-failure 2>&1", "error: out-of-bounds")?;
+    shell.expect(r#"zcat -f "$PREFIX"/share/man/man1/lanecl-check.1*"#, "baseline")?;
+    let complete = "COMP_WORDS=(lanecl ch) COMP_CWORD=1; _lanecl lanecl ch lanecl; echo $COMPREPLY";
+    shell.expect(&format!("bash -c '. $PREFIX/share/bash-completion/completions/lanecl; {complete}'"), "check")
 }
 
 fn dpkg(shell: &Shell) -> Result {
@@ -79,6 +105,7 @@ fn dpkg(shell: &Shell) -> Result {
     shell.run(&format!(r#"mkdir -p root/var/lib/dpkg; {DPKG} --install "$PACKAGE""#))?;
     shell.expect("OCL_ICD_VENDORS=root/etc/OpenCL/vendors/ LD_LIBRARY_PATH=root/usr/lib ./saxpy", RIGHT)?;
     command(shell, "root/usr/bin/lanecl")?;
+    shared_files(shell, "root/usr")?;
     shell.run("grep -q cranelift-codegen root/usr/share/doc/lanecl/THIRD-PARTY")?;
     shell.run(&format!("{DPKG} --remove lanecl; ! find root -name '*lanecl*' | grep ."))
 }
@@ -105,16 +132,17 @@ fn crates(shell: &Shell) -> Result {
     shell.run(
         r#"ln -s "$CARGO_TARGET_DIR" target
         cargo package --locked --manifest-path "$ROOT/Cargo.toml" --target-dir "$PWD/target" \
-            --workspace --exclude xtask --exclude lanecl-tests --exclude lanecl-benches"#,
+            --workspace --exclude xtask --exclude lanecl-tests --exclude lanecl-benches --exclude lanecl-examples"#,
     )?;
     command(shell, r#""$CARGO_TARGET_DIR/debug/lanecl""#)
 }
 
-/// An installed command runs a kernel itself, and has the library to give to others.
+/// An installed command runs a kernel itself, serves an editor, and has the library to give to others.
 fn command(shell: &Shell, lanecl: &str) -> Result {
     shell
         .run("echo 'kernel void square(global int *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }' > square.cl")?;
     shell.expect(&format!("{lanecl} run square.cl --global 4 x=1,2,3,4"), "x = [1, 4, 9, 16]")?;
+    shell.run(&format!(r#"python3 "$ROOT/packaging/trials/editor.py" {lanecl} lsp"#))?;
     shell.expect(&format!("{lanecl} exec -- ./saxpy"), RIGHT)?;
     shell.expect(&format!("{lanecl} check -- ./saxpy"), RIGHT)?;
     shell.expect(

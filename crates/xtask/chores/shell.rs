@@ -32,6 +32,10 @@ impl Shell {
         self
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Runs a script, which stops at its first failure. Gives its standard output, and passes that on if it fails.
     pub fn read(&self, script: &str) -> Result<String> {
         let output = self.command(script).stderr(Stdio::inherit()).output()?;

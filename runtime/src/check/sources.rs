@@ -37,6 +37,7 @@ impl Sources {
         )
     }
 
+    #[cfg(feature = "debugging")]
     pub(crate) fn files(&self) -> &[SourceFile] {
         &self.0
     }

@@ -95,7 +95,7 @@ fn a_wrong_argument_is_named_with_both_types() {
         ("int x", Arg::from(&[0]), "it takes a value, not a slice or a Buffer"),
         ("local int *x", Arg::null(), "it takes Arg::local, not"),
         ("read_only image2d_t x", Arg::from(&[0]), "it takes an Image, not"),
-        ("read_only pipe int x", Arg::null(), "pipes can be passed only through the C interface"),
+        ("read_only pipe int x", Arg::null(), "it takes a Pipe, not a slice"),
         ("global int *x", Arg::from(&foreign), "another device made this memory"),
         ("local int *x", Arg::local::<i32>(usize::MAX), "bytes of local memory"),
     ] {

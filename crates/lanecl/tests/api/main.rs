@@ -1,11 +1,14 @@
 //! The crate as its users see it.
 
 mod arguments;
+mod commands;
 mod events;
 mod findings;
 mod memory;
 mod programs;
+mod regions;
 mod safety;
+mod typed;
 
 use lanecl::{Device, Kernel, Source};
 
@@ -26,4 +29,6 @@ fn every_type_can_cross_threads() {
     use lanecl::*;
     fn shared<T: Send + Sync>() {}
     shared::<(Device, DeviceBuilder, Program, Kernel, Buffer<u8>, Image<u8>, Event, Arg, Source, Error)>();
+    shared::<(Command, CommandBuffer, Queue, Scope, Region<u8>, Mapped<u8>, MappedMut<u8>, Pipe<u8>, Shared<u8>, Unit)>(
+    );
 }

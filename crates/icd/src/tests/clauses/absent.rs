@@ -28,7 +28,7 @@ fn they_say_that_the_operation_is_invalid() {
         clEnqueueReleaseEGLObjectsKHR,
     ];
     assert_eq!(plain.map(|function| unsafe { function() }), [Code::InvalidOperation as i32; _]);
-    let Fixture { context, device, queue, .. } = Fixture::new();
+    let Fixture { context, device, .. } = Fixture::new();
     gives! {
         InvalidOperation => create!(clCreateFromGLTexture(context, 0, 0, 0, 0));
         InvalidOperation => create!(clCreateFromGLTexture2D(context, 0, 0, 0, 0));

@@ -1,7 +1,7 @@
 //! `lanecl check --session`, for the pytest plug-in, which needs the findings of each test by themselves.
 //!
-//! The first line of output has the variables that put a process on the checked device. After that, each line of input gets a
-//! line with what was found since the last. Both are JSON, in a form that is private to the wheel.
+//! The first line of output has the variables that put a process on the checked device. After that, each empty line of input gets
+//! a line with what was found since the last, and any other ends the session. The output is JSON, in a form that is private to the wheel.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
@@ -27,7 +27,7 @@ pub fn serve(options: &Options) -> Result<i32, Failure> {
     show(json!(BTreeMap::from_iter(variables)))?;
 
     let (mut bookmark, mut told) = (Bookmark::default(), BTreeSet::new());
-    for _ in std::io::stdin().lines().map_while(Result::ok) {
+    for _ in std::io::stdin().lines().map_while(Result::ok).take_while(String::is_empty) {
         let mut report = Report { summary: news(&journal, &mut bookmark, &told), ..Report::default() };
         told.extend(report.summary.gaps.iter().cloned());
         report.suppress(options);
