@@ -10,7 +10,7 @@ pub(crate) use std::thread_local;
 use std::time::Duration;
 
 pub(crate) use crossbeam_deque::{Injector, Steal};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 pub(crate) use crate::host::{Activity, FloatMode, PerProcess, cpu_time_ns, now_ns, run_on, stack_room};
 use crate::host::{Origin, Topology, current_cpu};

@@ -18,6 +18,7 @@ mod compact;
 pub mod debug;
 mod entities;
 mod function;
+pub mod half;
 mod kernel;
 mod link;
 mod module;

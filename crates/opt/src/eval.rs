@@ -1,11 +1,10 @@
 //! The value of an operation on constants, one lane at a time.
 
-use half::f16;
 use lanecl_ir::*;
 
 pub fn to_f64(ty: Type, bits: u64) -> f64 {
     match ty.scalar {
-        Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
+        Scalar::F16 => half::to_f64(bits as u16),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }
@@ -14,19 +13,10 @@ pub fn to_f64(ty: Type, bits: u64) -> f64 {
 /// Rounds once, to nearest even.
 pub fn from_f64(ty: Type, x: f64) -> u64 {
     match ty.scalar {
-        Scalar::F16 => f16::from_f32(round_to_odd(x)).to_bits().into(),
+        Scalar::F16 => half::from_f64(x).into(),
         Scalar::F32 => (x as f32).to_bits().into(),
         _ => x.to_bits(),
     }
-}
-
-/// An inexact result gets an odd last bit, so that rounding it again to half is as good as rounding once.
-fn round_to_odd(x: f64) -> f32 {
-    let near = x as f32;
-    if f64::from(near) == x || x.is_nan() {
-        return near;
-    }
-    f32::from_bits((near.to_bits() - u32::from(f64::from(near).abs() > x.abs())) | 1)
 }
 
 /// One lane of the result, where `from` is the first operand's type. `None` if it cannot be known yet.

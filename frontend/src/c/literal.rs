@@ -61,7 +61,7 @@ fn float(text: &str, radix: u32, unsuffixed: Scalar) -> Option<Number> {
     let value = match (radix, scalar) {
         (16, _) => hexadecimal(digits, scalar)?,
         (_, Scalar::Float) => digits.parse::<f32>().ok()?.into(),
-        (_, Scalar::Half) => round_to_half(digits.parse().ok()?),
+        (_, Scalar::Half) => lanecl_ir::half::to_f64(lanecl_ir::half::from_f64(digits.parse().ok()?)),
         _ => digits.parse().ok()?,
     };
     Some(Number::Float(value, scalar))
@@ -86,15 +86,6 @@ fn hexadecimal(text: &str, scalar: Scalar) -> Option<f64> {
         }
     }
     Some(round(mantissa, exponent, scalar))
-}
-
-/// Rounds once to the nearest half, which a conversion by way of `f32` would not.
-pub fn round_to_half(value: f64) -> f64 {
-    if !value.is_finite() {
-        return value;
-    }
-    let bits = value.abs().to_bits();
-    round(bits & ((1 << 52) - 1) | 1 << 52, (bits >> 52) as i64 - 1075, Scalar::Half).copysign(value)
 }
 
 /// `mantissa * 2^exponent`, rounded to the nearest `scalar` with ties to even.

@@ -1,6 +1,6 @@
 //! Image formats, as data.
 
-use half::f16;
+use lanecl_ir::half;
 
 use super::ImageKind;
 use crate::{Result, bail, ensure};
@@ -258,7 +258,7 @@ impl Layout {
             Snorm => ((value * signed_max as f32).round_ties_even() as i32).clamp(-signed_max - 1, signed_max) as u32,
             Unsigned => bits.min(unsigned_max),
             Signed => (bits as i32).clamp(-signed_max - 1, signed_max) as u32,
-            Float if self.bytes == 2 => f16::from_f32(value).to_bits().into(),
+            Float if self.bytes == 2 => half::from_f64(value.into()).into(),
             Float => bits,
         }
     }

@@ -30,7 +30,9 @@ fn each_member_is_where_the_kernel_has_it() -> lanecl::Result<()> {
 fn each_kind_of_parameter_has_its_type() -> lanecl::Result<()> {
     let (mut rows, mut byte) = ([[0.0f32; 4]; 2], [0u8]);
     let kernels = Kernels::new(&Device::checked())?;
-    kernels.new_(1, &mut rows, &[f16::from_f32(2.0)], Local(2), [1.0, 2.0, 3.0, 4.0], lanecl::Arg::from(&mut byte)).run()?;
+    kernels
+        .new_(1, &mut rows, &[f16::from_f32(2.0)], Local(2), [1.0, 2.0, 3.0, 4.0], lanecl::Arg::from(&mut byte))
+        .run()?;
     assert_eq!((rows[1], byte), ([7.0, 9.0, 11.0, 13.0], [1]));
     Ok(())
 }

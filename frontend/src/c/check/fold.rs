@@ -1,12 +1,11 @@
 //! Operations on constants. They give what the IR would compute.
 
-use half::f16;
+use lanecl_ir::half;
 use lanecl_ir::{Binary, Op, Unary};
 
 use super::Checker;
 use crate::Scalar;
 use crate::c::ast::{Bits, Comparison, ExprId, ExprKind, Operator};
-use crate::c::literal::round_to_half;
 use crate::c::types::Type;
 
 pub fn truncate(bits: u64, scalar: Scalar) -> u64 {
@@ -20,7 +19,7 @@ pub fn integer(bits: u64, scalar: Scalar) -> i128 {
 
 pub fn float(bits: u64, scalar: Scalar) -> f64 {
     match scalar {
-        Scalar::Half => f16::from_bits(bits as u16).to_f64(),
+        Scalar::Half => half::to_f64(bits as u16),
         Scalar::Float => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }
@@ -28,7 +27,7 @@ pub fn float(bits: u64, scalar: Scalar) -> f64 {
 
 pub fn float_bits(value: f64, scalar: Scalar) -> u64 {
     match scalar {
-        Scalar::Half => f16::from_f64(round_to_half(value)).to_bits().into(),
+        Scalar::Half => half::from_f64(value).into(),
         Scalar::Float => (value as f32).to_bits().into(),
         _ => value.to_bits(),
     }

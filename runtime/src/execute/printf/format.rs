@@ -115,7 +115,7 @@ fn convert(out: &mut Vec<u8>, spec: &Spec, arg: PrintfArg, bits: u64, strings: S
 
 fn widen(bits: u64, arg: PrintfArg) -> Option<f64> {
     match arg.lane_bytes {
-        2 => Some(half::f16::from_bits(bits as u16).into()),
+        2 => Some(lanecl_ir::half::to_f64(bits as u16)),
         4 => Some(f32::from_bits(bits as u32).into()),
         8 => Some(f64::from_bits(bits)),
         _ => None,
