@@ -58,7 +58,9 @@ def build() -> Release:
     built = Path(_workspace()["target_directory"], "release")
     licences = {name: Path(name).read_bytes() for name in ("LICENSE-APACHE", "LICENSE-MIT")}
     licences["THIRD-PARTY"] = notices(messages)
-    return Release((built / COMMAND).read_bytes(), (built / LIBRARY).read_bytes(), licences, _generated(built / COMMAND))
+    return Release(
+        (built / COMMAND).read_bytes(), (built / LIBRARY).read_bytes(), licences, _generated(built / COMMAND)
+    )
 
 
 def files_under(folder: Path) -> dict[str, bytes]:

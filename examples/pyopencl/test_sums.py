@@ -1,4 +1,4 @@
-"""Tests a kernel against NumPy. Run it with `pytest`, or with `lanecl check -- pytest`."""
+"""Tests a kernel against NumPy. Run it with `pytest`, or with `pytest --lanecl` for the checks."""
 
 from pathlib import Path
 from typing import Any

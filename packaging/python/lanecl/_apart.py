@@ -82,7 +82,9 @@ def run(item: pytest.Item, device: str, environment: dict[str, str]) -> list[pyt
         # JSON has made a list of the place and the reason of a skip.
         report.longrepr = tuple(report.longrepr) if isinstance(report.longrepr, list) else report.longrepr
     if not reports or reports[-1].when != "teardown":
-        text = f"the test's process for {device} ended with {child.returncode}:\n{child.stdout.decode(errors='replace')}"
+        text = (
+            f"the test's process for {device} ended with {child.returncode}:\n{child.stdout.decode(errors='replace')}"
+        )
         reports.append(pytest.TestReport(item.nodeid, item.location, {}, "failed", text, "call"))
         reports.append(pytest.TestReport(item.nodeid, item.location, {}, "passed", None, "teardown"))
     return reports
