@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Generator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -45,11 +46,11 @@ class Child:
         self._job, self._config = job, config
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_cmdline_main(self, config: pytest.Config):  # type: ignore[no-untyped-def]  # noqa: ANN201
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
         config.args = [self._job.test]
-        alone = {"numprocesses": None, "dist": "no", "tx": [], "xmlpath": None, "lf": False, "pyargs": False}
-        # pytest would empty the parent's folder.
-        vars(config.option).update(alone, basetemp=str(Path(self._job.reports).with_name("tests")), usepdb=False)
+        vars(config.option).update(numprocesses=None, dist="no", tx=[], xmlpath=None, lf=False, pyargs=False)
+        # pytest would empty the parent's folder, and a debugger would have no terminal.
+        vars(config.option).update(basetemp=str(Path(self._job.reports).with_name("tests")), usepdb=False)
         return (yield)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -74,6 +75,7 @@ def run(item: pytest.Item, device: str, environment: dict[str, str]) -> list[pyt
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            check=False,
         )
         lines = path.read_text(encoding="utf-8").splitlines()
     reports = [config.hook.pytest_report_from_serializable(config=config, data=json.loads(line)) for line in lines]

@@ -7,7 +7,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 
 from lanecl import command
@@ -32,13 +31,12 @@ class News:
 
 class Session:
     def __init__(self, options: list[str]) -> None:
-        self._errors = tempfile.TemporaryFile()
         # In a session of its own, Ctrl-C does not end it before it has removed its files.
         self._process = subprocess.Popen(
             [str(command()), "check", "--session", *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._errors,
+            stderr=subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
         )
@@ -53,9 +51,7 @@ class Session:
         assert self._process.stdout
         line = self._process.stdout.readline()
         if not line:
-            self._process.wait()
-            self._errors.seek(0)
-            raise SessionError(self._errors.read().decode(errors="replace").strip() or "lanecl has ended")
+            raise SessionError(self._process.communicate()[1].decode(errors="replace").strip() or "lanecl has ended")
         return line
 
     def news(self) -> News:
@@ -72,7 +68,6 @@ class Session:
     def close(self) -> None:
         # A forked child may hold the pipe open, so its end would be no signal.
         self._process.communicate(b"end\n")
-        self._errors.close()
         _set(self._before)
 
 
