@@ -30,6 +30,7 @@ fn main() {
     for function in module.functions.values_mut() {
         assert!(function.linkage != Linkage::Import, "the library calls '{}' but does not define it", function.name);
         function.name = format!("{PREFIX}{}", function.name);
+        function.drop_unused_variables();
     }
     // Each function that uses a variable carries a copy, and linking must merge those.
     for (id, global) in module.globals.iter_mut() {
@@ -37,7 +38,10 @@ fn main() {
     }
     let mut definitions = BTreeMap::new();
     for (id, function) in module.functions.iter() {
-        let previous = definitions.insert(function.name.clone(), lanecl_ir::text::print(&module.isolate(id)));
+        // The table is a sixth of the shared library, so it does without indentation.
+        let text = lanecl_ir::text::print(&module.isolate(id));
+        let previous =
+            definitions.insert(function.name.clone(), text.split_inclusive('\n').map(str::trim_start).collect());
         assert!(previous.is_none(), "the library has two functions named '{}'", function.name);
     }
 

@@ -40,4 +40,21 @@ impl Function {
             self.blocks.push(data);
         }
     }
+
+    /// Compacts the function, and drops the variables that it does not use. It must have no debug information.
+    pub fn drop_unused_variables(&mut self) {
+        if self.blocks.is_empty() {
+            return;
+        }
+        self.compact();
+        let old = std::mem::take(&mut self.variables);
+        // After compacting, each address is one floating value.
+        for inst in self.insts.values_mut() {
+            if let Op::VariableAddr(variable) = &mut inst.op {
+                *variable = self.variables.push(old[*variable].clone());
+            }
+        }
+        // That renews the table of floating values.
+        self.compact();
+    }
 }
