@@ -1,5 +1,6 @@
 //! The type `Kernels`, with a typed method for each kernel.
 
+use heck::ToSnakeCase;
 use lanecl_frontend::Space;
 use lanecl_frontend::outline::{Kernel, Layout, Param, ParamKind};
 
@@ -38,9 +39,9 @@ pub fn definition(file: &File, types: &Types) -> String {
 }
 
 fn method(index: usize, kernel: &Kernel, name: &str, types: &Types) -> String {
-    // A parameter with one of these names would be read as a pattern.
-    let mut taken = Names::new(&["None", "Some", "Ok", "Err", "DIMENSIONS"]);
-    let names = Vec::from_iter(kernel.params.iter().map(|param| taken.claim(&param.name)));
+    // A parameter with the name of one of the user's constants, such as `N`, would be read as a pattern.
+    let mut taken = Names::new(&[]);
+    let names = Vec::from_iter(kernel.params.iter().map(|param| taken.claim(&param.name.to_snake_case())));
     let range = taken.claim("range");
     let (mut params, mut args) = (String::new(), String::new());
     for (param, name) in kernel.params.iter().zip(names) {

@@ -298,9 +298,8 @@ fn language(name: u32) -> Option<Info> {
     let has_2 = emulation().has_all_of_c_2();
     let standards = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].into_iter();
     let standards = standards.filter(|&standard| standard <= latest && (has_2 || standard != (2, 0)));
-    // Any later version here promises all of OpenCL C 2.0.
-    let (major, minor) = latest.min(if has_2 { (3, 0) } else { (1, 2) });
-    let minor = if major == 2 { 0 } else { minor };
+    // The latest that is backwards compatible with all before it, which OpenCL C 3.0 is not.
+    let (major, minor) = latest.min(if has_2 { (2, 0) } else { (1, 2) });
     Some(match name {
         CL_DEVICE_OPENCL_C_VERSION => format!("OpenCL C {major}.{minor} lanecl").into(),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(major, minor, 0).into(),

@@ -4,6 +4,8 @@ use lanecl::vector::Half2;
 use lanecl::{Device, Local, f16};
 
 mod shapes {
+    /// A kernel has a parameter of this name.
+    pub const N: i32 = 1;
     lanecl::include_kernels!("kernels/shapes.cl", options = "-I kernels/include");
 }
 use shapes::{Kernels, Nested, Padded, Tight, Wide};
@@ -39,7 +41,7 @@ fn each_kind_of_parameter_has_its_type() -> lanecl::Result<()> {
 
 #[test]
 fn a_finding_names_the_file() -> lanecl::Result<()> {
-    let findings = Kernels::new(&Device::new())?.overrun(1, &mut [0]).findings()?;
+    let findings = Kernels::new(&Device::new())?.overrun(1, &mut [0], shapes::N).findings()?;
     assert!(findings[0].location.file.ends_with("shapes.cl") && findings[0].location.line == 20, "{findings:?}");
     Ok(())
 }

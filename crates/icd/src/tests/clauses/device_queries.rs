@@ -44,7 +44,7 @@ fn the_platform_and_the_device_agree_on_who_they_are() {
     );
     assert!(
         of_device(CL_DEVICE_NAME).starts_with("lanecl on ")
-            && of_device(CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 3.0 ")
+            && of_device(CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 2.0 ")
     );
     assert!(of_device(CL_DRIVER_VERSION).starts_with(env!("CARGO_PKG_VERSION")));
     assert_eq!(of_device(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED).len(), "vYYYY-MM-DD-XX".len());

@@ -17,4 +17,4 @@ kernel void new(global float4 (*in)[2], constant half *range, local int (*tile)[
     *(global uchar *)any = 1;
 }
 
-kernel void overrun(global int *x) { x[1] = 0; }
+kernel void overrun(global int *x, int N) { x[N] = 0; }
