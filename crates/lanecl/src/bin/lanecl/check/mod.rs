@@ -37,9 +37,12 @@ const TIME_LIMIT: &str = "time-limit";
 
 /// Run a program on the checked device, and report the bugs in its kernels
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    override_usage = "lanecl check [OPTIONS] <COMMAND>...",
+    after_help = "\
 Exit code: the command's own if it failed, or else 1 for a finding or for anything that was not checked, or else 0.
-2 is for bad usage, 125 for a failure of lanecl, and 126 or 127 for a command that cannot be run or found.")]
+2 is for bad usage, 125 for a failure of lanecl, and 126 or 127 for a command that cannot be run or found."
+)]
 pub struct Options {
     /// Look only for these kinds of fault, with commas between them
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Kind::ALL.map(Kind::name)))]
