@@ -22,6 +22,9 @@ pub(super) struct Plan {
     queues: Vec<Queue>,
     /// Whether no stage keeps anything from its execution.
     pub(super) is_reusable: bool,
+    /// How many launches are fused with the one before.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub(super) fused: usize,
 }
 
 struct Planner<'a> {
@@ -30,11 +33,12 @@ struct Planner<'a> {
     /// The small commands since the last stage.
     steps: Vec<Step>,
     is_reusable: bool,
+    fused: usize,
 }
 
 impl Plan {
     pub(super) fn new(nodes: &[Node], queues: &[&Queue]) -> Result<Self> {
-        let mut planner = Planner { queues, stages: Vec::new(), steps: Vec::new(), is_reusable: true };
+        let mut planner = Planner { queues, stages: Vec::new(), steps: Vec::new(), is_reusable: true, fused: 0 };
         let has_work = |node: &&Node| !matches!(&node.work, Recorded::Command(command) if !command.has_task());
         let nodes = Vec::from_iter(nodes.iter().filter(has_work));
         let touches = nodes.iter().map(|node| planner.touches(node)).collect::<Result<Vec<_>>>()?;
@@ -46,7 +50,8 @@ impl Plan {
         }
         planner.end_sequence();
         let own = |queue: &&Queue| Queue::unobserved(queue.context().clone(), queue.device(), QueueMode::default());
-        Ok(Self { stages: planner.stages, queues: queues.iter().map(own).collect(), is_reusable: planner.is_reusable })
+        let Planner { stages, is_reusable, fused, .. } = planner;
+        Ok(Self { stages, queues: queues.iter().map(own).collect(), is_reusable, fused })
     }
 
     /// For the first queue.
@@ -93,6 +98,7 @@ impl Planner<'_> {
             };
             if let Some(tasks) = run.iter().map(tiled).collect::<Result<Option<Vec<_>>>>()? {
                 self.add_stage(Fused::command(tasks, touches.range.global), run[0].queue);
+                self.fused += run.len() - 1;
                 return Ok(());
             }
         }

@@ -60,8 +60,8 @@ impl Rig {
         self.buffers.iter().map(|buffer| words(buffer).to_vec()).collect()
     }
 
-    /// Compares a replay with plain launches, and gives the number of its stages.
-    fn stages(&self, chain: &[Link], global: &[usize]) -> usize {
+    /// Compares a replay with plain launches, and gives its plan.
+    fn plan(&self, chain: &[Link], global: &[usize]) -> Arc<Plan> {
         let (commands, grid) = (CommandBuffer::default(), Grid { offset: None, global, local: None });
         for &link in chain {
             let launch = unsafe { RecordedLaunch::new(self.kernel(link), &self.queue, grid) }.unwrap();
@@ -69,25 +69,30 @@ impl Rig {
         }
         let launch =
             |&link: &Link| self.queue.enqueue(unsafe { self.kernel(link).launch(&self.queue, grid) }.unwrap(), &[]);
-        let plain = self.outcome(|| chain.iter().for_each(|link| drop(launch(link).unwrap())));
         let replayed = self.outcome(|| drop(commands.enqueue(&[&self.queue], &[]).unwrap()));
+        let plain = self.outcome(|| chain.iter().for_each(|link| drop(launch(link).unwrap())));
         assert!(plain == replayed, "{chain:?} over {global:?}");
-        commands.0.lock().plan.as_ref().unwrap().stages.len()
+        commands.0.lock().plan.clone().unwrap()
     }
 }
 
 #[test]
 fn launches_fuse_only_if_no_work_item_needs_anothers_result() {
     let rig = Rig::new();
-    let stages = |chain: &[Link]| rig.stages(chain, &[40_000]);
-    assert_eq!(stages(&[(0, 0, 0), (1, 1, 0), (7, 0, 1), (3, 1, 2), (4, 0, 2)]), 1);
+    let fused = |chain: &[Link]| rig.plan(chain, &[40_000]).fused;
+    assert_eq!(fused(&[(0, 0, 0), (1, 1, 0), (7, 0, 1), (3, 1, 2), (4, 0, 2)]), 4);
     for reader in [2, 3, 4, 5] {
-        assert_eq!(stages(&[(0, 0, 0), (reader, 1, 0)]), 2, "{}", BODIES[reader]);
-        assert_eq!(stages(&[(reader, 1, 0), (0, 0, 0)]), 2, "{}", BODIES[reader]);
+        assert_eq!(fused(&[(0, 0, 0), (reader, 1, 0)]), 0, "{}", BODIES[reader]);
+        assert_eq!(fused(&[(reader, 1, 0), (0, 0, 0)]), 0, "{}", BODIES[reader]);
     }
-    assert_eq!(stages(&[(6, 0, 1), (5, 2, 0)]), 1);
-    assert_eq!(stages(&[(8, 0, 1), (0, 0, 0)]), 2);
-    assert_eq!(rig.stages(&[(0, 0, 1); 50], &[8]), 1);
+    assert_eq!(fused(&[(6, 0, 1), (5, 2, 0)]), 1);
+    assert_eq!(fused(&[(8, 0, 1), (0, 0, 0)]), 0);
+}
+
+/// A kernel that has never run has a fixed estimate, so timing has no say here.
+#[test]
+fn small_launches_are_one_stage() {
+    assert_eq!(Rig::new().plan(&[(0, 0, 1); 50], &[8]).stages.len(), 1);
 }
 
 #[test]
@@ -104,7 +109,7 @@ fn generated_chains_give_the_same_bits() {
         };
         let chain = Vec::from_iter((0..6).map(&mut link));
         let ranges: [&[usize]; 4] = [&[1 << 15], &[50_001], &[333, 101], &[5000, 7]];
-        fused += chain.len() - rig.stages(&chain, ranges[below(4)]);
+        fused += rig.plan(&chain, ranges[below(4)]).fused;
     }
     assert!(fused > 50, "only {fused} launches were fused");
 }

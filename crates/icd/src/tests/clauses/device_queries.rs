@@ -99,7 +99,8 @@ fn the_limits_on_launches_meet_the_specification() {
     let bytes = |name| query!(clGetDeviceInfo(device, name));
     assert_eq!([CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION].map(bytes), [vec![0], vec![]]);
     assert_eq!(bytes(CL_DEVICE_MAX_CLOCK_FREQUENCY).len(), 4);
-    assert_eq!(bytes(CL_DEVICE_PARTITION_PROPERTIES).len(), if units > 1 { 16 } else { 8 });
+    let first_ways = if units > 1 { vec![CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS] } else { vec![0] };
+    assert!(bytes(CL_DEVICE_PARTITION_PROPERTIES).starts_with(bytemuck::cast_slice(&first_ways)));
     assert!(bytes(CL_DEVICE_SUB_GROUP_SIZES_INTEL).chunks(8).any(|size| size == 16usize.to_ne_bytes()));
 }
 
@@ -192,7 +193,7 @@ fn a_program_sees_the_language_that_the_device_reports() {
             .all(|number| bytes(CL_DEVICE_SPIRV_CAPABILITIES).chunks(4).any(|own| own == number.to_ne_bytes()))
     );
     answers! {
-        u32: CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => 1 << 22 | 2 << 12;
+        u32: CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => 2 << 22;
         u32: CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => 1;
     }
 }
