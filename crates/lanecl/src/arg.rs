@@ -8,7 +8,8 @@ use lanecl_runtime::{self as rt, Access, ArgKind, Argument, Space, bail};
 use crate::element::Element;
 use crate::memory::Memory;
 use crate::turn::Turn;
-use crate::{Buffer, Image, Pipe, Pod, Sampler, Shared, f16};
+use crate::vector::*;
+use crate::{Pipe, Pod, Sampler, Shared, f16};
 
 /// The arguments of a launch, as an array of [`Arg`]. Each expression goes through `Arg::from`.
 ///
@@ -32,7 +33,7 @@ macro_rules! args {
 ///
 /// | parameter | argument |
 /// |---|---|
-/// | `int`, `float`, ... | `1`, `1.0f32`, ... A `half` takes an [`f16`], or its bits as a `u16` |
+/// | `int`, `float`, ... | `1`, `1.0f32`, ... A `half` takes an [`f16`](crate::f16), or its bits as a `u16` |
 /// | `float4`, ... | a [vector](crate::vector), or `[1.0f32; 4]`. A vector of 3 takes an array of 4 |
 /// | a struct | [`Arg::value`] |
 /// | `global` or `constant` pointer | `&[T]` or `&mut [T]`, also as a `Vec`, an array or [`Shared`] memory; `&Buffer<T>`; [`Arg::null`] |
@@ -81,6 +82,10 @@ unsafe impl Sync for Arg<'_> {}
 impl Arg<'_> {
     fn new(value: Value, element: Option<Element>) -> Self {
         Self { value, element, borrow: PhantomData }
+    }
+
+    pub(crate) fn memory(memory: &Arc<Memory>, element: Option<Element>) -> Self {
+        Self::new(Value::Memory(memory.clone()), element)
     }
 
     #[cfg(feature = "ndarray")]
@@ -244,6 +249,7 @@ impl std::fmt::Debug for Arg<'_> {
 macro_rules! from_numbers {
     ($($number:ty)*) => {$(
         impl From<$number> for Arg<'_> {
+            #[inline]
             fn from(value: $number) -> Self {
                 Self::value(value)
             }
@@ -252,6 +258,14 @@ macro_rules! from_numbers {
 }
 
 from_numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f16 f32 f64);
+from_numbers! {
+    Char2 Char3 Char4 Char8 Char16 Uchar2 Uchar3 Uchar4 Uchar8 Uchar16
+    Short2 Short3 Short4 Short8 Short16 Ushort2 Ushort3 Ushort4 Ushort8 Ushort16
+    Int2 Int3 Int4 Int8 Int16 Uint2 Uint3 Uint4 Uint8 Uint16
+    Long2 Long3 Long4 Long8 Long16 Ulong2 Ulong3 Ulong4 Ulong8 Ulong16
+    Half2 Half3 Half4 Half8 Half16 Float2 Float3 Float4 Float8 Float16
+    Double2 Double3 Double4 Double8 Double16
+}
 
 impl<T, const N: usize> From<[T; N]> for Arg<'_>
 where
@@ -299,18 +313,6 @@ impl<'a, T: Pod> From<&'a mut Vec<T>> for Arg<'a> {
     }
 }
 
-impl<T: Pod> From<&Buffer<T>> for Arg<'_> {
-    fn from(buffer: &Buffer<T>) -> Self {
-        Self::new(Value::Memory(buffer.memory.clone()), Some(Element::of::<T>()))
-    }
-}
-
-impl<T: Pod> From<&Image<T>> for Arg<'_> {
-    fn from(image: &Image<T>) -> Self {
-        Self::new(Value::Memory(image.memory.clone()), None)
-    }
-}
-
 impl<'a, T: Pod> From<&'a Shared<T>> for Arg<'a> {
     fn from(shared: &'a Shared<T>) -> Self {
         (&**shared).into()
@@ -325,7 +327,7 @@ impl<'a, T: Pod> From<&'a mut Shared<T>> for Arg<'a> {
 
 impl<T: Pod> From<&Pipe<T>> for Arg<'_> {
     fn from(pipe: &Pipe<T>) -> Self {
-        Self::new(Value::Memory(pipe.memory.clone()), None)
+        Self::memory(&pipe.memory, None)
     }
 }
 

@@ -3,8 +3,7 @@
 use lanecl_runtime::error;
 use ndarray::{Array, ArrayBase, Data, DataMut, Dimension, IntoDimension};
 
-use crate::typed::{Input, Output, StoredAs};
-use crate::{Arg, Buffer, Device, Error, Pod, Result};
+use crate::{Arg, Buffer, Device, Error, Input, Output, Pod, Result, StoredAs};
 
 const GAPS: &str = "the array is not in standard layout: pass its `as_standard_layout()`";
 

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use lanecl_runtime::{self as rt, Rect, Usage, ensure};
 
+use crate::element::Element;
 use crate::memory::{Extent, Memory};
-use crate::{Device, Error, Pod, Region, Result};
+use crate::{Arg, Device, Error, Pod, Region, Result};
 
 /// An array that belongs to a [`Device`], and that kernels can read and write.
 ///
@@ -141,6 +142,12 @@ impl<T: Pod> Buffer<T> {
 pub(crate) fn padded<const N: usize>(numbers: [usize; N], filler: usize) -> [usize; 3] {
     const { assert!(1 <= N && N <= 3, "a box has 1 to 3 dimensions") };
     std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(filler))
+}
+
+impl<T: Pod> From<&Buffer<T>> for Arg<'_> {
+    fn from(buffer: &Buffer<T>) -> Self {
+        Self::memory(&buffer.memory, Some(Element::of::<T>()))
+    }
 }
 
 impl<T: Pod> From<&Buffer<T>> for Region<T> {

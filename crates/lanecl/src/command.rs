@@ -1,15 +1,13 @@
 //! Commands as values, and the ways to start one.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
-use lanecl_runtime::{self as rt, Window, bail, ensure};
+use lanecl_runtime::{self as rt, OwnedGrid, Recorded, RecordedLaunch, bail, ensure};
 
-use crate::kernel::Launch;
-use crate::memory::Part;
+use crate::arg::Bound;
 use crate::program::Mode;
 use crate::turn::Turn;
-use crate::{CommandBuffer, Device, Error, Event, Finding, Pod, Region, Result};
+use crate::{Device, Error, Event, Finding, Result};
 
 /// A launch, a copy or a fill that has not started. It borrows for `'a` if it was given a slice.
 ///
@@ -36,55 +34,30 @@ use crate::{CommandBuffer, Device, Error, Event, Finding, Pod, Region, Result};
 #[must_use = "a command does nothing until it is run or enqueued"]
 pub struct Command<'a> {
     device: Device,
-    work: Work<'a>,
+    /// Only `unsafe` code can make it [`Mode::Unchecked`].
+    mode: Mode,
+    lower: Box<dyn FnOnce(Mode) -> Lowered + Send + Sync + 'a>,
     after: Vec<Event>,
-    borrow: PhantomData<&'a mut [u8]>,
 }
 
-pub(crate) enum Work<'a> {
-    Launch(Launch<'a>),
-    Fill(Part, Vec<u8>),
-    Copy(Part, Part),
-    Read(Part, &'a mut [u8]),
-    Write(Part, &'a [u8]),
-    Replay(CommandBuffer),
-}
+/// A command in the runtime's terms, with the turns that it needs.
+pub(crate) type Lowered = rt::Result<(Work, Vec<Arc<Turn>>)>;
 
-/// Work in the runtime's terms.
-pub(crate) enum Lowered {
-    Command(rt::Command),
-    Launch(crate::kernel::BoundLaunch),
-    Replay(CommandBuffer),
+pub(crate) enum Work {
+    Transfer(rt::Command),
+    /// The kernel has its arguments, whose memory it does not keep alive.
+    Launch {
+        kernel: rt::Kernel,
+        grid: OwnedGrid,
+        _memory: Vec<Bound>,
+    },
+    Replay(Arc<rt::CommandBuffer>),
 }
 
 impl<'a> Command<'a> {
-    pub(crate) fn new(device: &Device, work: Work<'a>) -> Self {
-        Self { device: device.clone(), work, after: Vec::new(), borrow: PhantomData }
-    }
-
-    /// Sets each element of a buffer, an image or a [`Region`] to `value`.
-    pub fn fill<T: Pod>(target: impl Into<Region<T>>, value: T) -> Self {
-        let part = target.into().part;
-        Self::new(&part.device().clone(), Work::Fill(part, bytemuck::bytes_of(&value).into()))
-    }
-
-    /// Copies between two regions of one size that do not overlap. Unless one of them has no gaps, their rows must be
-    /// equally long too.
-    pub fn copy<T: Pod>(source: impl Into<Region<T>>, target: impl Into<Region<T>>) -> Self {
-        let (source, target) = (source.into().part, target.into().part);
-        Self::new(&target.device().clone(), Work::Copy(source, target))
-    }
-
-    /// Copies a region to a slice of its size, row after row.
-    pub fn read<T: Pod>(source: impl Into<Region<T>>, values: &'a mut [T]) -> Self {
-        let part = source.into().part;
-        Self::new(&part.device().clone(), Work::Read(part, bytemuck::cast_slice_mut(values)))
-    }
-
-    /// Copies a slice to a region of its size, row after row.
-    pub fn write<T: Pod>(target: impl Into<Region<T>>, values: &'a [T]) -> Self {
-        let part = target.into().part;
-        Self::new(&part.device().clone(), Work::Write(part, bytemuck::cast_slice(values)))
+    /// `lower` may count on this: what it gives runs only within `'a`, and never twice at once.
+    pub(crate) fn new(device: &Device, lower: impl FnOnce(Mode) -> Lowered + Send + Sync + 'a) -> Self {
+        Self { device: device.clone(), mode: Mode::Safe, lower: Box::new(lower), after: Vec::new() }
     }
 
     /// Makes it wait for `event` too. It always waits for the earlier commands that share its memory.
@@ -98,14 +71,7 @@ impl<'a> Command<'a> {
     /// # Safety
     /// As for [`Kernel::launch_unchecked`](crate::Kernel::launch_unchecked), each time that it runs.
     pub unsafe fn unchecked(self) -> Self {
-        self.in_mode(Mode::Unchecked)
-    }
-
-    fn in_mode(mut self, mode: Mode) -> Self {
-        if let Work::Launch(launch) = &mut self.work {
-            launch.mode = mode;
-        }
-        self
+        Self { mode: Mode::Unchecked, ..self }
     }
 
     /// Starts it, and waits for it.
@@ -120,7 +86,7 @@ impl<'a> Command<'a> {
     /// Runs a launch as [`Kernel::launch_checked`](crate::Kernel::launch_checked) does, and gives what the checks found.
     pub fn findings(self) -> Result<Vec<Finding>> {
         // SAFETY: it has ended when `findings` returns.
-        unsafe { self.in_mode(Mode::Thorough).start(None) }?.findings()
+        unsafe { Self { mode: Mode::Thorough, ..self }.start(None) }?.findings()
     }
 
     /// Starts it, and returns without waiting. Faults in a kernel come from the event.
@@ -132,15 +98,23 @@ impl<'a> Command<'a> {
         unsafe { self.start(None) }.map(Event::flushed)
     }
 
-    /// Gives the work, and the turns that it needs, for a recording.
-    pub(crate) fn into_recorded(self, device: &Device) -> rt::Result<(Lowered, Vec<Arc<Turn>>)>
+    /// Gives the work, and the turns that it needs, for a recording whose replays take turns.
+    pub(crate) fn into_recorded(self, device: &Device) -> rt::Result<(Recorded, Vec<Arc<Turn>>)>
     where
         'a: 'static,
     {
         device.check_owns(&self.device, "a command")?;
         ensure!(self.after.is_empty(), InvalidOperation, "a recorded command cannot wait for an event");
-        // SAFETY: what it borrows lives for ever, and a recording's replays take turns.
-        unsafe { self.work.lower() }
+        let (work, turns) = (self.lower)(self.mode)?;
+        let recorded = match work {
+            Work::Transfer(command) => Recorded::Command(command),
+            Work::Launch { kernel, grid, _memory } => {
+                // SAFETY: the kernel is confined to its arguments, or whoever made it unchecked vouches for it.
+                Recorded::Launch(unsafe { RecordedLaunch::new(kernel, device.rt_queue(), grid.get()) }?)
+            }
+            Work::Replay(_) => bail!(InvalidOperation, "a replay cannot be recorded"),
+        };
+        Ok((recorded, turns))
     }
 
     /// Nothing runs if this fails. `queue` is a device, and the order of one of its queues.
@@ -148,16 +122,18 @@ impl<'a> Command<'a> {
     /// # Safety
     /// The command must end within `'a`.
     pub(crate) unsafe fn start(self, queue: Option<(&Device, &Arc<Turn>)>) -> Result<Event> {
-        let Self { device, work, after, .. } = self;
+        let Self { device, mode, lower, after } = self;
         let start = || {
             queue.map_or(Ok(()), |(owner, _)| owner.check_owns(&device, "the command"))?;
-            // SAFETY: the caller's promise.
-            let (lowered, mut turns) = unsafe { work.lower() }?;
+            let (work, mut turns) = lower(mode)?;
             turns.extend(queue.map(|(_, turn)| turn.clone()));
-            let command = match lowered {
-                Lowered::Command(command) => command,
-                Lowered::Launch(launch) => launch.command(device.rt_queue())?,
-                Lowered::Replay(recording) => return device.submit(&turns, &after, |list| recording.enqueue(list)),
+            let command = match work {
+                Work::Transfer(command) => command,
+                // SAFETY: the kernel is confined to its arguments, or whoever made it unchecked vouches for it.
+                Work::Launch { kernel, grid, _memory } => unsafe { kernel.launch(device.rt_queue(), grid.get()) }?,
+                Work::Replay(recording) => {
+                    return device.submit(&turns, &after, |list| replay(&device, &recording, list));
+                }
             };
             device.submit(&turns, &after, |list| Ok(Event::new(device.rt_queue().enqueue(command, list)?, Vec::new())))
         };
@@ -165,61 +141,15 @@ impl<'a> Command<'a> {
     }
 }
 
-impl Work<'_> {
-    /// # Safety
-    /// What comes of it must not run after its borrows have ended, nor twice at once.
-    unsafe fn lower(self) -> rt::Result<(Lowered, Vec<Arc<Turn>>)> {
-        let transfer =
-            |command, parts: &[&Part]| Ok((Lowered::Command(command), parts.iter().map(|part| part.turn()).collect()));
-        match self {
-            // SAFETY: the caller's promise.
-            Self::Launch(launch) => unsafe { launch.bind() }.map(|(launch, turns)| (Lowered::Launch(launch), turns)),
-            Self::Replay(recording) => Ok((Lowered::Replay(recording.clone()), recording.turns())),
-            Self::Fill(target, value) => transfer(rt::Command::fill(target.window()?, &value)?, &[&target]),
-            Self::Copy(source, target) => {
-                target.device().check_owns(source.device(), "the source")?;
-                transfer(copy(source.window()?, target.window()?)?, &[&source, &target])
-            }
-            Self::Read(source, values) => {
-                // SAFETY: the slice is borrowed mutably for long enough, and any bytes are valid elements.
-                let host = unsafe { host_window(values, &source.window()?) }?;
-                transfer(copy(source.window()?, host)?, &[&source])
-            }
-            Self::Write(target, values) => {
-                // SAFETY: the slice is borrowed for long enough, and is only read.
-                let host = unsafe { host_window(std::ptr::from_ref(values).cast_mut(), &target.window()?) }?;
-                transfer(copy(host, target.window()?)?, &[&target])
-            }
-        }
-    }
-}
-
-fn copy(source: Window, target: Window) -> rt::Result<rt::Command> {
-    let sizes = (source.bytes(), target.bytes());
-    ensure!(sizes.0 == sizes.1, InvalidValue, "the source has {} bytes, and the target {}", sizes.0, sizes.1);
-    let target = target.shaped_like(&source);
-    rt::Command::copy(source.shaped_like(&target), target)
-}
-
-/// # Safety
-/// As for [`Window::host`].
-unsafe fn host_window(bytes: *mut [u8], other: &Window) -> rt::Result<Window> {
-    let (size, given) = (other.bytes(), bytes.len());
-    if given != size {
-        bail!(InvalidValue, "the copy needs a slice of {size} bytes, not {given}");
-    }
-    // SAFETY: the box is just these bytes, for which the caller vouches.
-    Ok(unsafe { Window::host(bytes.cast(), rt::Rect::span(0, size)?) })
+fn replay(device: &Device, recording: &rt::CommandBuffer, wait_list: &[Arc<rt::Event>]) -> rt::Result<Event> {
+    // Some commands may have started, and no turn will know of them.
+    let mut events = recording.enqueue(&[device.rt_queue()], wait_list).inspect_err(|_| device.finish())?;
+    let last = events.pop().expect("a replay has an event");
+    Ok(Event::new(last, events))
 }
 
 impl std::fmt::Debug for Command<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let name = match &self.work {
-            Work::Launch(launch) => launch.kernel.name(),
-            Work::Fill(..) => "a fill",
-            Work::Copy(..) | Work::Read(..) | Work::Write(..) => "a copy",
-            Work::Replay(_) => "a replay",
-        };
-        formatter.debug_tuple("Command").field(&name).finish()
+        formatter.debug_struct("Command").field("after", &self.after).finish_non_exhaustive()
     }
 }

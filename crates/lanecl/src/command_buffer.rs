@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use lanecl_runtime::{self as rt, Recorded, bail};
+use lanecl_runtime as rt;
 
-use crate::command::{Lowered, Work};
+use crate::command::Work;
 use crate::turn::Turn;
-use crate::{Command, Device, Error, Event, Result};
+use crate::{Command, Device, Error, Result};
 
 /// A sequence of commands whose arguments have been checked once. It keeps their memory alive.
 ///
@@ -25,11 +25,9 @@ use crate::{Command, Device, Error, Event, Result};
 /// # Ok::<(), lanecl::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct CommandBuffer(Arc<Inner>);
-
-struct Inner {
+pub struct CommandBuffer {
     device: Device,
-    recording: rt::CommandBuffer,
+    recording: Arc<rt::CommandBuffer>,
     /// Those of all its commands, and one that keeps its replays apart.
     turns: Vec<Arc<Turn>>,
 }
@@ -42,12 +40,7 @@ impl Device {
     pub fn record(&self, commands: impl IntoIterator<Item = Command<'static>>) -> Result<CommandBuffer> {
         let (recording, mut turns, mut last) = (rt::CommandBuffer::default(), vec![Arc::default()], None);
         let add = |command: Command<'static>| {
-            let (lowered, own_turns) = command.into_recorded(self)?;
-            let work = match lowered {
-                Lowered::Command(command) => Recorded::Command(command),
-                Lowered::Launch(launch) => Recorded::Launch(launch.recorded(self.rt_queue())?),
-                Lowered::Replay(_) => bail!(InvalidOperation, "a replay cannot be recorded"),
-            };
+            let (work, own_turns) = command.into_recorded(self)?;
             last = Some(recording.record(work, 0, self.rt_queue(), last.as_slice())?);
             turns.extend(own_turns);
             Ok(())
@@ -55,26 +48,15 @@ impl Device {
         commands.into_iter().try_for_each(add).map_err(Error::new)?;
         turns.sort_by_key(Arc::as_ptr);
         turns.dedup_by_key(|turn| Arc::as_ptr(turn));
-        Ok(CommandBuffer(Arc::new(Inner { device: self.clone(), recording, turns })))
+        Ok(CommandBuffer { device: self.clone(), recording: Arc::new(recording), turns })
     }
 }
 
 impl CommandBuffer {
     /// A command that runs them all. Its event has the findings of all its launches.
     pub fn replay(&self) -> Command<'static> {
-        Command::new(&self.0.device, Work::Replay(self.clone()))
-    }
-
-    pub(crate) fn turns(&self) -> Vec<Arc<Turn>> {
-        self.0.turns.clone()
-    }
-
-    pub(crate) fn enqueue(&self, wait_list: &[Arc<rt::Event>]) -> rt::Result<Event> {
-        let Inner { device, recording, .. } = &*self.0;
-        // Some commands may have started, and no turn will know of them.
-        let mut events = recording.enqueue(&[device.rt_queue()], wait_list).inspect_err(|_| device.finish())?;
-        let last = events.pop().expect("a replay has an event");
-        Ok(Event::new(last, events))
+        let Self { device, recording, turns } = self.clone();
+        Command::new(&device, |_| Ok((Work::Replay(recording), turns)))
     }
 }
 

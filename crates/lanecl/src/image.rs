@@ -8,7 +8,7 @@ use lanecl_runtime::{self as rt, ArgElement, Contents, ElementClass, ImageKind, 
 use crate::buffer::padded;
 use crate::element::Element;
 use crate::memory::{Extent, Memory};
-use crate::{Device, Error, Pod, Region, Result};
+use crate::{Arg, Device, Error, Pod, Region, Result};
 
 /// The kind of an [`Image`], and its size in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -218,6 +218,12 @@ impl<T: Pod> Image<T> {
     /// The pixels of a box of `size` at `origin`, to copy or fill. Their numbers are in the order of the [`Shape`]'s.
     pub fn region<const N: usize>(&self, origin: [usize; N], size: [usize; N]) -> Result<Region<T>> {
         Region::new(&self.memory, Extent::Pixels { origin: padded(origin, 0), size: padded(size, 1) }).checked()
+    }
+}
+
+impl<T: Pod> From<&Image<T>> for Arg<'_> {
+    fn from(image: &Image<T>) -> Self {
+        Self::memory(&image.memory, None)
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use lanecl_runtime::{self as rt, OwnedGrid, RecordedLaunch, ensure};
+use lanecl_runtime::{self as rt, OwnedGrid, ensure};
 
 use crate::arg::Bound;
-use crate::command::Work;
+use crate::command::{Lowered, Work};
 use crate::program::Mode;
-use crate::turn::Turn;
 use crate::{Arg, Command, Error, Event, Finding, Program, Range, Result};
 
 /// A kernel of a built program. It holds no arguments, so threads can launch it at once.
@@ -171,39 +170,20 @@ impl Kernel {
         range: impl Into<Range<N>>,
         args: impl IntoIterator<Item = Arg<'a>>,
     ) -> Command<'a> {
-        let grid = OwnedGrid::new(range.into().grid());
-        let launch = Launch { kernel: self.clone(), mode: Mode::Safe, grid, args: Vec::from_iter(args) };
-        Command::new(self.program.device(), Work::Launch(launch))
+        let (kernel, grid, args) = (self.clone(), OwnedGrid::new(range.into().grid()), Vec::from_iter(args));
+        // SAFETY: a command runs only within its lifetime, which is the arguments'.
+        Command::new(self.program.device(), move |mode| unsafe { kernel.bind(mode, grid?, args) })
     }
 
     pub(crate) fn inner(&self, mode: Mode) -> rt::Result<rt::Kernel> {
         rt::Kernel::new(self.program.code(mode)?, &self.name)
     }
-}
 
-pub(crate) struct Launch<'a> {
-    pub(crate) kernel: Kernel,
-    /// Only `unsafe` code can make it [`Mode::Unchecked`].
-    pub(crate) mode: Mode,
-    grid: rt::Result<OwnedGrid>,
-    args: Vec<Arg<'a>>,
-}
-
-/// A launch whose arguments are set.
-pub(crate) struct BoundLaunch {
-    kernel: rt::Kernel,
-    grid: OwnedGrid,
-    _memory: Vec<Bound>,
-}
-
-impl Launch<'_> {
-    /// Also gives the turns that it needs.
-    ///
     /// # Safety
-    /// It must not run after the arguments' borrows have ended.
-    pub(crate) unsafe fn bind(self) -> rt::Result<(BoundLaunch, Vec<Arc<Turn>>)> {
-        let (kernel, program) = (self.kernel.inner(self.mode)?, &self.kernel.program);
-        let (count, given) = (kernel.facts().info.args.len(), self.args.len());
+    /// The launch must not run after the arguments' borrows have ended.
+    unsafe fn bind(&self, mode: Mode, grid: OwnedGrid, args: Vec<Arg>) -> Lowered {
+        let (kernel, program) = (self.inner(mode)?, &self.program);
+        let (count, given) = (kernel.facts().info.args.len(), args.len());
         let plural = if count == 1 { "" } else { "s" };
         ensure!(
             given == count,
@@ -213,21 +193,9 @@ impl Launch<'_> {
         );
         // SAFETY: the caller's promise.
         let bind = |(index, arg): (usize, Arg)| unsafe { arg.bind(&kernel, index, program.device().context()) };
-        let bound = self.args.into_iter().enumerate().map(bind).collect::<rt::Result<Vec<_>>>()?;
+        let bound = args.into_iter().enumerate().map(bind).collect::<rt::Result<Vec<_>>>()?;
         let turns = bound.iter().filter_map(Bound::turn).chain(program.turn()).cloned().collect();
-        Ok((BoundLaunch { kernel, grid: self.grid?, _memory: bound }, turns))
-    }
-}
-
-impl BoundLaunch {
-    pub(crate) fn command(self, queue: &rt::Queue) -> rt::Result<rt::Command> {
-        // SAFETY: the kernel is confined to its arguments, or whoever made it unchecked vouches for it.
-        unsafe { self.kernel.launch(queue, self.grid.get()) }
-    }
-
-    pub(crate) fn recorded(self, queue: &rt::Queue) -> rt::Result<RecordedLaunch> {
-        // SAFETY: as above.
-        unsafe { RecordedLaunch::new(self.kernel, queue, self.grid.get()) }
+        Ok((Work::Launch { kernel, grid, _memory: bound }, turns))
     }
 }
 

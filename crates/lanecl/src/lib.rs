@@ -67,6 +67,7 @@ mod region;
 mod sampler;
 mod shared;
 mod source;
+mod stored;
 mod turn;
 mod typed;
 pub mod vector;
@@ -133,7 +134,8 @@ pub use region::Region;
 pub use sampler::{Addressing, Filter, Sampler};
 pub use shared::Shared;
 pub use source::Source;
-pub use typed::{Input, Local, Output, StoredAs};
+pub use stored::StoredAs;
+pub use typed::{Input, Local, Output};
 
 pub use self::image::{Channel, Image, Order, Shape};
 

@@ -1,8 +1,11 @@
-//! Parts of buffers and images.
+//! Parts of buffers and images, and the commands that copy and fill them.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use lanecl_runtime::{self as rt, Window, bail, ensure};
+
+use crate::command::{Lowered, Work};
 use crate::memory::{Extent, Memory, Part, zeroes};
 use crate::{Command, Error, Pod, Result};
 
@@ -59,6 +62,66 @@ impl<T: Pod> Region<T> {
         let mut values = zeroes(self.part.window().map_err(Error::new)?.bytes())?;
         self.read(&mut values).map(|()| values)
     }
+}
+
+impl<'a> Command<'a> {
+    /// Sets each element of a buffer, an image or a [`Region`] to `value`.
+    pub fn fill<T: Pod>(target: impl Into<Region<T>>, value: T) -> Self {
+        let (target, value) = (target.into().part, bytemuck::bytes_of(&value).to_vec());
+        Self::new(&target.device().clone(), move |_| transfer(rt::Command::fill(target.window()?, &value)?, &[&target]))
+    }
+
+    /// Copies between two regions of one size that do not overlap. Unless one of them has no gaps, their rows must be
+    /// equally long too.
+    pub fn copy<T: Pod>(source: impl Into<Region<T>>, target: impl Into<Region<T>>) -> Self {
+        let (source, target) = (source.into().part, target.into().part);
+        Self::new(&target.device().clone(), move |_| {
+            target.device().check_owns(source.device(), "the source")?;
+            transfer(copy(source.window()?, target.window()?)?, &[&source, &target])
+        })
+    }
+
+    /// Copies a region to a slice of its size, row after row.
+    pub fn read<T: Pod>(source: impl Into<Region<T>>, values: &'a mut [T]) -> Self {
+        let (source, bytes) = (source.into().part, bytemuck::cast_slice_mut::<T, u8>(values));
+        Self::new(&source.device().clone(), move |_| {
+            // SAFETY: the slice is borrowed mutably for as long as the command may run, and any bytes are valid elements.
+            let host = unsafe { host_window(bytes, &source.window()?) }?;
+            transfer(copy(source.window()?, host)?, &[&source])
+        })
+    }
+
+    /// Copies a slice to a region of its size, row after row.
+    pub fn write<T: Pod>(target: impl Into<Region<T>>, values: &'a [T]) -> Self {
+        let (target, bytes) = (target.into().part, bytemuck::cast_slice::<T, u8>(values));
+        Self::new(&target.device().clone(), move |_| {
+            // SAFETY: the slice is borrowed for as long as the command may run, and is only read.
+            let host = unsafe { host_window(std::ptr::from_ref(bytes).cast_mut(), &target.window()?) }?;
+            transfer(copy(host, target.window()?)?, &[&target])
+        })
+    }
+}
+
+fn transfer(command: rt::Command, parts: &[&Part]) -> Lowered {
+    Ok((Work::Transfer(command), parts.iter().map(|part| part.turn()).collect()))
+}
+
+fn copy(source: Window, target: Window) -> rt::Result<rt::Command> {
+    let sizes = (source.bytes(), target.bytes());
+    ensure!(sizes.0 == sizes.1, InvalidValue, "the source has {} bytes, and the target {}", sizes.0, sizes.1);
+    let target = target.shaped_like(&source);
+    rt::Command::copy(source.shaped_like(&target), target)
+}
+
+/// # Safety
+/// As for [`Window::host`].
+unsafe fn host_window(bytes: *mut [u8], other: &Window) -> rt::Result<Window> {
+    let (size, given) = (other.bytes(), bytes.len());
+    if given != size {
+        bail!(InvalidValue, "the copy needs a slice of {size} bytes, not {given}");
+    }
+    // SAFETY: the box is just these bytes, for which the caller vouches.
+    Ok(unsafe { Window::host(bytes.cast(), rt::Rect::span(0, size)?) })
 }
 
 impl<T: Pod> From<&Self> for Region<T> {

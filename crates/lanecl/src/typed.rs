@@ -1,6 +1,6 @@
 //! The parameter types of the functions that [`include_kernels!`](crate::include_kernels) writes.
 
-use crate::{Arg, Buffer, Pod, Shared};
+use crate::{Arg, Buffer, Shared, StoredAs};
 
 /// What a `global const T *` or a `constant T *` takes: a slice, a `Vec`, an array, a [`Buffer`] or [`Shared`] memory, by
 /// reference.
@@ -13,12 +13,6 @@ pub trait Input<'a, T>: Into<Arg<'a>> {}
     note = "if the kernel only reads it, declare the parameter `const`"
 )]
 pub trait Output<'a, T>: Into<Arg<'a>> {}
-
-/// An element of the host's that can stand for a kernel's `T`: that itself, or an array for a [vector](crate::vector).
-#[diagnostic::on_unimplemented(message = "the kernel's elements are `{T}`, not `{Self}`")]
-pub trait StoredAs<T>: Pod {}
-
-impl<T: Pod> StoredAs<T> for T {}
 
 /// What a `local T *` takes: how many elements each work-group gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

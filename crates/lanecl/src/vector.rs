@@ -18,8 +18,8 @@ use std::ops::{Deref, DerefMut};
 
 use lanecl_runtime::ElementClass;
 
-use crate::typed::StoredAs;
-use crate::{Arg, Pod, f16};
+use crate::stored::StoredAs;
+use crate::{Pod, f16};
 
 macro_rules! vector {
     ($name:ident, $scalar:ty, $lanes:literal, $spare:literal, $align:literal, $zero:expr) => {
@@ -89,13 +89,6 @@ macro_rules! vector {
             #[inline]
             fn from(vector: $name) -> Self {
                 vector.0
-            }
-        }
-
-        impl From<$name> for Arg<'_> {
-            #[inline]
-            fn from(vector: $name) -> Self {
-                Self::value(vector)
             }
         }
 
