@@ -104,6 +104,27 @@ pub struct Function {
     pub body: Option<Box<Body>>,
 }
 
+impl Function {
+    /// A declaration with no attributes.
+    pub fn new(name: Symbol, params: Vec<Type>, result: Type, linkage: ir::Linkage, pos: Pos) -> Self {
+        Self {
+            name,
+            pos,
+            params,
+            result,
+            linkage,
+            inline: ir::Inline::Auto,
+            overloadable: false,
+            never_returns: false,
+            is_deprecated: false,
+            widths: Widths::Declared,
+            symbol: None,
+            kernel: None,
+            body: None,
+        }
+    }
+}
+
 pub struct Body {
     pub params: Vec<ObjectId>,
     pub statements: Vec<Stmt>,

@@ -4,15 +4,15 @@
 //! captured, each literal has a struct type of its own, and a call passes that struct to the literal's function.
 
 use lanecl_ir::abi::enqueue::{Question, TAG};
-use lanecl_ir::{ArgKind, Inline, KernelArg, KernelInfo, Linkage};
+use lanecl_ir::{ArgKind, KernelArg, KernelInfo, Linkage};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use crate::Space;
 use crate::c::ast::{Body, Data, ExprId, ExprKind, Function, FunctionId, ObjectId, Stmt, Storage};
 use crate::c::diagnostics::Result;
 use crate::c::source::Pos;
 use crate::c::types::{Qualified, RecordId, Type};
-use crate::{Space, Widths};
 
 #[derive(Default)]
 pub(super) struct Blocks {
@@ -45,21 +45,8 @@ impl Checker<'_> {
     }
 
     fn add_function(&mut self, name: &str, params: Vec<Type>, result: Type, pos: Pos) -> FunctionId {
-        self.program.functions.push(Function {
-            name: self.cx.names.intern(name),
-            pos,
-            params,
-            result,
-            linkage: Linkage::Internal,
-            inline: Inline::Auto,
-            overloadable: false,
-            never_returns: false,
-            is_deprecated: false,
-            widths: Widths::Declared,
-            symbol: None,
-            kernel: None,
-            body: None,
-        });
+        let name = self.cx.names.intern(name);
+        self.program.functions.push(Function::new(name, params, result, Linkage::Internal, pos));
         FunctionId(self.program.functions.len() as u32 - 1)
     }
 

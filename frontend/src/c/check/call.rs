@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lanecl_ir::{Inline, Linkage};
+use lanecl_ir::Linkage;
 use smallvec::SmallVec;
 
 use super::Checker;
@@ -72,19 +72,10 @@ impl Checker<'_> {
             let result = types.of_param(signature.result);
             if params.iter().chain([&result]).all(|&ty| self.device_has(ty)) {
                 self.program.functions.push(Function {
-                    name,
-                    pos: Pos::default(),
-                    params,
-                    result,
-                    linkage: Linkage::Import,
-                    inline: Inline::Auto,
                     overloadable: true,
-                    never_returns: false,
-                    is_deprecated: false,
                     widths: signature.widths,
                     symbol: Some(signature.symbol),
-                    kernel: None,
-                    body: None,
+                    ..Function::new(name, params, result, Linkage::Import, Pos::default())
                 });
             }
         }

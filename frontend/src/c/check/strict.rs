@@ -1,6 +1,6 @@
 //! What only another device's compiler refuses. See [`crate::Rules`].
 
-use lanecl_ir::{Inline, Linkage};
+use lanecl_ir::Linkage;
 
 use super::Checker;
 use crate::c::ast::{ExprId, ExprKind, Function, FunctionId};
@@ -9,7 +9,7 @@ use crate::c::source::Pos;
 use crate::c::token::Symbol;
 use crate::c::types::Type;
 use crate::c::warning::Warning;
-use crate::{Scalar, Space, Widths};
+use crate::{Scalar, Space};
 
 impl Checker<'_> {
     /// For what the specification forbids and we accept in silence.
@@ -52,21 +52,8 @@ impl Checker<'_> {
             return self.error(pos, message);
         }
         let id = FunctionId(self.program.functions.len() as u32);
-        self.program.functions.push(Function {
-            name,
-            pos,
-            params: args.iter().map(|&arg| self.ty(arg)).collect(),
-            result: Type::INT,
-            linkage: Linkage::Import,
-            inline: Inline::Auto,
-            overloadable: false,
-            never_returns: false,
-            is_deprecated: false,
-            widths: Widths::Declared,
-            symbol: None,
-            kernel: None,
-            body: None,
-        });
+        let params = args.iter().map(|&arg| self.ty(arg)).collect();
+        self.program.functions.push(Function::new(name, params, Type::INT, Linkage::Import, pos));
         self.program.undeclared.insert(id, message);
         Ok(self.add(ExprKind::Call(id, args), Type::INT, pos))
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lanecl_ir::{ArgElement, ArgKind, ArgMember, ElementClass, Inline, KernelArg, KernelInfo, Linkage};
+use lanecl_ir::{ArgElement, ArgKind, ArgMember, ElementClass, KernelArg, KernelInfo, Linkage};
 
 use super::Parser;
 use super::attribute::Attributes;
@@ -59,19 +59,9 @@ impl Parser<'_> {
             _ => Linkage::Export,
         };
         let id = self.merge_function(Function {
-            name,
-            pos,
-            params: types,
-            result,
-            linkage,
-            inline: Inline::Auto,
             overloadable: attributes.overloadable || (self.overloadable && !specifiers.is_kernel),
-            never_returns: false,
-            is_deprecated: false,
             widths: attributes.widths.unwrap_or(Widths::Declared),
-            symbol: None,
-            kernel: None,
-            body: None,
+            ..Function::new(name, types, result, linkage, pos)
         })?;
         let function = &mut self.check.program[id];
         function.inline = attributes.inline.unwrap_or(function.inline);
