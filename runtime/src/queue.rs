@@ -106,11 +106,7 @@ impl Queue {
         self.observer.is_some() || self.number.is_some()
     }
 
-    /// Starts the queue's commands now. Without it, small ones start at a wait, or within a few milliseconds.
-    pub fn flush(&self) {
-        Self::flush_all();
-    }
-
+    /// Starts the commands of all queues now. Without it, small ones start at a wait, or within a few milliseconds.
     pub fn flush_all() {
         Pool::get().flush();
     }

@@ -243,8 +243,7 @@ fn work_proceeds_after_a_wait_for_an_earlier_command_returns() {
 fn work_proceeds_while_another_host_flushes() {
     explore(|| {
         let (queue, trace, (tell, heard)) = (queue(true), Trace::default(), shuttle::sync::mpsc::channel());
-        let flushed = queue.clone();
-        thread::spawn(move || (0..3).for_each(|_| flushed.flush()));
+        thread::spawn(move || (0..3).for_each(|_| Queue::flush_all()));
         for first in 0..2 {
             let (event, tell) = (queue.enqueue(units(&trace, first, 1), &[]).unwrap(), tell.clone());
             event.on_status(Status::COMPLETE, move |status| tell.send(status).unwrap()).unwrap();

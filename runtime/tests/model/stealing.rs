@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use shuttle::thread;
 
+use crate::Queue;
 use crate::counts::{launch, simulate};
 use crate::pool::{CoreSet, Units};
 use crate::{Command, Lock, Status, below, clock, explore, queue};
@@ -90,7 +91,7 @@ fn a_small_command_waits_for_a_flush_or_the_watcher_and_a_large_one_does_not() {
         assert_eq!(status_after(&launch(&queue, 1, |_| 30_000), 50_000), Status::COMPLETE);
         let flushed = launch(&queue, 1, |_| 100);
         assert_eq!(status_after(&flushed, 50_000), Status::SUBMITTED);
-        queue.flush();
+        Queue::flush_all();
         assert_eq!(status_after(&flushed, 50_000), Status::COMPLETE);
         // The second time the watcher is asleep, and the third time it has ended.
         for idle_ns in [0, 50_000_000, 30_000_000_000] {

@@ -187,7 +187,7 @@ pub fn release(queue: Raw<Queue>) -> Result<()> {
     // Bindings retain and release all the time, and those releases should wake nobody.
     let object = queue.get()?;
     if object.reference_count() == 1 {
-        object.inner.flush();
+        rt::Queue::flush_all();
         object.context.default_queues.forget(&object);
     }
     queue.release()
@@ -217,7 +217,8 @@ pub fn set_property(queue: Raw<Queue>, changed: u64, enable: u32, old: Out<u64>)
 }
 
 pub fn flush(queue: Raw<Queue>) -> Result<()> {
-    Queue::on_host(queue)?.inner.flush();
+    Queue::on_host(queue)?;
+    rt::Queue::flush_all();
     Ok(())
 }
 
