@@ -55,6 +55,32 @@ fn the_timers_share_a_clock() {
 }
 
 #[test]
+fn a_device_splits_by_just_the_domains_that_it_lists() {
+    let root = Fixture::new().device;
+    let units = |device| ask!(u32: clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS));
+    let domains = |device| ask!(u64: clGetDeviceInfo(device, CL_DEVICE_PARTITION_AFFINITY_DOMAIN));
+    // NUMA nodes, the four levels of cache, and "the next".
+    for domain in (0..6).map(|bit| 1 << bit) {
+        let properties = [CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain as isize, 0];
+        let (mut parts, mut count) = (vec![Raw::NULL; units(root) as usize], 0);
+        let code = unsafe {
+            clCreateSubDevices(root, list(&properties), units(root), Out(parts.as_mut_ptr()), Out(&mut count))
+        };
+        if domains(root) & domain == 0 {
+            gives!(InvalidValue => code;);
+            continue;
+        }
+        parts.truncate(count as usize);
+        assert!(code == OK && count > 1, "{domain:#x}");
+        assert_eq!(parts.iter().map(|&part| units(part)).sum::<u32>(), units(root));
+        for part in parts {
+            assert!(domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE || domains(part) & domain == 0);
+            gives!(Ok => clReleaseDevice(part););
+        }
+    }
+}
+
+#[test]
 fn sub_devices_are_counted_and_may_nest_without_end() {
     let root = Fixture::new().device;
     let units = ask!(u32: clGetDeviceInfo(root, CL_DEVICE_MAX_COMPUTE_UNITS)) as isize;
