@@ -17,6 +17,11 @@ const SUBFOLDERS: u8 = 32;
 /// What one subfolder may hold.
 const MOST_BYTES: u64 = 16 << 20;
 const MOST_ENTRIES: usize = 256;
+/// Asking for each file's size and age takes as long as compiling a small kernel. So a sweep of a subfolder leaves room
+/// for entries of up to this size, and they need none until there are too many.
+const SMALL_ENTRY: u64 = 16 << 10;
+const BYTES_AFTER_SWEEP: u64 = MOST_BYTES - MOST_ENTRIES as u64 * SMALL_ENTRY;
+const ENTRIES_AFTER_SWEEP: usize = MOST_ENTRIES / 8 * 7;
 pub(crate) const LARGEST_ENTRY: usize = MOST_BYTES as usize / 2;
 /// How the name of each file of ours ends. No other is ever removed.
 const SUFFIX: &str = ".lanecl";
@@ -104,15 +109,20 @@ fn replace(root: &Path, key: Key, contents: &[u8], bytes: u64) -> io::Result<()>
 
 /// Removes the least recently used files, which in time takes those that a killed writer left, until one more fits.
 fn make_room(folder: &Path, mut bytes: u64) -> io::Result<()> {
+    let is_ours = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().ends_with(SUFFIX);
+    let entries: Vec<_> = folder.read_dir()?.flatten().filter(is_ours).collect();
+    if bytes <= SMALL_ENTRY && entries.len() < MOST_ENTRIES {
+        return Ok(());
+    }
     let describe = |entry: fs::DirEntry| {
-        let metadata = entry.metadata().ok().filter(|_| entry.file_name().to_string_lossy().ends_with(SUFFIX))?;
+        let metadata = entry.metadata().ok()?;
         Some((metadata.modified().ok()?, metadata.len(), entry))
     };
-    let mut entries: Vec<_> = folder.read_dir()?.flatten().filter_map(describe).collect();
+    let mut entries: Vec<_> = entries.into_iter().filter_map(describe).collect();
     entries.sort_unstable_by_key(|&(used, ..)| std::cmp::Reverse(used));
     for (kept, (_, size, entry)) in (1..).zip(entries) {
         bytes += size;
-        if bytes > MOST_BYTES || kept >= MOST_ENTRIES {
+        if bytes > BYTES_AFTER_SWEEP || kept >= ENTRIES_AFTER_SWEEP {
             let _ = fs::remove_file(entry.path());
         }
     }
@@ -165,7 +175,7 @@ mod tests {
     #[test]
     fn the_least_recently_used_entries_make_room_and_other_files_stay() {
         let (home, keys) = (tempfile::tempdir().unwrap(), Vec::from_iter(sharing_a_subfolder().take(4)));
-        let (root, third) = (home.path(), vec![0; MOST_BYTES as usize / 3 - 100]);
+        let (root, third) = (home.path(), vec![0; BYTES_AFTER_SWEEP as usize / 3 - 100]);
         for (hours, &key) in (2..5).rev().zip(&keys) {
             write(root, key, &third);
             let file = File::options().write(true).open(key.path(root)).unwrap();
@@ -176,9 +186,23 @@ mod tests {
         assert!(read(root, keys[0]).is_some());
         write(root, keys[3], &third);
         assert_eq!(Vec::from_iter(keys.iter().map(|key| key.path(root).exists())), [true, false, true, true]);
+        assert!(notes.exists());
+    }
 
-        sharing_a_subfolder().take(MOST_ENTRIES + 9).for_each(|key| write(root, key, b""));
-        assert_eq!((keys[0].subfolder(root).read_dir().unwrap().count(), notes.exists()), (MOST_ENTRIES + 1, true));
+    #[test]
+    fn small_entries_keep_within_the_bounds_and_are_removed_in_batches() {
+        let (home, keys) = (tempfile::tempdir().unwrap(), Vec::from_iter(sharing_a_subfolder().take(MOST_ENTRIES + 1)));
+        let sizes = || {
+            let entries = keys[0].subfolder(home.path()).read_dir().unwrap();
+            Vec::from_iter(entries.map(|entry| entry.unwrap().metadata().unwrap().len()))
+        };
+        let write_bytes = |key, bytes: u64| write(home.path(), key, &vec![0; bytes as usize - blake3::OUT_LEN]);
+        keys[..2].iter().for_each(|&key| write_bytes(key, BYTES_AFTER_SWEEP / 2));
+        keys[2..MOST_ENTRIES].iter().for_each(|&key| write_bytes(key, SMALL_ENTRY));
+        assert_eq!(sizes().len(), MOST_ENTRIES);
+        assert!(sizes().iter().sum::<u64>() <= MOST_BYTES);
+        write_bytes(keys[MOST_ENTRIES], SMALL_ENTRY);
+        assert!(sizes().len() <= ENTRIES_AFTER_SWEEP);
     }
 
     #[test]
