@@ -16,7 +16,7 @@ impl Vectoriser<'_> {
         let record = Record {
             lanes: self.lanes,
             active,
-            item: self.value(inst.args[3]),
+            item: self.common_to_lanes(inst.args[3], active),
             label: self.value(label),
             bytes: bytes_of(self.source, inst),
             values: inst.args.get(4).map(|&value| self.interleave(value, self.source.ty(value))),
@@ -25,6 +25,18 @@ impl Vectoriser<'_> {
             true => self.append(record, key),
             false => self.append_by_label(record, key, label),
         }
+    }
+
+    /// The scalar of an `i64` on which the active lanes agree. It is still varying if it has left a divergent loop.
+    fn common_to_lanes(&mut self, value: Value, active: Value) -> Value {
+        if self.divergence.is_uniform(value) {
+            return self.value(value);
+        }
+        let copies = self.vector(value);
+        let (slot, lane) = (self.spill(copies), self.out.push(Op::Unary(Unary::Ctz), Type::I64, &[active]));
+        // With no active lane, the count is past the vector's end.
+        let lane = self.out.binary_const(Binary::And, lane, u64::from(self.lanes - 1));
+        self.lane_of(slot, Type::I64, lane)
     }
 
     /// A record for each set of lanes that agree.
